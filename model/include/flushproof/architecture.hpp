@@ -1,0 +1,70 @@
+// RISC-V, x86 and arm64 are rows of one table. R numbers are those of docs/hardware-rules.md.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace flushproof {
+
+enum class Arch : std::uint8_t { riscv, x86, arm64 };
+
+enum class MemoryModel : std::uint8_t { sc, tso, weak };
+
+inline constexpr std::array<std::string_view, 3> memory_model_names{"sc", "tso", "weak"};
+
+constexpr std::string_view name(MemoryModel memory) {
+  return memory_model_names.at(static_cast<std::size_t>(memory));
+}
+
+struct Architecture {
+  Arch arch;
+  std::string_view name;
+  /// R22.
+  MemoryModel memory;
+  /// R2: a global link makes all below it global.
+  bool global_is_inherited = false;
+  /// R5: invalidating one address also invalidates the walk cache for it.
+  bool address_flush_reaches_walk_cache = false;
+  /// R5: invalidating one address in one ASID also removes a global entry for it.
+  bool address_flush_reaches_globals = false;
+  /// R5: there are forms that spare the walk cache, such as VALE1.
+  bool has_leaf_flush = false;
+  /// R5: the loaded ASID is flushed by INVLPG, which has a scope of its own.
+  bool has_invlpg = false;
+  /// R8.
+  bool has_broadcast = false;
+  /// R9.
+  bool needs_break_before_make = false;
+  /// R16, R17: root writes, INVLPG and the return from a trap drop old instructions.
+  bool serialising_drops_code = false;
+};
+
+inline constexpr std::array architectures{
+    Architecture{.arch = Arch::riscv,
+                 .name = "riscv",
+                 .memory = MemoryModel::weak,
+                 .global_is_inherited = true},
+    Architecture{.arch = Arch::x86,
+                 .name = "x86",
+                 .memory = MemoryModel::tso,
+                 .address_flush_reaches_walk_cache = true,
+                 .has_invlpg = true,
+                 .serialising_drops_code = true},
+    Architecture{.arch = Arch::arm64,
+                 .name = "arm64",
+                 .memory = MemoryModel::weak,
+                 .address_flush_reaches_walk_cache = true,
+                 .address_flush_reaches_globals = true,
+                 .has_leaf_flush = true,
+                 .has_broadcast = true,
+                 .needs_break_before_make = true},
+};
+
+constexpr const Architecture& architecture(Arch arch) {
+  return architectures.at(static_cast<std::size_t>(arch));
+}
+
+constexpr std::string_view name(Arch arch) { return architecture(arch).name; }
+
+}  // namespace flushproof

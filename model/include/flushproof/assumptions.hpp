@@ -1,0 +1,72 @@
+// Beliefs about hardware that no architecture promises. Each is a Boolean of the domain, so a
+// solver can leave it open.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "domain.hpp"
+
+namespace flushproof {
+
+enum class Assumption : std::uint8_t {
+  smt_shared_tlb,
+  smt_shared_hits,
+  coherent_icache,
+  fence_i_orders_data,
+  firmware_call_is_fence,
+  firmware_fence_waits,
+};
+
+struct AssumptionInfo {
+  Assumption assumption;
+  std::string_view name;
+  bool by_default;
+  std::string_view help;
+};
+
+inline constexpr std::array known_assumptions{
+    AssumptionInfo{Assumption::smt_shared_tlb, "smt-shared-tlb", false,
+                   "an invalidation also reaches the core's other threads (R12)"},
+    AssumptionInfo{Assumption::smt_shared_hits, "smt-shared-hits", false,
+                   "a thread can use its siblings' TLB entries (R13)"},
+    AssumptionInfo{Assumption::coherent_icache, "coherent-icache", false,
+                   "an instruction fetch always sees memory (R14)"},
+    AssumptionInfo{Assumption::fence_i_orders_data, "fence-i-orders-data", false,
+                   "fence.i is a full barrier too (R15)"},
+    AssumptionInfo{Assumption::firmware_call_is_fence, "firmware-call-is-fence", false,
+                   "a firmware call orders the caller's stores (R19)"},
+    AssumptionInfo{Assumption::firmware_fence_waits, "firmware-fence-waits", true,
+                   "a firmware call returns once all targets ran it (R20)"},
+};
+
+constexpr std::string_view name(Assumption assumption) {
+  return known_assumptions.at(static_cast<std::size_t>(assumption)).name;
+}
+
+constexpr std::optional<Assumption> find_assumption(std::string_view wanted) {
+  for (const auto& known : known_assumptions) {
+    if (known.name == wanted) return known.assumption;
+  }
+  return std::nullopt;
+}
+
+template <Domain D>
+class Assumptions {
+ public:
+  Assumptions() {
+    for (const auto& known : known_assumptions) (*this)[known.assumption] = known.by_default;
+  }
+
+  Bool<D>& operator[](Assumption which) { return values_.at(static_cast<std::size_t>(which)); }
+  const Bool<D>& operator[](Assumption which) const {
+    return values_.at(static_cast<std::size_t>(which));
+  }
+
+ private:
+  std::array<Bool<D>, known_assumptions.size()> values_{};
+};
+
+}  // namespace flushproof

@@ -1,0 +1,65 @@
+// Which parts of a Machine an operation reads or writes. A search that remembers results keys
+// them on these parts alone.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "op.hpp"
+
+namespace flushproof {
+
+struct Footprint {
+  bool memory = false;
+  bool paging = false;
+  bool requests = false;
+  bool own_hart = false;
+  bool other_harts = false;
+};
+
+struct Access {
+  Extent at{};
+  bool writes = false;
+};
+
+/// The bytes that an operation names, if it names any.
+template <Domain D>
+std::optional<Access> access_of(const Op<D>& operation) {
+  return std::visit(
+      []<class T>(const T& which) -> std::optional<Access> {
+        if constexpr (requires { which.at; }) return Access{which.at, !std::same_as<T, op::Load>};
+        return std::nullopt;
+      },
+      operation);
+}
+
+/// Hazards are not part of it: those of one CPU depend on `paging` and on its own hart.
+template <Domain D>
+Footprint footprint(const Op<D>& operation) {
+  if (const auto access = access_of<D>(operation)) {
+    const bool page = in_pool(access->at.address);
+    return {.memory = !page, .paging = page};
+  }
+  return std::visit(
+      []<class T>(const T&) -> Footprint {
+        using namespace op;
+        if (OneOf<T, Fence, ReadAssumption>) return {};
+        if (OneOf<T, ReadIrqs, ReadPreemption, EnterUser, LeaveUser>) return {.own_hart = true};
+        if (OneOf<T, SetIrqs, SetPreemption, SendIpi, FirmwareCall, AwaitCalls, AwaitPosted,
+                  AwaitGracePeriod, Interrupt>) {
+          return {.requests = true, .own_hart = true};
+        }
+        if (OneOf<T, ReturnFromInterrupt>) {
+          return {.paging = true, .requests = true, .own_hart = true};
+        }
+        if (OneOf<T, AllocatePage, Map, LoadRoot, FlushTlb, FlushIcache, AwaitBroadcasts, Receive,
+                  Retire, Promise>) {
+          return {.paging = true};
+        }
+        if (OneOf<T, Free, WriteCode>) return {.memory = true, .paging = true};
+        return {true, true, true, true, true};
+      },
+      operation);
+}
+
+}  // namespace flushproof

@@ -1,0 +1,39 @@
+// The whole specification: include this, make a Machine, and apply operations to it.
+#pragma once
+
+#include <variant>
+
+#include "hart.hpp"
+#include "hazard.hpp"
+#include "memory.hpp"
+#include "op.hpp"
+#include "pages.hpp"
+#include "print.hpp"
+#include "promise.hpp"
+#include "shootdown.hpp"
+#include "state.hpp"
+
+namespace flushproof {
+
+/// `cpu` performs `operation`. Only what the operation itself does wrong is reported.
+template <Domain D>
+Effect<D> perform(Machine<D>& machine, Cpu cpu, const std::type_identity_t<Op<D>>& operation) {
+  if (cpu >= machine.cpus()) throw Refusal("the machine has no such CPU");
+  return std::visit([&](const auto& which) { return execute(machine, cpu, which); }, operation);
+}
+
+// An object, so that a call with a std::variant can't find std::apply instead.
+struct Apply {
+  template <Domain D>
+  Effect<D> operator()(Machine<D>& machine, Cpu cpu,
+                       const std::type_identity_t<Op<D>>& operation) const {
+    Effect<D> effect = perform(machine, cpu, operation);
+    for (Cpu each = 0; each < machine.cpus(); ++each) report_hazards(machine, each, effect);
+    return effect;
+  }
+};
+
+/// `apply(machine, cpu, operation)`: `cpu` performs it, and then every CPU is checked.
+inline constexpr Apply apply{};
+
+}  // namespace flushproof

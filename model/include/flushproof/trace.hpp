@@ -1,0 +1,94 @@
+// A run of a program: the scheduler's decisions, and what came of them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "effect.hpp"
+#include "op.hpp"
+#include "program.hpp"
+
+namespace flushproof {
+
+enum class Move : std::uint8_t {
+  run,        ///< the CPU takes its next step; `choice` answers fp_choose or fp_repeat
+  interrupt,  ///< it enters a handler; `choice` picks among the calls that it can take
+  receive,    ///< a broadcast reaches it; `choice` picks among those on their way to it
+};
+
+inline constexpr std::array<std::string_view, 3> move_names{"run", "interrupt", "receive"};
+
+constexpr std::string_view name(Move move) { return move_names.at(static_cast<std::size_t>(move)); }
+
+/// One decision of the scheduler. A list of them fixes a run.
+struct Action {
+  BOOST_HANA_DEFINE_STRUCT(Action,
+      (Cpu, cpu),
+      (Move, move),
+      (std::uint64_t, choice));
+};
+
+using Schedule = std::vector<Action>;
+
+/// The entry points, in order. Only CPU 0 runs `setup` and `final`.
+enum class Stage : std::uint8_t { setup, main, final, done };
+
+/// What a CPU's code does next that the rest of the machine could notice.
+struct Offer {
+  enum class Kind : std::uint8_t {
+    idle,       ///< nothing: it has returned
+    begin,      ///< calls the entry point of `stage`
+    operation,  ///< `op`
+    choice,     ///< any of `options` answers
+    pause,      ///< cpu_relax(), or a round of a loop that does nothing else
+    cover,
+    end_of_run,  ///< a false fp_assume()
+    fault,       ///< the violation `fault`, because of `reason`
+  };
+
+  Kind kind = Kind::idle;
+  Stage stage = Stage::setup;
+  /// It is no step of its own, but happens at once with the one before.
+  bool attached = false;
+  /// --unwind has taken an answer from this choice.
+  bool bounded = false;
+  Op<> op{};
+  std::uint64_t options = 1;
+  std::uint32_t cover = no_index;
+  Violation fault = Violation::none;
+  std::string_view reason{};
+  /// A page's name, for those that allocate one.
+  Address label = 0;
+  /// The innermost place outside flushproof's own headers.
+  Location where{};
+  std::uint32_t function = no_index;
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return kind == Kind::operation ? std::get_if<T>(&op) : nullptr;
+  }
+};
+
+struct Event {
+  Offer offer;
+  /// The operation's result, or the choice's answer.
+  std::uint64_t value = 0;
+};
+
+/// One shared access or hardware operation, with what is attached to it.
+struct Step {
+  Action action{};
+  std::vector<Event> events;
+};
+
+/// A run that ends in a violation. Its text points into the Program.
+struct Counterexample {
+  Violation kind = Violation::none;
+  std::vector<Step> steps;
+  /// For a deadlock: where each CPU that has not returned is stuck.
+  std::vector<std::pair<Cpu, Offer>> stuck;
+};
+
+}  // namespace flushproof
