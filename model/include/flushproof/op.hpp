@@ -38,9 +38,9 @@ using flushproof::operator==;
 using flushproof::operator<<;
 
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage): Hana needs the field names as tokens
-#define FLUSHPROOF_OP(Name, ...)                        \
-  struct Name {                                         \
-    static constexpr std::string_view mnemonic = #Name; \
+#define FLUSHPROOF_OP(Name, ...)                            \
+  struct Name {                                             \
+    static constexpr std::string_view mnemonic = #Name;     \
     BOOST_HANA_DEFINE_STRUCT(Name __VA_OPT__(, ) __VA_ARGS__); \
   }
 

@@ -26,9 +26,8 @@ Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::AllocatePage& allo
   pool.created = ite(reuses, pool.created, pool.created + Word<D>{1});
   pool.freed.erase_if(on_top);
   pool.freed.transform([](FreePage& free) { --free.depth; });
-  cases(effect.value, [&](Address page, const Bool<D>& is) {
-    pool.live.insert({page, allocate.is_table}, is);
-  });
+  cases(effect.value,
+        [&](Address page, const Bool<D>& is) { pool.live.insert({page, allocate.is_table}, is); });
   return effect;
 }
 
@@ -40,7 +39,10 @@ void disown(Machine<D>& machine, Address page) {
   const Extent extent{page, page_size};
   clear_cells(paging.pool.cells, extent);
   paging.dangling.erase_if([&](Address slot) { return extent.contains(slot, 1); });
-  paging.slot_marks.erase_if([&](const SlotMark& on) { return extent.contains(on.slot, 1); });
+  // If it was a root, the promises made for it do not bind the next address space to get it.
+  const auto promised_here = [&](const auto& item) { return item.mark == dead_in(page); };
+  paging.slot_marks.erase_if(
+      [&](const SlotMark& on) { return extent.contains(on.slot, 1) || promised_here(on); });
   for (const auto& cell : paging.pool.cells) {
     cases(cell.second, [&](std::uint64_t value, const Bool<D>& holds) {
       if (pte_target(machine.platform().arch, value) != page) return;
@@ -54,7 +56,8 @@ void disown(Machine<D>& machine, Address page) {
         entry.root_freed = entry.root_freed || entry.root == page;
       });
     }
-    mmu.icache.erase_if([&](const OldCode& code) { return code.mark == dead_in(page); });
+    mmu.tlb.erase_if(promised_here);
+    mmu.icache.erase_if(promised_here);
   }
 }
 
@@ -88,7 +91,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Map& map) {
   machine.paging.watched.insert(page_of(map.va));
 
   const Arch arch = machine.platform().arch;
-  Effect<D> effect = check_access(machine, {map.root, page_size});
+  Effect<D> effect{};
   const auto store = [&](Address slot, Address target, Rights rights) {
     const Word<D> pte{encode_pte(arch, target, rights)};
     store_if(machine, {slot, word_size}, pte, Bool<D>{true}, effect);
@@ -103,21 +106,24 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Map& map) {
   };
 
   Address table = map.root;
-  for (unsigned level = machine.platform().levels - 1; level > 0; --level) {
+  for (unsigned level = machine.platform().levels - 1;; --level) {
     const Address slot = slot_of(table, level, map.va);
+    effect = check_access(machine, {slot, word_size});
+    if (plain(effect.violation) != 0) return effect;
+    if (level == 0) {
+      store(slot, map.page, map.rights);
+      effect.value = Word<D>{slot};
+      return effect;
+    }
     table = pte_target(arch, plain(peek(machine, {slot, word_size})));
     if (table == 0) {
       const Effect<D> made = execute(machine, cpu, op::AllocatePage{true});
-      effect.overflow = effect.overflow || made.overflow;
+      if (!is_zero(made.overflow)) return made;
       table = plain(made.value);
       store(slot, table, right::table);
     }
     require_table(table);
   }
-  const Address leaf = slot_of(table, 0, map.va);
-  store(leaf, map.page, map.rights);
-  effect.value = Word<D>{leaf};
-  return effect;
 }
 
 /// Versions are not counted, and the page's data is left alone: only who holds old code matters.

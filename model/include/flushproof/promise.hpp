@@ -32,15 +32,19 @@ Set<D, Entry> sources_of(const Machine<D>& machine, Address root, Address va) {
   return sources;
 }
 
-/// Whether the value that `on` marks is its root's translation still.
+/// Whether the value that `on` marks is the translation in `space` still. For `every`, that is
+/// asked of the root that it came from.
 template <Domain D>
-Bool<D> is_current(const Machine<D>& machine, const SlotMark& on) {
-  return translates(machine, on.root, on.va, [&](const Entry& now) { return now.slot == on.slot; });
+Bool<D> is_current(const Machine<D>& machine, const SlotMark& on, Address space) {
+  return translates(machine, space == every ? on.root : space, on.va,
+                    [&](const Entry& now) { return now.slot == on.slot; });
 }
 
 template <Domain D>
-Bool<D> is_current(const Machine<D>& machine, const Entry& entry) {
-  return backed_by(machine, entry.root, entry);
+Bool<D> is_current(const Machine<D>& machine, const Entry& entry, Address space) {
+  if (space != every) return backed_by(machine, space, entry);
+  // A freed root's page may hold anything by now.
+  return entry.root_freed ? Bool<D>{false} : backed_by(machine, entry.root, entry);
 }
 
 template <class Marked>
@@ -52,13 +56,14 @@ Marked with_mark(Marked item, Mark mark) {
 /// Adds `task`'s mark to each item that `is_taken`. One that is dead but harmless (R10) becomes
 /// this task's business instead, or its coming change would make an old promise false.
 template <Domain D, class Marked, class Predicate>
-void take_on(const Machine<D>& machine, Set<D, Marked>& items, Cpu task, const Predicate& is_taken) {
+void take_on(const Machine<D>& machine, Set<D, Marked>& items, Cpu task,
+             const Predicate& is_taken) {
   for (const auto& [item, in] : Set<D, Marked>{items}) {
     items.insert(with_mark(item, retired_by(task)), in && is_taken(item));
   }
   items.erase_if([&](const Marked& item) {
     if (item.mark.standing != Standing::dead) return Bool<D>{false};
-    return is_taken(item) && is_current(machine, item);
+    return is_taken(item) && is_current(machine, item, item.mark.owner);
   });
 }
 
@@ -77,7 +82,10 @@ Effect<D> execute(Machine<D>& machine, Cpu task, const op::Retire& retire) {
     slot_marks.insert({source.slot, retire.root, source.va, retired_by(task)}, reached);
   }
   take_on(machine, slot_marks, task, [&](const SlotMark& on) {
-    return Bool<D>{on.root == retire.root && (va == every || on.va == va)};
+    if (va != every && on.va != va) return Bool<D>{false};
+    return Bool<D>{on.root == retire.root} || sources.any([&](const Entry& source) {
+      return source.va == on.va && source.slot == on.slot;
+    });
   });
 
   for (auto& mmu : machine.paging.mmus) {
@@ -85,10 +93,9 @@ Effect<D> execute(Machine<D>& machine, Cpu task, const op::Retire& retire) {
       if (va != every && entry.va != va) return Bool<D>{false};
       // Another root's entry is this root's too if they share the table, or a global mapping.
       return Bool<D>{entry.root == retire.root} || sources.any([&](const Entry& source) {
-               return source.va == entry.va &&
-                      (source.slot == entry.slot ||
-                       (entry.global() && source.target == entry.target));
-             });
+        return source.va == entry.va &&
+               (source.slot == entry.slot || (entry.global() && source.target == entry.target));
+      });
     });
   }
   refill(machine);
@@ -107,7 +114,7 @@ void condemn(const Machine<D>& machine, Set<D, Marked>& items, Cpu task, Address
       return other.mark.standing == Standing::retired && other.mark != item.mark &&
              with_mark(other, item.mark) == item;
     });
-    const Bool<D> handed_over = contested && is_current(machine, item);
+    const Bool<D> handed_over = contested && is_current(machine, item, space);
     items.insert(with_mark(item, dead_in(space)), row.second && !handed_over);
     if (space == every || space == item.root) items.set(item, Bool<D>{false});
   }

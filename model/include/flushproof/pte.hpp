@@ -11,7 +11,7 @@
 
 namespace flushproof {
 
-/// A set of the bits below, which are FP_READ to FP_TABLE.
+/// A set of the bits below. The first five are FP_READ to FP_TABLE.
 using Rights = std::uint32_t;
 
 namespace right {
@@ -20,6 +20,8 @@ inline constexpr Rights write = 2;
 inline constexpr Rights exec = 4;
 inline constexpr Rights global = 8;
 inline constexpr Rights table = 16;
+/// Only in decoded entries: user mode may not read or write through it.
+inline constexpr Rights kernel_only = 32;
 inline constexpr Rights access = read | write | exec;
 }  // namespace right
 
@@ -57,6 +59,8 @@ constexpr std::uint64_t encode_pte(Arch arch, Address target, Rights rights) {
   const bool write = (rights & right::write) != 0;
   const bool exec = (rights & right::exec) != 0;
   const bool global = (rights & right::global) != 0;
+  // On x86 and arm64 a valid page is readable, unless it is closed to user mode altogether.
+  const bool user = (rights & right::access) != 0;
   switch (arch) {
     case Arch::riscv: {
       const std::uint64_t valid = (page >> 2) | 1 | bit_if(global, 5);
@@ -66,11 +70,13 @@ constexpr std::uint64_t encode_pte(Arch arch, Address target, Rights rights) {
     }
     case Arch::x86:
       if (link) return page | 0x67;  // P, R/W, U/S, A, D
-      return page | 0x65 | bit_if(write, 1) | bit_if(global, 8) | bit_if(!exec, 63);
+      return page | 0x61 | bit_if(write, 1) | bit_if(user, 2) | bit_if(global, 8) |
+             bit_if(!exec, 63);
     case Arch::arm64:
       if (link) return page | 3;
-      // Valid page, AP[1] (EL0), inner shareable, AF; then AP[2], nG and UXN.
-      return page | 0x743 | bit_if(!write, 7) | bit_if(!global, 11) | bit_if(!exec, 54);
+      // Valid page, inner shareable, AF; then AP[1] (EL0), AP[2], nG and UXN.
+      return page | 0x703 | bit_if(user, 6) | bit_if(!write, 7) | bit_if(!global, 11) |
+             bit_if(!exec, 54);
   }
   return 0;
 }
@@ -94,21 +100,25 @@ inline std::optional<Pte> decode_pte(Arch arch, std::uint64_t pte, unsigned leve
   const bool link = level > 0;
   Pte decoded{.target = pte_target(arch, pte)};
   bool large = false;
+  bool user = true;
   switch (arch) {
     case Arch::riscv: {
       const Rights access = rights_of(bit(1), bit(2), bit(3), false);
       if (!link && access == 0) return std::nullopt;
       large = access != 0;
+      user = link || bit(4);
       decoded.rights = (link ? right::access : access) | (bit(5) ? right::global : 0);
       break;
     }
     case Arch::x86:
       large = bit(7);
+      user = bit(2);
       decoded.rights = rights_of(true, bit(1), !bit(63), !link && bit(8));
       break;
     case Arch::arm64:
       if (!link && !bit(1)) return std::nullopt;
       large = !bit(1);
+      user = link ? !bit(61) : bit(6);
       // With DBM (51) the walker itself may clear the read-only bit.
       decoded.rights = link ? rights_of(true, !bit(62), !bit(60), false)
                             : rights_of(true, !bit(7) || bit(51), !bit(54), !bit(11));
@@ -118,6 +128,7 @@ inline std::optional<Pte> decode_pte(Arch arch, std::uint64_t pte, unsigned leve
   if (link && large) {
     throw Refusal("a leaf entry above level 0 is a large page, which is not modelled (R11)");
   }
+  if (!user) decoded.rights |= right::kernel_only;
   return decoded;
 }
 

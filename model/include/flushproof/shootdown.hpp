@@ -38,8 +38,14 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::SendIpi& send) {
     effect.report(Violation::bad_access, Bool<D>{true});
     return effect;
   }
-  const Call call{static_cast<Cpu>(send.target), Level::ipi, cpu, {}, send.function, send.argument,
-                  send.delivery, 0};
+  const Call call{static_cast<Cpu>(send.target),
+                  Level::ipi,
+                  cpu,
+                  {},
+                  send.function,
+                  send.argument,
+                  send.delivery,
+                  0};
   effect.overflow = post(machine, call, Bool<D>{true});
   return effect;
 }
@@ -52,8 +58,8 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::FirmwareCall& request)
   for (Cpu target = 0; target < machine.cpus(); ++target) {
     if ((request.targets >> target & 1) == 0) continue;
     for (const Delivery delivery : {Delivery::awaited, Delivery::bare}) {
-      const Call call{target, Level::firmware, cpu, {}, request.function, request.argument,
-                      delivery, 0};
+      const Call call{target,           Level::firmware,  cpu,      {},
+                      request.function, request.argument, delivery, 0};
       const Bool<D> full = post(machine, call, delivery == Delivery::awaited ? waits : !waits);
       effect.overflow = effect.overflow || full;
     }
@@ -94,8 +100,8 @@ template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Interrupt& interrupt) {
   const Call& call = interrupt.call;
   auto& hart = machine.harts[cpu];
-  const Bool<D> ready = Bool<D>{call.target == cpu} && machine.requests.pending.get(call) &&
-                        can_take(hart, call);
+  const Bool<D> ready =
+      Bool<D>{call.target == cpu} && machine.requests.pending.get(call) && can_take(hart, call);
   when(machine, ready, [&] {
     machine.requests.pending.set(call, Bool<D>{false});
     if (call.delivery == Delivery::awaited) machine.requests.running.insert(call);
@@ -154,8 +160,9 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::FlushTlb& flush) {
   const Architecture& switches = machine.platform().switches();
   when_value(machine, machine.paging.mmus[cpu].asid, [&](std::uint64_t loaded_asid) {
     Invalidation scope = scope_of(switches, flush, loaded_asid);
-    // An alias keeps its high bits, and so matches no entry.
-    if (is_zero(is_alias(machine, flush.va))) scope.va = translated_bits(machine, scope.va);
+    scope.va = translated_bits(machine, scope.va);
+    // An alias must match no entry, and none has the top bit.
+    if (!is_zero(is_alias(machine, flush.va))) scope.va |= 1UL << 63;
     if ((flush.how & how::broadcast) != 0) return broadcast(machine, cpu, Cache::tlb, scope);
     invalidate(machine, cpu, scope);
     if (is_invlpg(switches, flush, loaded_asid)) serialise(machine, cpu);

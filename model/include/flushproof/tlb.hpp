@@ -26,7 +26,7 @@ Bool<D> shares(const Machine<D>& machine, Cpu cpu, Cpu other, Assumption assumpt
 /// Calls `visit(entry, condition)` for each entry of `cache` (&Mmu::tlb or &Mmu::walk_cache) that
 /// `cpu` can use. R2: it has the loaded ASID, or is global. The root is no part of the tag.
 template <Domain D, class Visit>
-void for_each_usable(const Machine<D>& machine, Cpu cpu, Set<D, Entry> Mmu<D>::*cache,
+void for_each_usable(const Machine<D>& machine, Cpu cpu, Set<D, Entry> Mmu<D>::* cache,
                      const Visit& visit) {
   const Word<D>& asid = machine.paging.mmus[cpu].asid;
   for (Cpu holder = 0; holder < machine.cpus(); ++holder) {

@@ -62,6 +62,7 @@ void read_table(const Machine<D>& machine, const Entry& link, const Visit& visit
       entry.va = link.va + ((slot - link.target) / word_size << level_shift(level));
       entry.target = pte->target;
       entry.rights = pte->rights & (link.rights | right::global);
+      entry.rights |= (pte->rights | link.rights) & right::kernel_only;
       if (switches.global_is_inherited) entry.rights |= link.rights & right::global;  // R2
       if (entry.global()) entry.asid = 0;
       entry.memory_type = pte->memory_type;
@@ -103,7 +104,9 @@ Bool<D> translates(const Machine<D>& machine, Address root, Address va, const Pr
 template <Domain D>
 Bool<D> backed_by(const Machine<D>& machine, Address root, const Entry& old) {
   return translates(machine, root, old.va, [&](const Entry& now) {
-    return now.target == old.target && (old.rights & ~now.rights & right::access) == 0;
+    const Rights lost = old.rights & ~now.rights & right::access;
+    const Rights closed = now.rights & ~old.rights & right::kernel_only;
+    return now.target == old.target && lost == 0 && closed == 0;
   });
 }
 
