@@ -1,0 +1,159 @@
+#include "random.hpp"
+
+namespace flushproof::test {
+namespace {
+
+// Each page keeps its role when it is reused, so no store ever makes a large page.
+constexpr std::array roots{pool_page(0), pool_page(1)};
+constexpr std::array data_pages{pool_page(2), pool_page(3)};
+constexpr std::array leaf_tables{pool_page(4), pool_page(5)};
+constexpr Extent local{StackSlot{}.address(), word_size};
+
+Op<> store_to(Address slot, std::uint64_t value) {
+  return op::Store<>{{slot, word_size}, value, Order::relaxed};
+}
+
+Op<> table_op(const Rig& rig, Dice& dice) {
+  const Rights rights = dice.among(std::array{read_write, read_exec, read_exec | right::global});
+  const Address slot = slot_of(dice.among(leaf_tables), 0, va);
+  const Address link = slot_of(dice.among(roots), 1, va);
+  const Address page = dice.among(data_pages);
+  switch (dice.below(8)) {
+    case 0:
+    case 1: return store_to(slot, 0);
+    case 2: return store_to(slot, rig.pte(page, rights));
+    case 3: return store_to(link, 0);
+    case 4: return store_to(link, rig.pte(dice.among(leaf_tables), right::table));
+    case 5: return op::Free{pool_page(dice.below(6))};
+    case 6: return op::AllocatePage{dice.flip()};
+    default: return op::WriteCode{page};
+  }
+}
+
+Op<> cache_op(const Rig& rig, Dice& dice) {
+  const bool broadcast = rig.machine.platform().switches().has_broadcast && dice.flip();
+  const std::uint32_t where = broadcast ? how::broadcast : 0;
+  switch (dice.below(5)) {
+    case 0: return op::FlushIcache{where};
+    case 1:
+      return op::LoadRoot{dice.among(std::array{roots[0], roots[1], Address{0}}), 1 + dice.below(2),
+                          dice.flip() ? how::flush : 0};
+    case 2: return op::AwaitBroadcasts{};
+    default:
+      return op::FlushTlb{dice.among(std::array{1UL, 2UL, every}),
+                          dice.among(std::array{va, every}), where | (dice.flip() ? how::leaf : 0)};
+  }
+}
+
+Op<> promise_op(Dice& dice) {
+  if (dice.flip()) return op::Retire{dice.among(roots), dice.among(std::array{va, every})};
+  return op::Promise{dice.among(std::array{roots[0], roots[1], Address{0}})};
+}
+
+Op<> memory_op(Dice& dice) {
+  const Extent at = dice.among(
+      std::array{variable, Extent{variable.address + 7, 2}, local, Extent{data_pages[0], 4}});
+  const std::uint64_t value = dice.below(3);
+  switch (dice.below(8)) {
+    case 0: return op::Load{at, Order::acquire};
+    case 1: return op::Store<>{at, value, Order::release};
+    case 2: return op::Update<>{at, dice.flip() ? Alu::add : Alu::bit_xor, value, Order::full};
+    case 3: return op::CompareExchange<>{at, dice.below(2), value, Order::full};
+    case 4: return op::Lock{at, Order::acquire};
+    case 5: return op::BeginLocal{local};
+    case 6: return op::EndLocal{local};
+    default: return op::Fence{Barrier::full};
+  }
+}
+
+Op<> hart_op(Dice& dice) {
+  switch (dice.below(9)) {
+    case 0: return op::SetIrqs{dice.flip()};
+    case 1: return op::ReadIrqs{};
+    case 2: return op::SetPreemption{dice.flip()};
+    case 3: return op::ReadPreemption{};
+    case 4: return op::EnterUser{dice.among(roots)};
+    case 5: return op::LeaveUser{};
+    case 6: return op::BeginGracePeriod{};
+    case 7: return op::AwaitGracePeriod{};
+    default: return op::ReadAssumption{dice.among(known_assumptions).assumption};
+  }
+}
+
+Op<> request_op(Dice& dice) {
+  const Level level = dice.flip() ? Level::ipi : Level::firmware;
+  switch (dice.below(6)) {
+    case 0:
+    case 1: return op::SendIpi{dice.below(4), handler, 0, static_cast<Delivery>(dice.below(3))};
+    case 2: return op::FirmwareCall{dice.below(8), handler, 0};
+    case 3: return op::AwaitCalls{level};
+    case 4: return op::AwaitPosted{every};
+    default: return op::ReturnFromInterrupt{level};
+  }
+}
+
+}  // namespace
+
+rc::Gen<std::uint64_t> numbers() {
+  return rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
+}
+
+rc::Gen<Script> scripts(std::size_t max_length) {
+  return rc::gen::scale(static_cast<double>(max_length) / rc::kNominalSize,
+                        rc::gen::container<Script>(numbers()));
+}
+
+Script sample_script(std::uint64_t seed, std::size_t length) {
+  rc::Random random{seed};
+  Script script(length);
+  for (auto& number : script) number = random.next();
+  return script;
+}
+
+Options random_options(Dice dice) {
+  Options options{.arch = dice.among(architectures).arch, .cores = {2, 1}};
+  for (const auto& known : known_assumptions) {
+    (dice.flip() ? options.assume : options.deny).push_back(known.assumption);
+  }
+  return options;
+}
+
+std::vector<std::pair<Cpu, Op<>>> opening_moves() {
+  return {{0, op::AllocatePage{true}},
+          {0, op::AllocatePage{true}},
+          {0, op::AllocatePage{false}},
+          {0, op::AllocatePage{false}},
+          {0, op::Map{roots[0], va, data_pages[0], read_exec}},
+          {0, op::Map{roots[1], va, data_pages[1], read_write}},
+          {0, op::LoadRoot{roots[0], 1, 0}},
+          {1, op::LoadRoot{roots[1], 2, 0}},
+          {2, op::LoadRoot{roots[0], 1, 0}},
+          {1, op::EnterUser{roots[1]}},
+          {2, op::EnterUser{roots[0]}}};
+}
+
+std::pair<Cpu, Op<>> random_move(const Rig& rig, Dice dice) {
+  const auto cpu = static_cast<Cpu>(dice.below(rig.machine.cpus()));
+  const auto& calls = rig.machine.requests.pending.rows();
+  const auto& broadcasts = rig.machine.paging.broadcasts.rows();
+  if (!calls.empty() && dice.below(6) == 0) {
+    const Call& call = calls[dice.below(calls.size())].first;
+    return {call.target, op::Interrupt{call}};
+  }
+  if (!broadcasts.empty() && dice.below(4) == 0) {
+    const Broadcast& message = broadcasts[dice.below(broadcasts.size())].first;
+    return {message.target, op::Receive{message}};
+  }
+  switch (dice.below(8)) {
+    case 0:
+    case 1: return {cpu, table_op(rig, dice)};
+    case 2: return {cpu, cache_op(rig, dice)};
+    case 3:
+    case 4: return {cpu, promise_op(dice)};
+    case 5: return {cpu, memory_op(dice)};
+    case 6: return {cpu, hart_op(dice)};
+    default: return {cpu, request_op(dice)};
+  }
+}
+
+}  // namespace flushproof::test
