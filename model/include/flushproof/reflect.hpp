@@ -125,6 +125,7 @@ void when(State& state, const Condition& condition, const Body& body) {
 /// The domain's `switch`: `body(value)` for the value that `word` has. `word` is a copy, as the
 /// body may assign to the original.
 template <class State, class Value, class Body>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void when_value(State& state, Value word, const Body& body) {
   cases(word, [&](std::uint64_t value, const auto& is) { when(state, is, [&] { body(value); }); });
 }
