@@ -1,0 +1,28 @@
+/* The IRQ mask and preemption. None of these orders anything (R25). */
+#ifndef FP_KERNEL_IRQ_H
+#define FP_KERNEL_IRQ_H
+
+#include <flushproof/kernel/compiler.h>
+
+#define irqs_disabled() fp_builtin_read_irqs()
+#define local_irq_disable() fp_builtin_set_irqs(true)
+#define local_irq_enable() fp_builtin_set_irqs(false)
+#define local_save_flags(flags) ((void)((flags) = irqs_disabled()))
+#define local_irq_save(flags) (local_save_flags(flags), local_irq_disable())
+#define local_irq_restore(flags) fp_builtin_set_irqs(flags)
+#define irqs_disabled_flags(flags) ((bool)(flags))
+
+#define preempt_count() fp_builtin_read_preemption()
+#define preempt_disable() fp_builtin_set_preemption(true)
+#define preempt_enable() fp_builtin_set_preemption(false)
+#define preempt_disable_notrace() preempt_disable()
+#define preempt_enable_notrace() preempt_enable()
+#define preempt_enable_no_resched() preempt_enable()
+#define preemptible() (!preempt_count() && !irqs_disabled())
+
+#define smp_processor_id() fp_builtin_cpu()
+#define raw_smp_processor_id() smp_processor_id()
+#define get_cpu() (preempt_disable(), smp_processor_id())
+#define put_cpu() preempt_enable()
+
+#endif

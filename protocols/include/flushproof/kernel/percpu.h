@@ -1,0 +1,73 @@
+/* Per-CPU data. A variable's own address is no object: only these reach a CPU's copy. */
+#ifndef FP_KERNEL_PERCPU_H
+#define FP_KERNEL_PERCPU_H
+
+#include <flushproof/kernel/irq.h>
+
+#define DECLARE_PER_CPU(type, name) extern __typeof__(type) name
+#define DEFINE_PER_CPU(type, name) FP_PER_CPU __typeof__(type) name
+#define DEFINE_PER_CPU_ALIGNED DEFINE_PER_CPU
+#define DEFINE_PER_CPU_SHARED_ALIGNED DEFINE_PER_CPU
+#define DEFINE_PER_CPU_READ_MOSTLY DEFINE_PER_CPU
+#define DECLARE_PER_CPU_ALIGNED DECLARE_PER_CPU
+#define DECLARE_PER_CPU_SHARED_ALIGNED DECLARE_PER_CPU
+#define DECLARE_PER_CPU_READ_MOSTLY DECLARE_PER_CPU
+
+#define per_cpu_ptr(pointer, cpu) \
+	((__typeof__(*(pointer)) *)((char *)(pointer) + FP_PER_CPU_OFFSET(cpu)))
+#define per_cpu(variable, cpu) (*per_cpu_ptr(&(variable), cpu))
+#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, smp_processor_id())
+#define raw_cpu_ptr(pointer) this_cpu_ptr(pointer)
+#define get_cpu_ptr(pointer) (preempt_disable(), this_cpu_ptr(pointer))
+#define put_cpu_ptr(pointer) preempt_enable()
+#define get_cpu_var(variable) (*get_cpu_ptr(&(variable)))
+#define put_cpu_var(variable) preempt_enable()
+
+#define __this_cpu_read(variable) READ_ONCE(*this_cpu_ptr(&(variable)))
+#define __this_cpu_write(variable, value) WRITE_ONCE(*this_cpu_ptr(&(variable)), value)
+#define __this_cpu_add_return(variable, value) (*this_cpu_ptr(&(variable)) += (value))
+#define __this_cpu_add(variable, value) ((void)__this_cpu_add_return(variable, value))
+#define __this_cpu_sub(variable, value) ((void)(*this_cpu_ptr(&(variable)) -= (value)))
+#define __this_cpu_inc(variable) __this_cpu_add(variable, 1)
+#define __this_cpu_dec(variable) __this_cpu_sub(variable, 1)
+#define __this_cpu_inc_return(variable) __this_cpu_add_return(variable, 1)
+#define __this_cpu_dec_return(variable) __this_cpu_add_return(variable, -1)
+#define raw_cpu_read __this_cpu_read
+#define raw_cpu_write __this_cpu_write
+#define this_cpu_read __this_cpu_read
+#define this_cpu_write __this_cpu_write
+
+/*
+ * Safe from this CPU's interrupts, but not from other CPUs. `statement` may use fp_own, fp_old and
+ * fp_value, and `result` too.
+ */
+#define FP_THIS_CPU(variable, value, statement, result)              \
+	({                                                           \
+		FP_UNQUALIFIED(variable) fp_value = (value), fp_old; \
+		unsigned long fp_flags;                              \
+		local_irq_save(fp_flags);                            \
+		__auto_type fp_own = this_cpu_ptr(&(variable));      \
+		fp_old = *fp_own;                                    \
+		statement;                                           \
+		local_irq_restore(fp_flags);                         \
+		(FP_UNQUALIFIED(variable))(result);                  \
+	})
+
+#define FP_THIS_CPU_APPLY(variable, sign, value) \
+	FP_THIS_CPU(variable, value, *fp_own = fp_old sign fp_value, fp_old sign fp_value)
+
+#define this_cpu_add_return(variable, value) FP_THIS_CPU_APPLY(variable, +, value)
+#define this_cpu_sub_return(variable, value) FP_THIS_CPU_APPLY(variable, -, value)
+#define this_cpu_inc_return(variable) this_cpu_add_return(variable, 1)
+#define this_cpu_dec_return(variable) this_cpu_sub_return(variable, 1)
+#define this_cpu_add(variable, value) ((void)this_cpu_add_return(variable, value))
+#define this_cpu_sub(variable, value) ((void)this_cpu_sub_return(variable, value))
+#define this_cpu_inc(variable) this_cpu_add(variable, 1)
+#define this_cpu_dec(variable) this_cpu_sub(variable, 1)
+#define this_cpu_and(variable, value) ((void)FP_THIS_CPU_APPLY(variable, &, value))
+#define this_cpu_or(variable, value) ((void)FP_THIS_CPU_APPLY(variable, |, value))
+#define this_cpu_xchg(variable, value) FP_THIS_CPU(variable, value, *fp_own = fp_value, fp_old)
+#define this_cpu_cmpxchg(variable, old, value) \
+	FP_THIS_CPU(variable, value, if (fp_old == (old)) *fp_own = fp_value, fp_old)
+
+#endif

@@ -1,0 +1,36 @@
+/* RCU. A grace period waits for every CPU that had preemption or IRQs off as it began (R21). */
+#ifndef FP_KERNEL_RCU_H
+#define FP_KERNEL_RCU_H
+
+#include <flushproof/kernel/barrier.h>
+#include <flushproof/kernel/irq.h>
+
+#define rcu_read_lock() preempt_disable()
+#define rcu_read_unlock() preempt_enable()
+#define rcu_read_lock_sched() rcu_read_lock()
+#define rcu_read_unlock_sched() rcu_read_unlock()
+#define rcu_dereference(pointer) READ_ONCE(pointer)
+#define rcu_dereference_sched(pointer) READ_ONCE(pointer)
+#define rcu_dereference_protected(pointer, condition) (pointer)
+#define rcu_access_pointer(pointer) READ_ONCE(pointer)
+#define rcu_assign_pointer(pointer, value) smp_store_release(&(pointer), value)
+#define RCU_INIT_POINTER(pointer, value) WRITE_ONCE(pointer, value)
+
+static inline void synchronize_rcu(void)
+{
+	smp_mb();
+	fp_builtin_begin_grace_period();
+	fp_builtin_await_grace_period();
+}
+
+#define synchronize_rcu_expedited() synchronize_rcu()
+
+struct rcu_head {
+	struct rcu_head *next;
+	void (*func)(struct rcu_head *head);
+};
+
+/* Not modelled: a program that reaches it is refused. */
+void call_rcu(struct rcu_head *head, void (*func)(struct rcu_head *head));
+
+#endif

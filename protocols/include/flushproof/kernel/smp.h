@@ -1,0 +1,90 @@
+/* Running a function on other CPUs, by IPI (R18). */
+#ifndef FP_KERNEL_SMP_H
+#define FP_KERNEL_SMP_H
+
+#include <flushproof/kernel/cpumask.h>
+#include <flushproof/kernel/irq.h>
+
+typedef void (*smp_call_func_t)(void *info);
+typedef bool (*smp_cond_func_t)(int cpu, void *info);
+
+static inline void fp_call_here(smp_call_func_t func, void *info)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	func(info);
+	local_irq_restore(flags);
+}
+
+static inline void fp_call_there(unsigned int cpu, smp_call_func_t func, void *info, bool wait)
+{
+	smp_mb();
+	fp_builtin_send_ipi(cpu, func, info, wait ? FP_CALL_AWAITED : FP_CALL_POSTED);
+}
+
+/* The mask is read before any barrier, and without a remote target there is none. */
+static inline void fp_call_many(const struct cpumask *mask, smp_cond_func_t cond,
+				smp_call_func_t func, void *info, bool wait, bool with_self)
+{
+	unsigned int self = get_cpu();
+	bool here = with_self && cpumask_test_cpu(self, mask);
+	unsigned long others = mask->bits[0] & ~BIT(self);
+	bool sent = false;
+
+	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++) {
+		if (!(others & BIT(cpu)) || (cond && !cond(cpu, info)))
+			continue;
+		/* A sender has one request block per target, free again once it is taken. */
+		fp_builtin_await_posted(cpu);
+		fp_call_there(cpu, func, info, wait);
+		sent = true;
+	}
+	if (here && (!cond || cond(self, info)))
+		fp_call_here(func, info);
+	if (sent && wait)
+		fp_builtin_await_calls(FP_LEVEL_IPI);
+	put_cpu();
+}
+
+#define smp_call_function_many(mask, func, info, wait) \
+	fp_call_many(mask, NULL, func, info, wait, false)
+#define smp_call_function(func, info, wait) \
+	smp_call_function_many(cpu_online_mask, func, info, wait)
+#define on_each_cpu_cond_mask(cond, func, info, wait, mask) \
+	fp_call_many(mask, cond, func, info, wait, true)
+#define on_each_cpu_cond(cond, func, info, wait) \
+	on_each_cpu_cond_mask(cond, func, info, wait, cpu_online_mask)
+#define on_each_cpu_mask(mask, func, info, wait) on_each_cpu_cond_mask(NULL, func, info, wait, mask)
+#define on_each_cpu(func, info, wait) on_each_cpu_mask(cpu_online_mask, func, info, wait)
+
+static inline int smp_call_function_single(int cpu, smp_call_func_t func, void *info, int wait)
+{
+	if (!cpu_online(cpu))
+		return -6; /* ENXIO */
+
+	if ((unsigned int)cpu == get_cpu()) {
+		fp_call_here(func, info);
+	} else if (wait) {
+		fp_call_there(cpu, func, info, true);
+		fp_builtin_await_calls(FP_LEVEL_IPI);
+	} else {
+		fp_builtin_await_posted(cpu);
+		fp_call_there(cpu, func, info, false);
+	}
+	put_cpu();
+	return 0;
+}
+
+static inline int smp_call_function_any(const struct cpumask *mask, smp_call_func_t func,
+					void *info, int wait)
+{
+	unsigned int self = get_cpu();
+	int error = smp_call_function_single(
+		cpumask_test_cpu(self, mask) ? self : cpumask_any(mask), func, info, wait);
+
+	put_cpu();
+	return error;
+}
+
+#endif
