@@ -11,6 +11,7 @@
 #include "address_map.hpp"
 #include "alu.hpp"
 #include "cells.hpp"
+#include "refusal.hpp"
 #include "state.hpp"
 
 namespace flushproof {
@@ -110,10 +111,20 @@ struct Instruction {
   std::uint32_t target = no_index;
   std::uint32_t otherwise = no_index;
   Location where{};
-  /// The registers that matter before it runs. Not kept for pure instructions: nothing stops there.
+  /// The registers that matter before it runs; for a call, while the callee runs. Not kept for
+  /// pure instructions, as nothing stops there.
   std::vector<Register> live{};
 
   [[nodiscard]] bool is_pure() const { return opcode <= Opcode::select; }
+  [[nodiscard]] bool falls_through() const {
+    return opcode != Opcode::jump && opcode != Opcode::branch && opcode != Opcode::ret &&
+           opcode != Opcode::fail && opcode != Opcode::refuse;
+  }
+  [[nodiscard]] std::vector<std::uint32_t> jump_targets() const {
+    if (opcode == Opcode::branch) return {target, otherwise};
+    if (opcode == Opcode::jump) return {target};
+    return {};
+  }
   [[nodiscard]] bool is(Primitive which) const {
     return opcode == Opcode::primitive && primitive == which;
   }
@@ -195,7 +206,8 @@ struct Program {
   [[nodiscard]] const Variable* variable_at(Address address) const {
     const auto after = std::ranges::upper_bound(variables, address, {},
                                                 [](const Variable& v) { return v.extent.address; });
-    if (after == variables.begin() || !std::prev(after)->extent.contains(address, 1)) return nullptr;
+    if (after == variables.begin() || !std::prev(after)->extent.contains(address, 1))
+      return nullptr;
     return &*std::prev(after);
   }
 
@@ -235,6 +247,21 @@ struct Program {
     return files.at(where.file) + ":" + std::to_string(where.line);
   }
 };
+
+/// Says where, what, how it was reached, and that nothing was checked. Lines of `message` after
+/// its first are advice, and come last.
+inline Refusal refusal_at(const std::string& where, const std::string& message,
+                          const std::vector<std::string>& callers) {
+  constexpr std::size_t most_shown = 12;
+  const std::size_t advice = std::min(message.find('\n'), message.size());
+  std::string text = where + ": " + message.substr(0, advice) + "\n  reached by: ";
+  for (std::size_t i = 0; i < std::min(callers.size(), most_shown); ++i) {
+    text += (i == 0 ? "" : " > ") + callers[i];
+  }
+  if (callers.size() > most_shown) text += " > ... > " + callers.back();
+  return Refusal{text + "\n  Going on could hide a bug, so there is no verdict." +
+                 message.substr(advice)};
+}
 
 /// A machine with the program's variables in its memory.
 template <Domain D>

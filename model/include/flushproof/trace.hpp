@@ -32,14 +32,14 @@ struct Action {
 
 using Schedule = std::vector<Action>;
 
-/// The entry points, in order. Only CPU 0 runs `setup` and `final`.
-enum class Stage : std::uint8_t { setup, main, final, done };
+/// How far a CPU has come. Only CPU 0 runs `setup` and `final`, for which it waits in `returned`.
+enum class Stage : std::uint8_t { setup, main, returned, final, done };
 
 /// What a CPU's code does next that the rest of the machine could notice.
 struct Offer {
   enum class Kind : std::uint8_t {
     idle,       ///< nothing: it has returned
-    begin,      ///< calls the entry point of `stage`
+    begin,      ///< calls its next entry point
     operation,  ///< `op`
     choice,     ///< any of `options` answers
     pause,      ///< cpu_relax(), or a round of a loop that does nothing else

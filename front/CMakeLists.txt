@@ -1,0 +1,23 @@
+flushproof_library(front -O1
+  analysis/escape.cpp
+  analysis/liveness.cpp
+  analysis/reach.cpp
+  compiler.cpp
+  lower/calls.cpp
+  lower/function.cpp
+  lower/memory.cpp
+  lower/module.cpp
+  lower/types.cpp
+  project.cpp
+  protocols.cpp
+  source/patch.cpp
+  source/slice.cpp
+  source/text.cpp
+  source/workspace.cpp)
+target_include_directories(flushproof_front SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(flushproof_front PRIVATE LLVM ${FLUSHPROOF_LIBCLANG})
+file(REAL_PATH ${PROJECT_SOURCE_DIR}/protocols protocols)
+target_compile_definitions(flushproof_front PRIVATE
+  FLUSHPROOF_CLANG="${FLUSHPROOF_CLANG}"
+  FLUSHPROOF_CLANG_INCLUDE="${FLUSHPROOF_CLANG_RESOURCES}/include"
+  FLUSHPROOF_PROTOCOLS="${protocols}")

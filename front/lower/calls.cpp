@@ -1,0 +1,213 @@
+// Calls: to functions, to the scenario API, to the compiler's builtins, and inline assembly.
+#include "front/lower/function.hpp"
+
+namespace flushproof::front {
+namespace {
+
+struct Signature {
+  Primitive primitive;
+  std::size_t arity;
+};
+
+const std::map<std::string, Signature>& primitives() {
+  using enum Primitive;
+  static const std::map<std::string, Signature> table{
+      {"fp_choose", {choose, 1}},
+      {"fp_repeat", {repeat, 0}},
+      {"fp_assume", {assume, 1}},
+      {"fp_assert", {check, 1}},
+      {"fp_cover", {cover, 1}},
+      {"fp_alloc_page", {alloc_page, 1}},
+      {"fp_alloc_table", {alloc_table, 1}},
+      {"fp_free_page", {free_page, 1}},
+      {"fp_pte", {pte, 2}},
+      {"fp_pte_page", {pte_page, 1}},
+      {"fp_slot", {slot, 3}},
+      {"fp_map", {Primitive::map, 4}},
+      {"fp_load_root", {load_root, 3}},
+      {"fp_flush_tlb", {flush_tlb, 3}},
+      {"fp_flush_icache", {flush_icache, 1}},
+      {"fp_flush_wait", {flush_wait, 0}},
+      {"fp_write_code", {write_code, 1}},
+      {"fp_enter_user", {enter_user, 1}},
+      {"fp_leave_user", {leave_user, 0}},
+      {"fp_retire", {retire, 2}},
+      {"fp_promise", {promise, 1}},
+      {"fp_core", {core, 1}},
+      {"fp_assumed", {assumed, 1}},
+      {"fp_builtin_update", {update, 5}},
+      {"fp_builtin_compare_exchange", {compare_exchange, 5}},
+      {"fp_builtin_lock", {lock, 3}},
+      {"fp_builtin_fence", {fence, 1}},
+      {"fp_builtin_relax", {relax, 0}},
+      {"fp_builtin_cpu", {cpu, 0}},
+      {"fp_builtin_set_irqs", {set_irqs, 1}},
+      {"fp_builtin_read_irqs", {read_irqs, 0}},
+      {"fp_builtin_set_preemption", {set_preemption, 1}},
+      {"fp_builtin_read_preemption", {read_preemption, 0}},
+      {"fp_builtin_begin_grace_period", {begin_grace_period, 0}},
+      {"fp_builtin_await_grace_period", {await_grace_period, 0}},
+      {"fp_builtin_send_ipi", {send_ipi, 4}},
+      {"fp_builtin_firmware_send", {firmware_send, 3}},
+      {"fp_builtin_await_calls", {await_calls, 1}},
+      {"fp_builtin_await_posted", {await_posted, 1}},
+  };
+  return table;
+}
+
+/// Undefined functions that runtime.c supplies.
+const std::map<std::string, std::string>& runtime_names() {
+  static const std::map<std::string, std::string> table{
+      {"memcpy", "memmove"}, {"memmove", "memmove"},      {"memset", "memset"},
+      {"memcmp", "memcmp"},  {"fp_send_ipi", "send_ipi"}, {"fp_firmware_call", "firmware_call"}};
+  return table;
+}
+
+}  // namespace
+
+FunctionLowering::Operands FunctionLowering::arguments_of(const llvm::CallInst& call) {
+  Operands arguments;
+  for (const llvm::Use& argument : call.args()) {
+    for (const Operand& part : values(argument)) arguments.push_back(part);
+  }
+  return arguments;
+}
+
+void FunctionLowering::lower_call(const llvm::CallInst& call) {
+  const llvm::Value* callee = call.getCalledOperand()->stripPointerCastsAndAliases();
+  if (const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(callee)) {
+    return lower_assembly(call, *assembly);
+  }
+  if (const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call)) {
+    return lower_intrinsic(*intrinsic);
+  }
+  Operands arguments = arguments_of(call);
+  if (const auto* function = llvm::dyn_cast<llvm::Function>(callee)) {
+    return call_function(*function, arguments, values(&call));
+  }
+  arguments.insert(arguments.begin(), value(callee));
+  emit(Opcode::call, arguments, values(&call));
+}
+
+void FunctionLowering::call_function(const llvm::Function& callee, Operands arguments,
+                                     const Operands& results) {
+  if (callee.isDeclaration()) return call_undefined(callee.getName().str(), arguments, results);
+  arguments.insert(arguments.begin(), Operand::constant(module_->address_of(callee)));
+  emit(Opcode::call, arguments, results);
+}
+
+void FunctionLowering::call_undefined(const std::string& name, Operands arguments,
+                                      const Operands& results) {
+  if (const auto found = runtime_names().find(name); found != runtime_names().end()) {
+    return call_function(*module_->runtime(found->second), std::move(arguments), results);
+  }
+  if (name == "fp_migratable" || name == "call_rcu") {
+    throw NotUnderstood(name + "() is not modelled in this version");
+  }
+  const auto found = primitives().find(name);
+  if (found == primitives().end()) {
+    throw NotUnderstood("undefined function " + name +
+                        "\n  help: define it, or add the file that does with --source");
+  }
+  if (arguments.size() != found->second.arity || results.size() > 1) {
+    throw NotUnderstood(name + " is not declared as in <flushproof/core.h>");
+  }
+  assign(results, {primitive(found->second.primitive, std::move(arguments))});
+}
+
+Operand FunctionLowering::call_runtime(const std::string& name, Operands arguments) {
+  const Operands result = fresh(1);
+  call_function(*module_->runtime(name), std::move(arguments), result);
+  return result.front();
+}
+
+void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
+  namespace id = llvm::Intrinsic;
+  if (const auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call)) {
+    return lower_overflow(*checked);
+  }
+  const auto argument = [&](unsigned i) { return value(call.getArgOperand(i)); };
+  const auto on_bits = [&](const char* name) {
+    define(call, {call_runtime(name, {argument(0), Operand::constant(width_of(call.getType()))})});
+  };
+  const auto on_bytes = [&](const char* name) {
+    call_runtime(name, {argument(0), argument(1), argument(2)});
+  };
+  switch (call.getIntrinsicID()) {
+    case id::memcpy:
+    case id::memcpy_inline:
+    case id::memmove: return on_bytes("memmove");
+    case id::memset:
+    case id::memset_inline: return on_bytes("memset");
+    case id::ctpop: return on_bits("ctpop");
+    case id::cttz: return on_bits("cttz");
+    case id::ctlz: return on_bits("ctlz");
+    case id::bswap: return on_bits("bswap");
+    case id::abs: {
+      const unsigned bits = width_of(call.getType());
+      const Operand negated = compute(Alu::sub, Operand::constant(0), argument(0), bits);
+      return define(call, {compute(Alu::smax, argument(0), negated, bits)});
+    }
+    case id::expect: return define(call, {argument(0)});
+    case id::is_constant: return define(call, {Operand::constant(0)});
+    case id::assume:
+    case id::prefetch:
+    case id::lifetime_start:
+    case id::lifetime_end:
+    case id::var_annotation: return;
+    case id::ubsantrap: return stop(Opcode::fail, "divides by zero");
+    case id::trap:
+    case id::debugtrap: return stop(Opcode::fail, "traps");
+    case id::ptr_annotation: throw NotUnderstood("FP_GHOST on a field: mark the whole variable");
+    case id::stacksave: throw NotUnderstood("a variable-length array");
+    case id::vastart: throw NotUnderstood("variable arguments (va_start)");
+    default: throw NotUnderstood("unknown builtin " + call.getCalledFunction()->getName().str());
+  }
+}
+
+void FunctionLowering::lower_overflow(const llvm::WithOverflowInst& call) {
+  const unsigned bits = width_of(call.getLHS()->getType());
+  const auto alu = [&](Alu operation, Operand x, Operand y) {
+    return compute(operation, x, y, bits);
+  };
+  const Operand a = value(call.getLHS());
+  const Operand b = value(call.getRHS());
+  const Operand zero = Operand::constant(0);
+  const Alu operation = alu_of(call.getBinaryOp());
+  const Operand result = alu(operation, a, b);
+
+  Operand overflows;
+  if (operation == Alu::mul) {
+    // Dividing back fails to give b, except for -1 times the least number, which wraps both ways.
+    const Operand quotient = alu(call.isSigned() ? Alu::sdiv : Alu::udiv, result, a);
+    overflows = alu(Alu::bit_and, alu(Alu::ne, a, zero), alu(Alu::ne, quotient, b));
+    if (call.isSigned()) {
+      const Operand all_negative = alu(Alu::bit_and, alu(Alu::bit_and, a, b), result);
+      overflows = alu(Alu::bit_or, overflows, alu(Alu::slt, all_negative, zero));
+    }
+  } else {
+    // It overflows if the result lies on the wrong side of a.
+    const Alu less = call.isSigned() ? Alu::slt : Alu::ult;
+    const Operand moved = operation == Alu::add ? alu(less, result, a) : alu(less, a, result);
+    overflows = alu(Alu::ne, moved, alu(less, b, zero));
+  }
+  define(call, {result, overflows});
+}
+
+void FunctionLowering::lower_assembly(const llvm::CallInst& call, const llvm::InlineAsm& assembly) {
+  const std::string text = normalise_assembly(std::string(assembly.getAsmString()));
+  const Operands results = values(&call);
+  if (const llvm::Function* meaning = module_->meaning_of(text)) {
+    return call_function(*meaning, arguments_of(call), results);
+  }
+  // An empty one only restrains the compiler. "+r" passes a value through it.
+  if (text.empty() && results.empty()) return;
+  if (text.empty() && llvm::StringRef(assembly.getConstraintString()).starts_with("=r,0")) {
+    return assign(results, arguments_of(call));
+  }
+  throw NotUnderstood("unknown assembly \"" + text +
+                      "\"\n  help: say what it does, in a function marked FP_ASM(\"" + text +
+                      "\")");
+}
+
+}  // namespace flushproof::front

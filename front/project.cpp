@@ -1,0 +1,195 @@
+#include "front/project.hpp"
+
+#include <llvm/Support/Regex.h>
+
+#include <flushproof/refusal.hpp>
+
+#include "front/analysis/analysis.hpp"
+#include "front/compiler.hpp"
+#include "front/protocols.hpp"
+#include "front/source/patch.hpp"
+
+namespace flushproof::front {
+namespace {
+
+template <class Item>
+std::string names_of(const std::vector<Item>& items) {
+  std::string names;
+  for (const Described& item : items) names += (names.empty() ? "" : ", ") + item.name;
+  return names.empty() ? "none" : names;
+}
+
+bool is_plain_name(const std::string& name) {
+  return !name.empty() && name.find_first_of("/\"\n") == std::string::npos;
+}
+
+std::string makefile_value(const std::string& makefile, const std::string& name) {
+  llvm::SmallVector<llvm::StringRef> groups;
+  const llvm::Regex line("^" + name + " *= *([-.[:alnum:]]*)", llvm::Regex::Newline);
+  return line.match(makefile, &groups) ? groups[1].str() : "";
+}
+
+}  // namespace
+
+Project::Project(const Target& target, Poll poll) : target_(target), workspace_(std::move(poll)) {
+  locate();
+  open_tree();
+  apply_patches();
+}
+
+void Project::locate() {
+  const std::string name = target_.name;
+  std::error_code unreadable;
+  if (is_plain_name(name) && fs::exists(protocols_folder() / name / "scenario.c", unreadable)) {
+    folder_ = protocols_folder() / name;
+    is_folder_ = true;
+  } else if (fs::is_directory(name, unreadable)) {
+    target_.name = folder_ = fs::canonical(name);
+    is_folder_ = true;
+  } else if (fs::exists(name, unreadable) || name.ends_with(".c")) {
+    require_file(name, "target");
+    if (!name.ends_with(".c")) throw Refusal("target " + name + ": not a .c file");
+    folder_ = fs::canonical(fs::absolute(name).parent_path());
+    target_.name = scenario_ = folder_ / fs::path(name).filename();
+  } else {
+    throw Refusal("no protocol, folder or .c file is named '" + name +
+                  "'\n  built-in protocols: " + names_of(built_in_protocols()));
+  }
+
+  if (!is_folder_) {
+    if (target_.scenario) {
+      throw Refusal("--scenario " + *target_.scenario + ": the target is a file, not a folder");
+    }
+    return;
+  }
+  const std::string scenario = target_.scenario.value_or("scenario");
+  if (!is_plain_name(scenario)) throw Refusal("--scenario " + scenario + ": not a name");
+  scenario_ = folder_ / (scenario + ".c");
+  require_file(scenario_, target_.scenario ? "--scenario " + scenario + ":" : "scenario");
+}
+
+void Project::open_tree() {
+  if (!target_.tree) return;
+  const fs::path tree = *target_.tree;
+  std::error_code unreadable;
+  const std::string makefile =
+      fs::is_regular_file(tree / "Makefile", unreadable) ? read_text(tree / "Makefile") : "";
+  const auto value = [&](const std::string& name) { return makefile_value(makefile, name); };
+  if (tree.empty() || value("VERSION").empty() || value("PATCHLEVEL").empty()) {
+    throw Refusal("--tree " + tree.string() +
+                  ": not a Linux tree, as it has no Makefile with VERSION and PATCHLEVEL");
+  }
+  kernel_version_ = value("VERSION") + "." + value("PATCHLEVEL") + "." + value("SUBLEVEL") +
+                    value("EXTRAVERSION");
+  target_.tree = *(tree_ = fs::canonical(tree));
+}
+
+void Project::apply_patches() {
+  if (target_.variant) {
+    const std::string& name = *target_.variant;
+    const fs::path file = folder_ / (name + ".patch");
+    if (!is_plain_name(name) || !workspace_.exists(file)) {
+      throw Refusal("--variant " + name +
+                    ": no such variant\n  variants: " + names_of(variants_in(folder_)));
+    }
+    patched_ = apply_patch(workspace_, file, folder_, "--variant");
+    if (tree_ && std::ranges::count(patched_, folder_ / "kernel.c") > 0) {
+      throw Refusal("--variant " + name +
+                    " changes kernel.c, which --tree replaces\n"
+                    "  help: give a diff against the tree with --patch");
+    }
+  }
+  if (target_.patch) {
+    const auto changed =
+        apply_patch(workspace_, *target_.patch, tree_.value_or(folder_), "--patch");
+    patched_.insert(patched_.end(), changed.begin(), changed.end());
+    target_.patch = fs::absolute(*target_.patch);
+  }
+  if (tree_ && workspace_.exists(folder_ / "tree.c")) {
+    workspace_.replace(folder_ / "kernel.c", "#include \"tree.c\"\n");
+  }
+}
+
+std::optional<Defaults> Project::defaults() const {
+  const std::string text = workspace_.read(scenario_);
+  constexpr std::string_view keyword = "flushproof:";
+  std::optional<Defaults> found;
+  unsigned number = 0;
+  for (std::string_view line : split(text, '\n')) {
+    ++number;
+    if (!(line = trim(line)).starts_with("//")) continue;
+    if (!(line = trim(line.substr(2))).starts_with(keyword)) continue;
+    const std::string where = display_name(scenario_) + ":" + std::to_string(number);
+    if (found) throw Refusal(where + ": a second line of defaults, after " + found->where);
+    found = Defaults{std::string(line.substr(keyword.size())), where};
+  }
+  return found;
+}
+
+/// A folder's kernel.c shares a unit with its scenario, which thus reaches its statics. A scenario
+/// that wants to define things first includes it itself.
+fs::path Project::main_unit() {
+  const llvm::Regex includes_kernel("^[ \t]*#[ \t]*include[ \t]*\"(\\./)?kernel\\.c\"",
+                                    llvm::Regex::Newline);
+  if (!is_folder_ || !workspace_.exists(folder_ / "kernel.c") ||
+      includes_kernel.match(workspace_.read(scenario_))) {
+    return scenario_;
+  }
+  fs::path unit = folder_ / "flushproof-unit.c";
+  workspace_.replace(unit,
+                     "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
+  return unit;
+}
+
+std::string Project::display_name(const fs::path& file) const {
+  for (const fs::path& base : {tree_.value_or(folder_), folder_, protocols_folder() / "include"}) {
+    if (is_within(file, base)) return file.lexically_relative(base);
+  }
+  return file;
+}
+
+/// An input that had no effect would make the verdict say more than was checked.
+void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
+                                 Compiled& compiled) const {
+  std::string all_text;
+  for (const fs::path& file : read) {
+    all_text += workspace_.read(file);
+    if (tree_ && is_within(file, *tree_) && !is_within(file, folder_)) {
+      compiled.tree_files.push_back(display_name(file));
+    }
+  }
+  if (tree_ && compiled.tree_files.empty()) {
+    throw Refusal("--tree " + tree_->string() + ": " + target_.name +
+                  " reads nothing from a tree\n  help: give it a tree.c that includes the files");
+  }
+  for (const fs::path& file : patched_) {
+    if (read.contains(file)) continue;
+    compiled.warnings.push_back("the patch changes " + display_name(file) +
+                                ", which this check does not read");
+  }
+  for (const std::string& define : flags.defines) {
+    if (all_text.find(define.substr(0, define.find('='))) != std::string::npos) continue;
+    compiled.warnings.push_back("-D " + define + ": no source uses that name");
+  }
+}
+
+Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
+  Compiler compiler(workspace_, arch, cpus, flags, tree_);
+  compiler.add(main_unit());
+  for (const std::string& source : flags.sources) {
+    require_file(source, "--source");
+    compiler.add(fs::absolute(source).lexically_normal());
+  }
+
+  Compiled compiled;
+  account_for_inputs(compiler.files_read(), flags, compiled);
+  compiled.levels = compiler.levels();
+  compiled.program = compiler.lower(display_name(scenario_),
+                                    [this](const fs::path& file) { return display_name(file); });
+  find_escaping_locals(compiled.program);
+  find_live_registers(compiled.program);
+  find_reachable_code(compiled.program);
+  return compiled;
+}
+
+}  // namespace flushproof::front

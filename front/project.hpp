@@ -1,0 +1,67 @@
+// The front end's entry: from a target, its patches and perhaps a kernel tree, to a Program.
+#pragma once
+
+#include <flushproof/architecture.hpp>
+#include <flushproof/program.hpp>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "front/source/workspace.hpp"
+#include "front/sources.hpp"
+
+namespace flushproof::front {
+
+/// A scenario's "// flushproof: OPTIONS" line.
+struct Defaults {
+  std::string options;
+  /// "FILE:LINE".
+  std::string where;
+};
+
+struct Compiled {
+  Program program;
+  unsigned levels = 0;
+  /// The tree's files that were read, relative to it.
+  std::vector<std::string> tree_files;
+  /// What the user gave that had no effect.
+  std::vector<std::string> warnings;
+};
+
+/// Bad input is a Refusal.
+class Project {
+ public:
+  /// Finds the files and applies the patches.
+  Project(const Target& target, Poll poll);
+
+  /// The same target, in a form that works from any folder.
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  /// Empty without a tree.
+  [[nodiscard]] const std::string& kernel_version() const { return kernel_version_; }
+
+  [[nodiscard]] std::optional<Defaults> defaults() const;
+
+  Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
+
+ private:
+  void locate();
+  void open_tree();
+  void apply_patches();
+  fs::path main_unit();
+  [[nodiscard]] std::string display_name(const fs::path& file) const;
+  void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
+                          Compiled& compiled) const;
+
+  Target target_;
+  Workspace workspace_;
+  fs::path folder_;
+  fs::path scenario_;
+  bool is_folder_ = false;
+  std::optional<fs::path> tree_;
+  std::string kernel_version_;
+  std::vector<fs::path> patched_;
+};
+
+}  // namespace flushproof::front

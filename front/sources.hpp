@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace flushproof::front {
+
+/// Which C to check.
+struct Target {
+  /// A built-in protocol's name, a protocol's folder, or one .c file.
+  std::string name;
+  std::optional<std::string> scenario{};
+  std::optional<std::string> variant{};
+  std::optional<std::string> patch{};
+  std::optional<std::string> tree{};
+};
+
+/// What the compiler is told besides.
+struct Flags {
+  std::vector<std::string> sources;
+  std::vector<std::string> include_dirs;
+  /// NAME=VALUE. A later one replaces an earlier one.
+  std::vector<std::string> defines;
+};
+
+/// Called while the front end waits. It throws to stop the work.
+using Poll = std::function<void()>;
+
+}  // namespace flushproof::front
