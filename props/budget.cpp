@@ -1,0 +1,56 @@
+#include "props/budget.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+#include <string>
+
+namespace flushproof::props {
+namespace {
+
+std::uint64_t bytes_in(std::int64_t pages) {
+  return static_cast<std::uint64_t>(pages * sysconf(_SC_PAGESIZE));
+}
+
+std::uint64_t resident_bytes() {
+  std::int64_t size = 0;
+  std::int64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return bytes_in(resident);
+}
+
+}  // namespace
+
+Budget::Budget(const Limits& limits, std::function<void(const Progress&)> on_progress)
+    : limits_(limits), on_progress_(std::move(on_progress)) {}
+
+void Budget::begin_search() { resident_before_ = resident_bytes(); }
+
+double Budget::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void Budget::check(std::uint64_t bytes) {
+  if (limits_.interrupted != nullptr && *limits_.interrupted)
+    throw Stopped("an interrupt (SIGINT)");
+  const double now = seconds();
+  if (limits_.seconds && now > *limits_.seconds) {
+    std::ostringstream text;
+    text << "--timeout " << *limits_.seconds;
+    throw Stopped(text.str());
+  }
+  if (!resident_before_ || (bytes == 0 && now < next_measure_)) return;
+
+  constexpr double measuring_interval = 0.005;
+  next_measure_ = now + measuring_interval;
+  const std::uint64_t limit =
+      limits_.mebibytes.value_or(bytes_in(sysconf(_SC_PHYS_PAGES)) / 2 >> 20);
+  if (resident_bytes() + bytes > *resident_before_ + (limit << 20)) {
+    throw Stopped("--max-memory " + std::to_string(limit));
+  }
+  progress_.seconds = now;
+  if (on_progress_) on_progress_(progress_);
+}
+
+}  // namespace flushproof::props

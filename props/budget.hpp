@@ -1,0 +1,62 @@
+// What may stop a check early: the clock, memory and SIGINT.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+
+namespace flushproof::props {
+
+/// Its text names the limit.
+class Stopped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Limits {
+  std::optional<double> seconds{};
+  /// Growth of the process during a search. By default, half of the machine's memory.
+  std::optional<std::uint64_t> mebibytes{};
+  /// Set by a signal handler.
+  const std::atomic<bool>* interrupted = nullptr;
+};
+
+struct Progress {
+  double seconds = 0;
+  std::uint64_t count = 0;
+  const char* unit = "";
+};
+
+class Budget {
+ public:
+  explicit Budget(const Limits& limits = {}, std::function<void(const Progress&)> on_progress = {});
+
+  /// Memory is counted from here.
+  void begin_search();
+
+  /// Cheap enough for inner loops. Throws Stopped.
+  void poll() {
+    if (++polls_ % polls_per_check == 0) check();
+  }
+  /// Also stops if `bytes` more would be too much.
+  void check(std::uint64_t bytes = 0);
+
+  void note(std::uint64_t count, const char* unit) { progress_ = {0, count, unit}; }
+  [[nodiscard]] double seconds() const;
+
+ private:
+  static constexpr std::uint32_t polls_per_check = 64;
+
+  Limits limits_;
+  std::function<void(const Progress&)> on_progress_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<std::uint64_t> resident_before_;
+  double next_measure_ = 0;
+  Progress progress_;
+  std::uint32_t polls_ = 0;
+};
+
+}  // namespace flushproof::props

@@ -1,0 +1,40 @@
+// Checks a program by running it on the model.
+#pragma once
+
+#include <cstdint>
+#include <flushproof/outcome.hpp>
+#include <flushproof/platform.hpp>
+#include <flushproof/program.hpp>
+#include <optional>
+
+#include "props/budget.hpp"
+
+namespace flushproof::props {
+
+/// A program on a machine. Both must outlive whatever is made from it.
+struct System {
+  const Program* program = nullptr;
+  Platform<> platform{};
+  /// How often in a row one fp_repeat() may say yes.
+  std::optional<std::uint64_t> unwind{};
+};
+
+// Each throws Refusal if a run reaches something that is not modelled. A counterexample has been
+// minimised, and replayed on the plain model.
+
+/// Covers every interleaving. Without `reduce`, each one is really taken.
+Outcome search(const System& system, Budget& budget, bool reduce = true);
+
+inline constexpr std::uint64_t default_seed = 1;
+inline constexpr std::uint32_t default_runs = 20'000;
+
+/// RapidCheck generates the interleavings, and shrinks the first that fails.
+Outcome sample(const System& system, Budget& budget, std::uint64_t seed = default_seed,
+               std::uint32_t runs = default_runs);
+
+/// Follows `schedule` to the letter, with nothing cached and nothing fused. Gives nothing if a step
+/// of it is impossible, or it leads to no violation.
+std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
+                                     Budget& budget);
+
+}  // namespace flushproof::props

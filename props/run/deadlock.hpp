@@ -1,0 +1,97 @@
+// Deadlock: some CPU has not returned, each such CPU is blocked or spins without changing
+// anything, and nothing is on its way to any CPU.
+#pragma once
+
+#include <flushproof/cells.hpp>
+#include <flushproof/footprint.hpp>
+#include <unordered_set>
+#include <vector>
+
+#include "props/run/step.hpp"
+
+namespace flushproof::props {
+
+/// A State's equal parts are one object, which makes this quick.
+template <class Part>
+bool same_part(const Part& a, const Part& b) {
+  return &a == &b || a == b;
+}
+
+/// Whether an operation that gave `value` changed what another CPU could notice. `start` is the
+/// world before the CPU began to spin, which nothing has changed since.
+///
+/// Masking IRQs or preemption is no change, as long as that lets nothing in. Nor is what the loop
+/// does to locals of its own making.
+template <class W>
+bool is_change(const W& start, Cpu cpu, const Op<>& operation, std::uint64_t value) {
+  if (const auto access = access_of<Concrete>(operation); access && in_stack(access->at.address)) {
+    const auto holds_it = [&](const Extent& local) {
+      return local.contains(access->at.address, 1);
+    };
+    if (!start.memory().locals.any(holds_it)) return false;
+  }
+  const auto held = [&](const Extent& at) {
+    return read_cells(in_pool(at.address) ? start.paging().pool.cells : start.memory().cells, at);
+  };
+  return std::visit(
+      Overloaded{[&](const op::Store<>& store) { return store.value != held(store.at); },
+                 [&](const op::Update<>& update) {
+                   return compute<Concrete>(update.operation, value, update.operand,
+                                            bits_in(update.at)) != value;
+                 },
+                 [&](const op::CompareExchange<>& swap) {
+                   return value == swap.expected && value != swap.desired;
+                 },
+                 [&](const op::EnterUser& enter) {
+                   return !start.hart(cpu).user || start.hart(cpu).space != enter.root;
+                 },
+                 [&](const op::LeaveUser&) { return start.hart(cpu).user; },
+                 []<class T>(const T&) {
+                   return OneOf<T, op::Lock, op::EndLocal, op::ReturnFromInterrupt>;
+                 }},
+      operation);
+}
+
+/// Whether `cpu`, running alone and whatever it chooses, can never change anything or return.
+template <class W>
+bool is_stuck(const W& start, Cpu cpu) {
+  std::unordered_set<W, Fingerprint> seen;
+  for (std::vector<W> pending{start}; !pending.empty();) {
+    const W from = std::move(pending.back());
+    pending.pop_back();
+    for (std::uint64_t choice = 0; choice < options(from, cpu, Move::run); ++choice) {
+      start.budget().poll();
+      W world = from;
+      bool changed = false;
+      const StepResult result =
+          take_step(world, {cpu, Move::run, choice}, [&](const Offer& offer, std::uint64_t value) {
+            changed = changed || (offer.kind == Offer::Kind::operation &&
+                                  is_change(start, cpu, offer.op, value));
+          });
+      if (result.status == Status::blocked) continue;
+      if (result.status != Status::done || changed ||
+          world.offer(cpu).stage != start.offer(cpu).stage ||
+          !same_part(world.requests(), start.requests()) ||
+          !same_part(world.paging(), start.paging()) || can_be_reached(world, cpu)) {
+        return false;
+      }
+      if (seen.insert(world).second) pending.push_back(std::move(world));
+    }
+  }
+  return true;
+}
+
+template <class W>
+bool is_deadlocked(const W& world) {
+  bool unfinished = false;
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+    if (can_be_reached(world, cpu)) return false;
+    unfinished = unfinished || can_run(world, cpu);
+  }
+  for (Cpu cpu = 0; unfinished && cpu < world.cpus(); ++cpu) {
+    if (can_run(world, cpu) && !is_stuck(world, cpu)) return false;
+  }
+  return unfinished;
+}
+
+}  // namespace flushproof::props

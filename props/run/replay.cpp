@@ -1,0 +1,32 @@
+#include "props/check.hpp"
+#include "props/run/deadlock.hpp"
+#include "props/run/world.hpp"
+
+namespace flushproof::props {
+
+std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
+                                     Budget& budget) {
+  World world(system, budget);
+  Counterexample found;
+  for (const Action& action : schedule) {
+    if (action.cpu >= world.cpus() || action.choice >= options(world, action.cpu, action.move)) {
+      return std::nullopt;
+    }
+    Step& step = found.steps.emplace_back(Step{action, {}});
+    const StepResult result = take_step(
+        world, action,
+        [&](const Offer& offer, std::uint64_t value) { step.events.push_back({offer, value}); });
+    found.kind = result.violation;
+    if (result.status == Status::violated) return found;
+    if (result.status != Status::done) return std::nullopt;
+  }
+
+  if (!is_deadlocked(world)) return std::nullopt;
+  found.kind = Violation::deadlock;
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+    if (can_run(world, cpu)) found.stuck.emplace_back(cpu, world.offer(cpu));
+  }
+  return found;
+}
+
+}  // namespace flushproof::props

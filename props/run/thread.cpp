@@ -1,0 +1,274 @@
+#include "props/run/thread.hpp"
+
+#include <bit>
+#include <flushproof/refusal.hpp>
+
+namespace flushproof::props {
+namespace {
+
+/// Bit-fields are set by masking a word that may be uninitialised, so masks and shifts are exact.
+Value compute_value(const Instruction& instruction, Value a, Value b) {
+  const Alu alu = instruction.alu;
+  const std::uint64_t bits = compute<Concrete>(alu, a.bits, b.bits, instruction.bits);
+  const std::uint64_t either = a.undefined | b.undefined;
+  if (either == 0) return {bits, 0};
+
+  std::uint64_t undefined = ~0UL;
+  if (alu == Alu::bit_and) undefined = either & (a.bits | a.undefined) & (b.bits | b.undefined);
+  if (alu == Alu::bit_or) undefined = either & ~bits;
+  if (alu >= Alu::shl && alu <= Alu::ashr && b.undefined == 0) {
+    undefined =
+        compute<Concrete>(alu, a.undefined & low_bits(instruction.bits), b.bits, instruction.bits);
+  }
+  undefined &= low_bits(instruction.bits);
+  return {bits & ~undefined, undefined};
+}
+
+}  // namespace
+
+Offer operation(const Op<>& op, bool attached) {
+  return {.kind = Offer::Kind::operation, .attached = attached, .op = op};
+}
+
+Offer fault(Violation kind, std::string_view reason) {
+  return {.kind = Offer::Kind::fault, .attached = true, .fault = kind, .reason = reason};
+}
+
+Thread::Thread(const System& system, Budget& budget, Cpu cpu)
+    : system_(&system),
+      budget_(&budget),
+      cpu_(cpu),
+      stage_(cpu == 0 && program().setup ? Stage::setup : Stage::main) {
+  run();
+}
+
+Thread::Thread(const System& system, Budget& budget, const Packed& packed)
+    : system_(&system), budget_(&budget) {
+  auto word = packed.begin();
+  cpu_ = static_cast<Cpu>(*word++);
+  stage_ = static_cast<Stage>(*word++);
+  for (std::uint64_t frames = *word++; frames > 0; --frames) {
+    const std::uint64_t site = *word++;
+    push(static_cast<std::uint32_t>(site >> 32), static_cast<Level>(*word++));
+    frames_.back().pc = static_cast<std::uint32_t>(site);
+    for (const Register live : instruction_of(frames_.back()).live) {
+      registers_[frames_.back().base + live] = {word[0], word[1]};
+      word += 2;
+    }
+  }
+  for (auto* table : {&cells_, &initialised_, &rounds_}) {
+    for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) table->set(word[0], word[1]);
+  }
+}
+
+Packed Thread::pack() const {
+  Packed packed{cpu_, static_cast<std::uint64_t>(stage_), frames_.size()};
+  std::vector<std::uint64_t> pointed_at;
+  for (const Frame& frame : frames_) {
+    packed.push_back(std::uint64_t{frame.function} << 32 | frame.pc);
+    packed.push_back(static_cast<std::uint64_t>(frame.entered_as));
+    for (const Register live : instruction_of(frame).live) {
+      const Value& value = registers_[frame.base + live];
+      packed.push_back(value.bits);
+      packed.push_back(value.undefined);
+      if (in_stack(value.bits)) pointed_at.push_back(value.bits >> object_shift);
+    }
+  }
+  // The address of a private local is only ever in registers, so without one the local is dead.
+  std::ranges::sort(pointed_at);
+  for (const auto* table : {&cells_, &initialised_, &rounds_}) {
+    const std::size_t count = packed.size();
+    packed.push_back(0);
+    for (const auto& [key, word] : *table) {
+      if (table != &rounds_ && !std::ranges::binary_search(pointed_at, key >> object_shift))
+        continue;
+      packed.insert(packed.end(), {key, word});
+      ++packed[count];
+    }
+  }
+  return packed;
+}
+
+void Thread::resume(std::uint64_t value) {
+  if (frames_.empty()) {
+    begin();
+  } else if (const Instruction& offered = instruction_of(frames_.back());
+             offered.opcode == Opcode::ret) {
+    pop();  // from a handler: what it interrupted makes its offer again
+  } else if (offered.falls_through()) {
+    if (offered.is(Primitive::repeat) && system_->unwind) {
+      rounds_.set(site(), value != 0 ? rounds_.get(site()) + 1 : 0);
+    }
+    complete({value, 0});
+  }
+  run();
+}
+
+void Thread::begin() {
+  if (stage_ == Stage::returned) stage_ = Stage::final;
+  const auto entry = stage_ == Stage::setup ? program().setup : program().final;
+  push(stage_ == Stage::main ? program().main : entry.value_or(0), Level::task);
+  if (program().functions[frames_.back().function].parameters > 0) registers_[0] = {cpu_, 0};
+}
+
+void Thread::interrupt(const Call& call) {
+  const auto handler = program().function_at(call.function);
+  if (!handler) {
+    offer_ = fault(Violation::bad_access, "is sent a handler that is no function");
+    locate(offer_);
+    return;
+  }
+  push(*handler, call.level);
+  if (program().functions[*handler].parameters > 0) {
+    registers_[frames_.back().base] = {call.argument, 0};
+  }
+  run();
+}
+
+void Thread::run() {
+  back_edges_ = 0;
+  lap_start_.clear();
+  std::optional<Offer> offer;
+  while (!offer && !frames_.empty()) offer = execute(instruction_of(frames_.back()));
+  offer_ =
+      offer.value_or(Offer{.kind = stage_ == Stage::done ? Offer::Kind::idle : Offer::Kind::begin});
+  locate(offer_);
+}
+
+void Thread::locate(Offer& offer) const {
+  offer.stage = stage_;
+  bool in_handler = false;
+  for (auto frame = frames_.rbegin(); frame != frames_.rend() && !in_handler; ++frame) {
+    const bool is_library = program().functions[frame->function].is_library;
+    if (offer.function == no_index ||
+        (!is_library && program().functions[offer.function].is_library)) {
+      offer.function = frame->function;
+      offer.where = instruction_of(*frame).where;
+    }
+    in_handler = frame->entered_as != Level::task;
+  }
+  // Nothing else runs during set-up, so only its choices need to be steps.
+  if (stage_ == Stage::setup && !frames_.empty() && !in_handler) {
+    offer.attached = offer.kind != Offer::Kind::choice;
+  }
+}
+
+std::optional<Offer> Thread::execute(const Instruction& instruction) {
+  const auto& operands = instruction.operands;
+  switch (instruction.opcode) {
+    case Opcode::move: complete(value(operands[0])); break;
+    case Opcode::compute:
+      complete(compute_value(instruction, value(operands[0]), value(operands[1])));
+      break;
+    case Opcode::select: {
+      const Value condition = value(operands[0]);
+      complete(condition.undefined != 0 ? Value{} : value(operands[condition.bits != 0 ? 1 : 2]));
+      break;
+    }
+    case Opcode::jump: return jump(instruction.target);
+    case Opcode::branch:
+      return jump(defined(operands[0]) != 0 ? instruction.target : instruction.otherwise);
+    case Opcode::call: return call(instruction);
+    case Opcode::ret: return leave(instruction);
+    case Opcode::begin_local:
+    case Opcode::end_local: return local(instruction);
+    case Opcode::primitive: return primitive(instruction);
+    case Opcode::fail: return fault(Violation::assertion, program().messages[instruction.target]);
+    case Opcode::refuse: refuse(program().messages[instruction.target]);
+  }
+  return std::nullopt;
+}
+
+/// A loop that comes back to where it was, having asked nothing of the machine, offers a pause:
+/// the CPU is spinning, and still takes interrupts. This is Brent's algorithm, on samples.
+std::optional<Offer> Thread::jump(std::uint32_t target) {
+  constexpr std::uint64_t sample_interval = 256;
+  if (target <= frames_.back().pc && ++back_edges_ % sample_interval == 0) {
+    budget_->poll();
+    // Packing costs more the more there is, so large locals are sampled less often.
+    if (back_edges_ % std::bit_ceil(initialised_.rows().size()) == 0) {
+      Packed now = pack();
+      if (now == lap_start_) return Offer{.kind = Offer::Kind::pause};
+      if (std::has_single_bit(back_edges_)) lap_start_ = std::move(now);
+    }
+  }
+  frames_.back().pc = target;
+  return std::nullopt;
+}
+
+std::optional<Offer> Thread::call(const Instruction& instruction) {
+  const auto callee = program().function_at(defined(instruction.operands[0]));
+  if (!callee) return fault(Violation::bad_access, "calls a pointer that is no function");
+  budget_->poll();
+  const std::size_t base = registers_.size();
+  const Function& function = program().functions[*callee];
+  registers_.resize(base + function.registers);
+  for (std::size_t i = 0; i < function.parameters && i + 1 < instruction.operands.size(); ++i) {
+    registers_[base + i] = value(instruction.operands[i + 1]);
+  }
+  push(*callee, Level::task);
+  return std::nullopt;
+}
+
+std::optional<Offer> Thread::leave(const Instruction& instruction) {
+  const Level level = frames_.back().entered_as;
+  if (level != Level::task) return operation(op::ReturnFromInterrupt{level});
+  if (frames_.size() == 1) {
+    pop();
+    const bool has_final = stage_ == Stage::main && cpu_ == 0 && program().final;
+    const Stage after_main = has_final ? Stage::returned : Stage::done;
+    stage_ = stage_ == Stage::setup ? Stage::main : after_main;
+    return std::nullopt;
+  }
+  Frame& caller = frames_[frames_.size() - 2];
+  const Instruction& call = instruction_of(caller);
+  for (std::uint32_t i = 0; i < call.results; ++i) {
+    registers_[caller.base + call.result + i] =
+        i < instruction.operands.size() ? value(instruction.operands[i]) : Value{};
+  }
+  ++caller.pc;
+  pop();
+  return std::nullopt;
+}
+
+void Thread::push(std::uint32_t function, Level entered_as) {
+  if (frames_.size() == max_call_depth) {
+    refuse("calls nest past the limit of " + std::to_string(max_call_depth) +
+           ": is the recursion unbounded?");
+  }
+  const std::size_t base =
+      frames_.empty()
+          ? 0
+          : frames_.back().base + program().functions[frames_.back().function].registers;
+  frames_.push_back({function, 0, base, entered_as});
+  registers_.resize(base + program().functions[function].registers);
+}
+
+void Thread::pop() {
+  registers_.resize(frames_.back().base);
+  frames_.pop_back();
+}
+
+void Thread::complete(Value result) {
+  Frame& frame = frames_.back();
+  const Instruction& instruction = instruction_of(frame);
+  if (instruction.results > 0) registers_[frame.base + instruction.result] = result;
+  ++frame.pc;
+}
+
+std::uint64_t Thread::defined(const Operand& operand) const {
+  const Value held = value(operand);
+  if (held.undefined != 0) refuse("an uninitialised or undefined value is used");
+  return held.bits;
+}
+
+void Thread::refuse(const std::string& message) const {
+  Offer here;
+  locate(here);
+  std::vector<std::string> callers;
+  callers.reserve(frames_.size());
+  for (const Frame& frame : frames_) callers.push_back(program().functions[frame.function].name);
+  throw refusal_at(program().describe(here.where), message, callers);
+}
+
+}  // namespace flushproof::props

@@ -1,0 +1,190 @@
+#include "props/search/minimise.hpp"
+
+#include <tuple>
+
+#include "props/run/deadlock.hpp"
+
+namespace flushproof::props {
+namespace {
+
+/// A step that was taken, with what the minimiser needs to edit around it.
+struct Taken {
+  Action action{};
+  /// Its CPU's thread before it.
+  Id thread = 0;
+  bool was_choice = false;
+};
+
+using Run = std::vector<Taken>;
+
+auto cost(const Run& run) {
+  std::size_t switches = 0;
+  std::uint64_t answers = 0;
+  for (std::size_t i = 0; i < run.size(); ++i) {
+    if (i > 0 && run[i].action.cpu != run[i - 1].action.cpu) ++switches;
+    answers += run[i].action.choice;
+  }
+  return std::tuple{run.size(), switches, answers};
+}
+
+class Minimiser {
+ public:
+  Minimiser(const State& start, Violation kind, Run run)
+      : start_(&start), kind_(kind), best_(std::move(run)) {}
+
+  void improve() {
+    // The first run only fills in what the edits need to know.
+    Run first = best_;
+    if (auto labelled = follow(first, false)) best_ = std::move(*labelled);
+    while (drop_steps() || lower_answers() || move_blocks()) {
+    }
+  }
+
+  [[nodiscard]] const Run& best() const { return best_; }
+
+ private:
+  /// An edit changes what later steps find, so a step that is no longer possible is skipped, and a
+  /// CPU that has taken another path falls in again at its next choice.
+  std::optional<Run> follow(const Run& edited, bool resynchronise) {
+    constexpr unsigned most_inserted = 64;
+    State state = *start_;
+    Run run;
+    StepResult result;
+    const auto at_choice = [&](Cpu cpu) { return state.offer(cpu).kind == Offer::Kind::choice; };
+    const auto take = [&](Action action) {
+      const std::uint64_t count = options(state, action.cpu, action.move);
+      if (count == 0 || result.status != Status::done) return false;
+      action.choice %= count;
+      const Taken taken{action, state.thread(action.cpu),
+                        action.move == Move::run && at_choice(action.cpu)};
+      ++work_;
+      state.budget().poll();
+      const StepResult step = take_step(state, action);
+      if (step.status == Status::blocked) return false;
+      result = step;
+      run.push_back(taken);
+      return true;
+    };
+
+    for (const auto& [action, thread, was_choice] : edited) {
+      if (resynchronise && action.move == Move::run) {
+        for (unsigned i = 0; was_choice && !at_choice(action.cpu) && i < most_inserted; ++i) {
+          if (!take({action.cpu, Move::run, 0})) break;
+        }
+        if (was_choice != at_choice(action.cpu)) continue;
+      }
+      take(action);
+    }
+    const bool recurs = kind_ == Violation::deadlock
+                            ? result.status == Status::done && is_deadlocked(state)
+                            : result.violation == kind_;
+    return recurs ? std::optional(run) : std::nullopt;
+  }
+
+  bool attempt(const Run& edited) {
+    auto run = follow(edited, true);
+    if (!run || cost(*run) >= cost(best_)) return false;
+    best_ = std::move(*run);
+    return true;
+  }
+
+  /// Counted in steps, not seconds, so that the same input always gives the same trace.
+  [[nodiscard]] bool has_time() const { return work_ < 10'000'000; }
+
+  /// Drops one CPU's steps from some point on, or up to where it is back at that point.
+  bool drop_steps() {
+    const std::size_t size = best_.size();
+    for (std::size_t from = 0; from < best_.size() && has_time(); ++from) {
+      for (std::size_t to = best_.size(); to > from && from < best_.size() && has_time(); --to) {
+        const Taken first = best_[from];
+        if (to < best_.size() && best_[to].thread != first.thread) continue;
+        Run edited;
+        for (std::size_t i = 0; i < best_.size(); ++i) {
+          if (i < from || i >= to || best_[i].action.cpu != first.action.cpu)
+            edited.push_back(best_[i]);
+        }
+        if (attempt(edited)) to = best_.size() + 1;
+      }
+    }
+    return best_.size() < size;
+  }
+
+  bool lower_answers() {
+    for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
+      const std::uint64_t answer = best_[i].action.choice;
+      for (const std::uint64_t lower : {0UL, answer / 2, answer - 1}) {
+        if (lower >= answer) continue;
+        Run edited = best_;
+        edited[i].action.choice = lower;
+        if (attempt(edited)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Exchanges a block of one CPU's steps with the other CPUs' steps that part it from its next.
+  bool move_blocks() {
+    const auto cpu_at = [&](std::size_t i) { return best_[i].action.cpu; };
+    const auto end_of = [&](std::size_t i, Cpu cpu, bool own) {
+      while (i < best_.size() && (cpu_at(i) == cpu) == own) ++i;
+      return i;
+    };
+    const auto swapped = [&](std::size_t first, std::size_t middle, std::size_t last) {
+      Run edited = best_;
+      const auto at = [&](std::size_t i) {
+        return edited.begin() + static_cast<std::ptrdiff_t>(i);
+      };
+      std::rotate(at(first), at(middle), at(last));
+      return middle < last && attempt(edited);
+    };
+    for (std::size_t block = 0; block < best_.size() && has_time();) {
+      const Cpu cpu = cpu_at(block);
+      const std::size_t gap = end_of(block, cpu, true);
+      const std::size_t next = end_of(gap, cpu, false);
+      if (swapped(block, gap, next) || swapped(gap, next, end_of(next, cpu, true))) return true;
+      block = gap;
+    }
+    return false;
+  }
+
+  const State* start_;
+  Violation kind_;
+  Run best_;
+  std::uint64_t work_ = 0;
+};
+
+/// Runs each stuck CPU until it blocks or has been round its loop, so that the trace shows why.
+void show_spinning(State state, Schedule& schedule) {
+  for (const Action& action : schedule) take_step(state, action);
+  for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
+    const Action next{cpu, Move::run, 0};
+    std::unordered_set<State, Fingerprint> seen;
+    while (can_run(state, cpu) && seen.insert(state).second &&
+           take_step(state, next).status == Status::done) {
+      schedule.push_back(next);
+    }
+  }
+}
+
+}  // namespace
+
+Schedule minimise(const State& start, const Schedule& schedule, Violation kind) {
+  Run run;
+  for (const Action& action : schedule) run.push_back({action});
+  Minimiser minimiser(start, kind, std::move(run));
+  const auto best = [&] {
+    Schedule actions;
+    for (const Taken& taken : minimiser.best()) actions.push_back(taken.action);
+    return actions;
+  };
+  try {
+    minimiser.improve();
+    Schedule shortest = best();
+    if (kind == Violation::deadlock) show_spinning(start, shortest);
+    return shortest;
+  } catch (const Stopped&) {
+    return best();
+  }
+}
+
+}  // namespace flushproof::props

@@ -1,0 +1,113 @@
+// A World as a few numbers. Each part of the machine and each thread is stored once, and what the
+// model and the interpreter make of them is remembered, so most steps are table look-ups.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <flushproof/footprint.hpp>
+#include <span>
+
+#include "props/run/world.hpp"
+#include "props/search/tables.hpp"
+
+namespace flushproof::props {
+
+class StateSpace;
+
+class State {
+ public:
+  // What step.hpp needs of a world.
+  [[nodiscard]] Cpu cpus() const { return static_cast<Cpu>((ids_.size() - shared_parts) / 2); }
+  [[nodiscard]] const Offer& offer(Cpu cpu) const;
+  [[nodiscard]] const Hart<Concrete>& hart(Cpu cpu) const;
+  [[nodiscard]] const Memory<Concrete>& memory() const;
+  [[nodiscard]] const Paging<Concrete>& paging() const;
+  [[nodiscard]] const Requests<Concrete>& requests() const;
+  [[nodiscard]] Budget& budget() const;
+  Effect<> perform(Cpu cpu, const Offer& offer);
+  void resume(Cpu cpu, std::uint64_t value);
+  void interrupt(const Call& call);
+  [[nodiscard]] std::uint64_t fingerprint() const { return hash(ids_); }
+  friend bool operator==(const State& a, const State& b) { return a.ids_ == b.ids_; }
+
+  [[nodiscard]] Id thread(Cpu cpu) const { return ids_[thread_part(cpu)]; }
+  [[nodiscard]] std::span<const Id> ids() const { return {ids_.data(), ids_.size()}; }
+  /// Becomes the state of the same space that had these ids().
+  void assign(std::span<const Id> ids) { std::ranges::copy(ids, ids_.begin()); }
+
+ private:
+  friend class StateSpace;
+  enum Part : std::uint8_t { memory_part, paging_part, requests_part, shared_parts };
+  static constexpr std::size_t hart_part(Cpu cpu) { return shared_parts + (2UL * cpu); }
+  static constexpr std::size_t thread_part(Cpu cpu) { return hart_part(cpu) + 1; }
+
+  explicit State(StateSpace& space) : space_(&space) {}
+  [[nodiscard]] Violation hazard(Cpu cpu) const;
+
+  StateSpace* space_;
+  boost::container::static_vector<Id, shared_parts + (2 * max_cpus)> ids_;
+};
+
+/// Owns what the ids of its States stand for.
+class StateSpace {
+ public:
+  StateSpace(const System& system, Budget& budget);
+
+  State intern(const World& world);
+
+ private:
+  friend class State;
+
+  struct Operation {
+    Id id = 0;
+    Footprint touches{};
+  };
+  struct ThreadInfo {
+    Offer offer;
+    Operation operation;
+  };
+  /// The parts after an operation. Those outside its footprint mean nothing.
+  struct Performed {
+    Effect<> effect{};
+    std::array<Id, State::shared_parts + 1> parts{};
+  };
+
+  Id intern(const Thread& thread);
+  Operation intern(const Op<>& operation);
+  Machine<>& machine_of(const State& state);
+  Performed perform(const State& state, Cpu cpu, const Offer& offer, const Footprint& touches);
+
+  const System* system_;
+  Budget* budget_;
+  Interner<Memory<Concrete>> memories_;
+  Interner<Paging<Concrete>> pagings_;
+  Interner<Requests<Concrete>> requests_;
+  Interner<Hart<Concrete>> harts_;
+  Interner<Op<>> operations_;
+  Interner<Packed> threads_;
+  std::deque<ThreadInfo> thread_store_;
+  std::vector<const ThreadInfo*> thread_info_;
+
+  Memo<3, Performed> performed_;
+  Memo<2, Violation> hazards_;
+  Memo<2, Id> resumed_;
+  Memo<3, Id> interrupted_;
+
+  /// Where the model runs when nothing is remembered, and the ids of the parts that it holds.
+  Machine<> machine_;
+  std::array<std::optional<Id>, State::shared_parts> loaded_{};
+};
+
+inline const Offer& State::offer(Cpu cpu) const { return space_->thread_info_[thread(cpu)]->offer; }
+inline const Hart<Concrete>& State::hart(Cpu cpu) const {
+  return space_->harts_[ids_[hart_part(cpu)]];
+}
+inline const Memory<Concrete>& State::memory() const {
+  return space_->memories_[ids_[memory_part]];
+}
+inline const Paging<Concrete>& State::paging() const { return space_->pagings_[ids_[paging_part]]; }
+inline const Requests<Concrete>& State::requests() const {
+  return space_->requests_[ids_[requests_part]];
+}
+inline Budget& State::budget() const { return *space_->budget_; }
+
+}  // namespace flushproof::props
