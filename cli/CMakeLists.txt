@@ -1,0 +1,15 @@
+flushproof_library(cli -O0
+  commands.cpp
+  job.cpp
+  main_job.cpp
+  options.cpp
+  parse.cpp
+  terminal.cpp)
+target_link_libraries(flushproof_cli
+  PUBLIC flushproof::props flushproof::report
+  PRIVATE flushproof::front CLI11::CLI11 fmt::fmt)
+target_compile_definitions(flushproof_cli PRIVATE FLUSHPROOF_VERSION="${PROJECT_VERSION}")
+
+add_executable(flushproof main.cpp)
+target_link_libraries(flushproof PRIVATE flushproof::cli)
+set_target_properties(flushproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,100 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <flushproof/refusal.hpp>
+#include <fstream>
+
+#include "front/protocols.hpp"
+#include "report/json.hpp"
+#include "report/words.hpp"
+
+namespace flushproof::cli {
+namespace {
+
+Exit exit_for(const Outcome& outcome, const std::optional<Expectation>& expected) {
+  const Verdict verdict = outcome.verdict();
+  if (expected) {
+    const Violation kind = outcome.counterexample ? outcome.counterexample->kind : Violation::none;
+    if (verdict == expected->verdict && expected->kind.value_or(kind) == kind) return Exit::fine;
+    complain("unexpected",
+             fmt::format("the verdict is not {}{}", name(expected->verdict),
+                         expected->kind ? fmt::format(":{}", name(*expected->kind)) : ""));
+    return Exit::violated;
+  }
+  if (verdict == Verdict::violated) return Exit::violated;
+  return verdict == Verdict::vacuous || verdict == Verdict::inconclusive ? Exit::undecided
+                                                                         : Exit::fine;
+}
+
+void show(const report::Result& result, const Given& given) {
+  print(given.contains("--json")
+            ? report::as_json(result)
+            : report::as_text(result, {own_command(), given.contains("--full-trace")}));
+}
+
+std::string read_result(const std::string& path) {
+  constexpr std::size_t max_size = 256UL << 20;
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::array<char, BUFSIZ> block{};
+       file.read(block.data(), block.size()) || file.gcount() > 0;) {
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+    if (text.size() > max_size)
+      throw Refusal(fmt::format("it is larger than the limit of {} MiB", max_size >> 20));
+  }
+  if (!file.eof()) throw Refusal("it can't be read: " + std::generic_category().message(errno));
+  return text;
+}
+
+}  // namespace
+
+Exit list() {
+  std::string text;
+  for (const front::Protocol& protocol : front::built_in_protocols()) {
+    text += fmt::format("{}{}\n  {}\n", protocol.name,
+                        protocol.reads_trees ? " (also with --tree)" : "", protocol.summary);
+    for (const front::Described& variant : protocol.variants) {
+      text += fmt::format("    {:18} {}\n", variant.name, variant.summary);
+    }
+    text += "\n";
+  }
+  text += "Hardware assumptions, for --assume and --deny (* is on by default)\n";
+  for (const auto& known : known_assumptions) {
+    text += fmt::format("{} {:22} {}\n", known.by_default ? '*' : ' ', known.name, known.help);
+  }
+  print(text + fmt::format("  {:22} both SMT assumptions, as with arm64's CnP\n", "cnp"));
+  return Exit::fine;
+}
+
+Exit check(const Invocation& invocation) {
+  Job job(invocation.subject, invocation.given, terminal_hooks());
+  for (const std::string& warning : job.warnings()) complain("warning", warning);
+  const report::Result result = job.check();
+  show(result, invocation.given);
+  return exit_for(result.outcome, job.options().expect);
+}
+
+Exit replay(const Invocation& invocation) {
+  const auto expected = override_with({}, invocation.given).expect;
+  try {
+    report::StoredTrace stored = report::parse_trace(read_result(invocation.subject));
+    stored.arguments.insert(stored.arguments.begin(), "check");
+    Invocation original = parse(stored.arguments);
+    for (const auto& [option, values] : invocation.given) original.given[option] = values;
+
+    const report::Result result =
+        Job(original.subject, original.given, terminal_hooks()).replay(stored.schedule);
+    const auto& found = result.outcome.counterexample;
+    if (!result.outcome.stopped_by && (!found || found->kind != stored.kind)) {
+      throw Refusal(fmt::format("its trace does not reproduce {}: have the sources changed?",
+                                name(stored.kind)));
+    }
+    show(result, invocation.given);
+    return exit_for(result.outcome, expected);
+  } catch (const Refusal& refusal) {
+    throw Refusal(invocation.subject + ": " + refusal.what());
+  }
+}
+
+}  // namespace flushproof::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/parse.hpp"
+#include "cli/terminal.hpp"
+
+namespace flushproof::cli {
+
+Exit main_job();
+Exit list();
+Exit check(const Invocation& invocation);
+Exit replay(const Invocation& invocation);
+
+}  // namespace flushproof::cli

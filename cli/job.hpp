@@ -1,0 +1,45 @@
+// One check, from the user's words to its result.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "cli/options.hpp"
+#include "props/check.hpp"
+#include "report/result.hpp"
+
+namespace flushproof::cli {
+
+/// How a job hears from the outside, and speaks to it, while it runs.
+struct Hooks {
+  const std::atomic<bool>* interrupted = nullptr;
+  std::function<void(const props::Progress&)> on_progress{};
+};
+
+class Job {
+ public:
+  /// Compiles the target. Throws Refusal.
+  Job(const std::string& target, const Given& given, const Hooks& hooks = {});
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const props::System& system() const { return system_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
+
+  /// Runs the engine that the options name.
+  report::Result check();
+  /// The result has no counterexample if the schedule does not lead to one.
+  report::Result replay(const Schedule& schedule);
+
+ private:
+  void build(const std::string& target, const Given& given, const Hooks& hooks);
+  void configure_machine();
+  void require_supported() const;
+
+  Options options_;
+  props::Budget budget_;
+  props::System system_;
+  report::Result result_;
+};
+
+}  // namespace flushproof::cli

@@ -1,0 +1,42 @@
+#include <filesystem>
+#include <flushproof/refusal.hpp>
+
+#include "cli/commands.hpp"
+
+namespace flushproof::cli {
+namespace {
+
+Exit dispatch(const Invocation& invocation) {
+  if (!invocation.text.empty()) {
+    print(invocation.text);
+    return Exit::fine;
+  }
+  if (invocation.command == "list") return list();
+  if (invocation.command == "check") return check(invocation);
+  if (invocation.command == "replay") return replay(invocation);
+  return main_job();
+}
+
+Exit run(const std::vector<std::string>& arguments) {
+  try {
+    return dispatch(parse(arguments));
+  } catch (const Refusal& refusal) {
+    complain("error", refusal.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    complain("error", error.what());
+  } catch (const std::bad_alloc&) {
+    complain("error", "the input is too large for the memory that there is");
+  } catch (const std::exception& error) {
+    complain("internal error", error.what());
+    return Exit::internal_error;
+  }
+  return Exit::bad_input;
+}
+
+}  // namespace
+}  // namespace flushproof::cli
+
+int main(int argc, char** argv) {
+  flushproof::cli::handle_signals();
+  return static_cast<int>(flushproof::cli::run({argv + 1, argv + argc}));
+}

@@ -1,0 +1,58 @@
+// Every option of `check`, once: the parser, --help and the stored arguments all come from here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace flushproof::cli {
+
+enum class Role : std::uint8_t {
+  /// Picks the files, so a scenario's line of defaults can't have it.
+  target,
+  /// A path. In a line of defaults it is relative to the scenario.
+  path,
+  setting,
+  /// Has no bearing on a trace. `replay` takes these.
+  reporting,
+};
+
+struct OptionInfo {
+  std::string_view group;
+  std::string_view name;
+  /// Empty for a flag.
+  std::string_view value;
+  Role role;
+  std::string_view help;
+};
+
+// clang-format off
+inline constexpr std::array option_table{
+  OptionInfo{"Code", "--variant", "NAME", Role::target, "apply the protocol's NAME.patch"},
+  OptionInfo{"Code", "--tree", "DIR", Role::target, "read this Linux tree in place of kernel.c"},
+  OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a -p1 diff to a copy of tree or folder"},
+  OptionInfo{"Code", "--scenario", "NAME", Role::target, "use NAME.c in place of scenario.c"},
+  OptionInfo{"Code", "--source", "FILE.c", Role::path, "add a source file (repeatable)"},
+  OptionInfo{"Code", "-I", "DIR", Role::path, "add a folder of headers (repeatable)"},
+  OptionInfo{"Code", "-D", "NAME=VALUE", Role::setting, "define a macro (repeatable)"},
+  OptionInfo{"Machine", "--arch", "ARCH", Role::setting, "riscv, x86 or arm64"},
+  OptionInfo{"Machine", "--memory", "MODEL", Role::setting, "sc, the only one in this version"},
+  OptionInfo{"Machine", "--cpus", "N", Role::setting, "CPUs, each on a core of its own"},
+  OptionInfo{"Machine", "--cores", "2,2,1", Role::setting, "threads per core"},
+  OptionInfo{"Machine", "--assume", "NAME", Role::setting, "turn on a hardware assumption: see `list`"},
+  OptionInfo{"Machine", "--deny", "NAME", Role::setting, "turn one off"},
+  OptionInfo{"Search", "--engine", "ENGINE", Role::setting, "exhaustive (the default) or random"},
+  OptionInfo{"Search", "--seed", "N", Role::setting, "of the random runs (default 1)"},
+  OptionInfo{"Search", "--runs", "N", Role::setting, "how many random runs (default 20000)"},
+  OptionInfo{"Search", "--unwind", "N", Role::setting, "bound fp_repeat() loops to N rounds"},
+  OptionInfo{"Search", "--no-reduce", "", Role::setting, "take every interleaving, fusing no steps"},
+  OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (this version uses one)"},
+  OptionInfo{"Search", "--timeout", "SECONDS", Role::reporting, "then stop, as inconclusive"},
+  OptionInfo{"Search", "--max-memory", "MIB", Role::reporting, "likewise (default: half the machine's)"},
+  OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},
+  OptionInfo{"Output", "--full-trace", "", Role::reporting, "fold no steps"},
+  OptionInfo{"Output", "--json", "", Role::reporting, "print one JSON object"},
+};
+// clang-format on
+
+}  // namespace flushproof::cli

@@ -1,0 +1,188 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <climits>
+#include <cmath>
+#include <flushproof/refusal.hpp>
+#include <numeric>
+
+#include "cli/option_table.hpp"
+
+namespace flushproof::cli {
+namespace {
+
+/// One value of one option.
+struct Setting {
+  std::string option;
+  std::string text;
+
+  [[noreturn]] void refuse(const std::string& expected) const {
+    throw Refusal(fmt::format("{} {}: expected {}", option, text.empty() ? "''" : text, expected));
+  }
+
+  template <class Number>
+  [[nodiscard]] static std::optional<Number> parse(std::string_view digits) {
+    Number number{};
+    const char* last = digits.data() + digits.size();
+    const auto [end, error] = std::from_chars(digits.data(), last, number);
+    return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+  }
+
+  [[nodiscard]] std::uint64_t number(std::uint64_t least, std::uint64_t most) const {
+    const auto number = parse<std::uint64_t>(text);
+    if (!number || *number < least || *number > most)
+      refuse(fmt::format("a whole number from {} to {}", least, most));
+    return *number;
+  }
+
+  [[nodiscard]] double seconds() const {
+    const auto number = parse<double>(text);
+    if (!number || !std::isfinite(*number) || *number <= 0) refuse("a number of seconds above 0");
+    return *number;
+  }
+
+  template <class Enum, class Names>
+  [[nodiscard]] Enum one_of(const Names& names, std::string_view word,
+                            std::size_t first = 0) const {
+    const auto begin = names.begin() + static_cast<std::ptrdiff_t>(first);
+    const auto found = std::find(begin, names.end(), word);
+    if (found == names.end()) refuse(fmt::format("one of {}", fmt::join(begin, names.end(), ", ")));
+    return static_cast<Enum>(found - names.begin());
+  }
+
+  template <class Enum, class Rows>
+  [[nodiscard]] Enum row_of(const Rows& rows, std::vector<std::string_view> more = {}) const {
+    std::vector<std::string_view> names;
+    for (const auto& row : rows) names.push_back(row.name);
+    names.insert(names.end(), more.begin(), more.end());
+    return one_of<Enum>(names, text);
+  }
+
+  [[nodiscard]] std::vector<Cpu> cores() const {
+    std::vector<Cpu> cores;
+    Cpu total = 0;
+    for (std::size_t first = 0; first <= text.size();) {
+      const std::size_t comma = std::min(text.find(',', first), text.size());
+      const Cpu threads =
+          parse<Cpu>(std::string_view(text).substr(first, comma - first)).value_or(0);
+      if (threads == 0 || threads > max_cpus - total) {
+        refuse(fmt::format("threads per core, such as 2,2,1, and at most {} in all", max_cpus));
+      }
+      total += cores.emplace_back(threads);
+      first = comma + 1;
+    }
+    return cores;
+  }
+
+  [[nodiscard]] std::vector<Assumption> assumptions() const {
+    if (text == "cnp") return {Assumption::smt_shared_tlb, Assumption::smt_shared_hits};
+    return {row_of<Assumption>(known_assumptions, {"cnp"})};
+  }
+
+  [[nodiscard]] Expectation expectation() const {
+    const std::size_t colon = text.find(':');
+    Expectation expected{one_of<Verdict>(verdict_names, text.substr(0, colon))};
+    if (colon == std::string::npos) return expected;
+    if (expected.verdict != Verdict::violated) refuse("a kind only after violated");
+    expected.kind = one_of<Violation>(violation_names, text.substr(colon + 1), 1);
+    return expected;
+  }
+};
+
+std::vector<Setting> settings(const Given& given, const std::string& option) {
+  std::vector<Setting> all;
+  if (const auto found = given.find(option); found != given.end()) {
+    for (const std::string& text : found->second) all.push_back({option, text});
+  }
+  return all;
+}
+
+void read_machine(Options& options, const Given& given) {
+  for (const auto& s : settings(given, "--arch")) options.arch = s.row_of<Arch>(architectures);
+  for (const auto& s : settings(given, "--memory"))
+    options.memory = s.one_of<MemoryModel>(memory_model_names, s.text);
+
+  std::optional<std::uint64_t> cpus;
+  for (const auto& s : settings(given, "--cpus")) {
+    cpus = s.number(1, max_cpus);
+    options.cores = std::vector<Cpu>(*cpus, 1);
+  }
+  for (const auto& s : settings(given, "--cores")) {
+    const std::vector<Cpu> cores = s.cores();
+    if (cpus && *cpus != std::accumulate(cores.begin(), cores.end(), 0UL)) {
+      throw Refusal(
+          fmt::format("--cpus {} contradicts --cores {}: give one of them", *cpus, s.text));
+    }
+    options.cores = cores;
+  }
+
+  std::map<Assumption, std::string> assumed_as;
+  for (const auto& s : settings(given, "--assume")) {
+    for (const Assumption assumption : s.assumptions()) {
+      options.assumed[assumption] = true;
+      assumed_as[assumption] = s.text;
+    }
+  }
+  for (const auto& s : settings(given, "--deny")) {
+    for (const Assumption assumption : s.assumptions()) {
+      if (assumed_as.contains(assumption)) {
+        throw Refusal(
+            fmt::format("--assume {} contradicts --deny {}", assumed_as[assumption], s.text));
+      }
+      options.assumed[assumption] = false;
+    }
+  }
+}
+
+void read_engine(Options& options, const Given& given) {
+  constexpr std::uint64_t most_jobs = 4096;
+  for (const auto& s : settings(given, "--engine"))
+    options.engine = s.one_of<Engine>(engine_names, s.text);
+  for (const auto& s : settings(given, "--seed")) options.seed = s.number(0, every);
+  for (const auto& s : settings(given, "--runs")) options.runs = s.number(1, INT_MAX);
+  for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);
+  for (const auto& s : settings(given, "--jobs")) std::ignore = s.number(1, most_jobs);
+  for (const auto& s : settings(given, "--timeout")) options.timeout = s.seconds();
+  for (const auto& s : settings(given, "--max-memory")) options.max_memory = s.number(1, INT_MAX);
+  for (const auto& s : settings(given, "--expect")) options.expect = s.expectation();
+  if (given.contains("--no-reduce")) options.reduce = false;
+}
+
+}  // namespace
+
+Options override_with(Options options, const Given& given) {
+  read_machine(options, given);
+  read_engine(options, given);
+  for (const auto& s : settings(given, "--source")) options.flags.sources.push_back(s.text);
+  for (const auto& s : settings(given, "-I")) options.flags.include_dirs.push_back(s.text);
+  for (const auto& s : settings(given, "-D")) options.flags.defines.push_back(s.text);
+  return options;
+}
+
+front::Target target_of(const std::string& name, const Given& given) {
+  const auto only = [&](const std::string& option) -> std::optional<std::string> {
+    const auto all = settings(given, option);
+    // Taking the last would check something other than what the user thinks.
+    if (all.size() > 1)
+      throw Refusal(
+          fmt::format("{0} {1} and {0} {2}: give only one", option, all[0].text, all[1].text));
+    return all.empty() ? std::nullopt : std::optional(all.front().text);
+  };
+  return {name, only("--scenario"), only("--variant"), only("--patch"), only("--tree")};
+}
+
+std::vector<std::string> to_arguments(const std::string& target, const Given& given) {
+  std::vector<std::string> arguments{target.starts_with('-') ? "./" + target : target};
+  for (const OptionInfo& option : option_table) {
+    if (option.role == Role::reporting) continue;
+    for (const auto& s : settings(given, std::string(option.name))) {
+      arguments.push_back(s.option);
+      if (!option.value.empty()) arguments.push_back(s.text);
+    }
+  }
+  return arguments;
+}
+
+}  // namespace flushproof::cli

@@ -1,0 +1,101 @@
+#include "cli/parse.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <flushproof/refusal.hpp>
+
+#include "cli/option_table.hpp"
+
+namespace flushproof::cli {
+namespace {
+
+constexpr const char* overview =
+    "Checks whether kernel code can leave a CPU using a stale translation or stale\n"
+    "instructions. With no command, it gives the evidence on each built-in patch.\n";
+
+constexpr const char* examples = R"(Examples:
+  flushproof check riscv-icache --memory sc --variant late-mask
+  flushproof check riscv-icache --memory sc --tree ~/linux --patch fix.diff
+  flushproof check x86-shootdown --memory sc --variant pruned \
+      --assume smt-shared-tlb
+  flushproof check mine.c --memory sc --engine random --json > result.json
+  flushproof replay result.json
+
+Exit status: 0 holds, holds-bounded or not-found; 1 violated; 2 bad input;
+3 vacuous or inconclusive; 4 internal error.)";
+
+template <class Wanted>
+void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
+  for (const OptionInfo& info : option_table) {
+    if (!is_wanted(info.role)) continue;
+    const std::string name(info.name);
+    const std::string help(info.help);
+    const auto store = [&given, name](const CLI::results_t& values) {
+      given[name] = values;
+      return true;
+    };
+    CLI::Option* option =
+        info.value.empty()
+            ? app.add_flag_callback(
+                  name, [store] { store({""}); }, help)
+            : app.add_option(name, store, help)->type_name(std::string(info.value))->take_all();
+    option->group(std::string(info.group));
+  }
+}
+
+}  // namespace
+
+Invocation parse(const std::vector<std::string>& arguments) {
+  if (!arguments.empty()) {
+    for (const std::string_view later : {"assumptions", "review", "litmus"}) {
+      if (arguments.front() == later)
+        throw Refusal("this version has no `" + arguments.front() + "` command");
+    }
+  }
+
+  Invocation invocation;
+  CLI::App app(overview, "flushproof");
+  app.footer(examples);
+  app.set_version_flag("--version", "flushproof " FLUSHPROOF_VERSION);
+  app.require_subcommand(0, 1);
+  app.add_subcommand("list", "The protocols, variants and assumptions");
+  CLI::App* check = app.add_subcommand("check", "Check a protocol, or your own C");
+  check->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
+      ->type_name("");
+  add_options(*check, invocation.given, [](Role) { return true; });
+  CLI::App* replay = app.add_subcommand("replay", "Run a stored trace again");
+  replay->add_option("FILE.json", invocation.subject, "the output of check --json")->type_name("");
+  add_options(*replay, invocation.given, [](Role role) { return role == Role::reporting; });
+
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.text = app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return {.text = std::string(version.what()) + "\n"};
+  } catch (const CLI::Error& error) {
+    throw Refusal(std::string(error.what()) + "\n  help: see --help");
+  }
+  for (const CLI::App* command : app.get_subcommands()) invocation.command = command->get_name();
+  if (invocation.subject.empty() && (check->parsed() || replay->parsed())) {
+    throw Refusal(invocation.command + " needs a " + (check->parsed() ? "TARGET" : "FILE.json") +
+                  "\n  help: see --help");
+  }
+  return invocation;
+}
+
+Given parse_defaults(const std::string& line) {
+  Given given;
+  CLI::App app;
+  app.set_help_flag();
+  add_options(app, given, [](Role role) { return role != Role::target; });
+  try {
+    app.parse(line);
+  } catch (const CLI::Error& error) {
+    throw Refusal(error.what());
+  }
+  return given;
+}
+
+}  // namespace flushproof::cli

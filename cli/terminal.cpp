@@ -1,0 +1,67 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <flushproof/refusal.hpp>
+
+namespace flushproof::cli {
+namespace {
+
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a process has one terminal
+std::atomic<bool> interrupted = false;
+bool progress_shown = false;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
+
+bool write_to(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+void clear_progress() {
+  if (std::exchange(progress_shown, false)) write_to(stderr, "\r\x1b[K");
+}
+
+}  // namespace
+
+void handle_signals() {
+  std::ignore = std::signal(SIGINT, [](int) { interrupted = true; });
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+}
+
+Hooks terminal_hooks() {
+  if (isatty(STDERR_FILENO) == 0) return {&interrupted};
+  return {&interrupted, [next = 1.0](const props::Progress& progress) mutable {
+            constexpr double interval = 0.2;
+            if (progress.seconds < next) return;
+            next = progress.seconds + interval;
+            progress_shown = true;
+            write_to(stderr, fmt::format("\rsearching: {} {} in {:.0f} s\x1b[K",
+                                         fmt::group_digits(progress.count), progress.unit,
+                                         progress.seconds));
+          }};
+}
+
+void print(std::string_view text) {
+  clear_progress();
+  // A reader that has seen enough is no error, but a full disk is.
+  if (!write_to(stdout, text) && errno != EPIPE && errno != EBADF) {
+    throw Refusal("can't write to standard output: " + std::generic_category().message(errno));
+  }
+}
+
+void complain(std::string_view severity, std::string_view message) {
+  clear_progress();
+  write_to(stderr, fmt::format("flushproof: {}: {}\n", severity, message));
+}
+
+std::string own_command() {
+  const char* command = std::getenv("FLUSHPROOF_COMMAND");  // NOLINT(concurrency-mt-unsafe)
+  return command != nullptr ? command : "flushproof";
+}
+
+}  // namespace flushproof::cli

@@ -1,0 +1,26 @@
+// Standard output and error, signals, and the progress line.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/job.hpp"
+
+namespace flushproof::cli {
+
+enum class Exit : std::uint8_t { fine, violated, bad_input, undecided, internal_error };
+
+/// SIGINT stops a search, and a closed pipe is no reason to die.
+void handle_signals();
+
+/// Connects a job to SIGINT and to the progress line.
+Hooks terminal_hooks();
+
+void print(std::string_view text);
+/// "flushproof: SEVERITY: MESSAGE", on standard error.
+void complain(std::string_view severity, std::string_view message);
+
+/// How the user called us, for the commands that we suggest.
+std::string own_command();
+
+}  // namespace flushproof::cli

@@ -1,0 +1,125 @@
+#include "report/json.hpp"
+
+#include <flushproof/refusal.hpp>
+#include <nlohmann/json.hpp>
+
+#include "report/trace/story.hpp"
+
+namespace flushproof::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void add_place(Json& object, const Program& program, const Location& where) {
+  object["file"] = program.files[where.file];
+  object["line"] = where.line;
+}
+
+Json event_json(const Moment& moment, const Program& program) {
+  Json event{{"text", moment.text}};
+  if (moment.offer->function != no_index) {
+    event["function"] = program.functions[moment.offer->function].name;
+    add_place(event, program, moment.offer->where);
+  }
+  return event;
+}
+
+void add_violation(Json& json, const Result& result, const Counterexample& counterexample) {
+  // Set-up is one step, and may be thousands of events.
+  constexpr std::size_t most_attached = 100;
+  const Story story = tell(result);
+  Json& trace = json["trace"];
+  for (const Moment& moment : story.moments) {
+    if (moment.step == trace.size()) {
+      const Action& action = counterexample.steps[moment.step].action;
+      trace.push_back(
+          {{"cpu", action.cpu}, {"move", name(action.move)}, {"choice", action.choice}});
+      trace.back().update(event_json(moment, *result.program));
+    } else if (Json& attached = trace.back()["attached"];
+               attached.size() < most_attached || &moment == &story.moments.back()) {
+      attached.push_back(event_json(moment, *result.program));
+    }
+  }
+  const Layout layout = lay_out(story, *result.program, false);
+  json["violation"] = {{"kind", name(counterexample.kind)},
+                       {"cpu", story.culprit},
+                       {"diagnosis", layout.diagnosis},
+                       {"table", layout.table}};
+}
+
+template <class Enum, std::size_t Size>
+Enum named(const std::array<std::string_view, Size>& names, const Json& value) {
+  const auto found = std::ranges::find(names, value.get<std::string>());
+  if (found == names.end()) throw Refusal("unknown name " + value.get<std::string>());
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::uint64_t whole_number(const Json& step, const char* key, std::uint64_t most) {
+  const Json& value = step.at(key);
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() > most) {
+    throw Refusal(std::string("a step's ") + key + " is no whole number in range");
+  }
+  return value.get<std::uint64_t>();
+}
+
+}  // namespace
+
+std::string as_json(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  const Platform<>& platform = result.platform;
+  Json json{{"schema", json_schema},          {"verdict", name(outcome.verdict())},
+            {"violation", nullptr},           {"arguments", result.portable_arguments},
+            {"engine", name(outcome.engine)}, {"arch", name(platform.arch)},
+            {"memory", name(result.memory)},  {"cpus", platform.cpus()},
+            {"cores", platform.cores}};
+  for (const auto& known : known_assumptions)
+    json["assumptions"][std::string(known.name)] = platform.assumed[known.assumption];
+  if (!result.kernel_version.empty())
+    json["tree"] = {{"version", result.kernel_version}, {"files", result.tree_files}};
+  json["stats"] = {{"states", outcome.stats.states}, {"transitions", outcome.stats.transitions}};
+  if (outcome.engine == Engine::random) {
+    json["seed"] = result.seed;
+    json["stats"]["runs"] = outcome.stats.runs;
+  }
+  json["stopped_by"] = outcome.stopped_by ? Json(*outcome.stopped_by) : Json();
+  json["bounds"] = outcome.bounds;
+  json["warnings"] = result.warnings;
+  json["covers"] = Json::array();
+  for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {
+    Json cover{{"name", result.program->covers[i].name}, {"hits", outcome.cover_hits[i]}};
+    add_place(cover, *result.program, result.program->covers[i].where);
+    json["covers"].push_back(std::move(cover));
+  }
+  json["trace"] = Json::array();
+  if (outcome.counterexample) add_violation(json, result, *outcome.counterexample);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+StoredTrace parse_trace(const std::string& text) {
+  try {
+    const auto shallow = [](int depth, Json::parse_event_t, const Json&) {
+      if (depth > 64) throw Refusal("it nests too deeply to be a result");
+      return true;
+    };
+    const Json json = Json::parse(text, shallow);
+    if (json.at("schema") != json_schema) {
+      throw Refusal("its schema is " + json.at("schema").dump() + ", and this version reads " +
+                    std::to_string(json_schema));
+    }
+    if (json.at("violation").is_null() || !json.at("trace").is_array())
+      throw Refusal("it has no trace of a violation");
+    StoredTrace stored{json.at("arguments").get<std::vector<std::string>>(),
+                       named<Violation>(violation_names, json.at("violation").at("kind")),
+                       {}};
+    for (const Json& step : json.at("trace")) {
+      stored.schedule.push_back({static_cast<Cpu>(whole_number(step, "cpu", max_cpus - 1)),
+                                 named<Move>(move_names, step.at("move")),
+                                 whole_number(step, "choice", every)});
+    }
+    return stored;
+  } catch (const Json::exception& error) {
+    throw Refusal(std::string("it is not the output of check --json: ") + error.what());
+  }
+}
+
+}  // namespace flushproof::report

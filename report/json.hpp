@@ -1,0 +1,25 @@
+// A result for programs, and for `replay`. docs/commands.md has the format.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/result.hpp"
+
+namespace flushproof::report {
+
+inline constexpr int json_schema = 1;
+
+std::string as_json(const Result& result);
+
+/// What a replay needs of a stored result.
+struct StoredTrace {
+  std::vector<std::string> arguments;
+  Violation kind = Violation::none;
+  Schedule schedule;
+};
+
+/// Throws Refusal if it is not the output of `check --json` for a violation.
+StoredTrace parse_trace(const std::string& text);
+
+}  // namespace flushproof::report

@@ -1,0 +1,41 @@
+// Everything that an output format may say about one check.
+#pragma once
+
+#include <flushproof/outcome.hpp>
+#include <flushproof/platform.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace flushproof::report {
+
+struct Result {
+  /// The target as the user named it, then its variant, patch and defines.
+  std::vector<std::string> subject{};
+  /// What follows `check` to run it again: as the user gave it, and in a form for any folder.
+  std::vector<std::string> arguments{};
+  std::vector<std::string> portable_arguments{};
+
+  /// Null if a limit stopped the compiler.
+  std::shared_ptr<const Program> program{};
+  Platform<> platform{};
+  MemoryModel memory = MemoryModel::sc;
+  std::uint64_t seed = 0;
+
+  /// Empty without --tree.
+  std::string kernel_version{};
+  std::vector<std::string> tree_files{};
+  std::vector<std::string> warnings{};
+
+  Outcome outcome{};
+};
+
+struct TextStyle {
+  /// How the user calls flushproof.
+  std::string command = "flushproof";
+  bool full_trace = false;
+};
+
+std::string as_text(const Result& result, const TextStyle& style = {});
+
+}  // namespace flushproof::report

@@ -1,0 +1,123 @@
+// A result for people.
+#include <fmt/format.h>
+
+#include "report/result.hpp"
+#include "report/trace/story.hpp"
+#include "report/words.hpp"
+
+namespace flushproof::report {
+namespace {
+
+std::string headline(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  std::vector<std::string> facts = result.subject;
+  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
+  facts.insert(facts.end(), {machine_words(result.platform), std::string(name(result.memory))});
+  const std::string list = fmt::format("{}", fmt::join(facts, ", "));
+  if (!outcome.counterexample)
+    return paragraph(fmt::format("{}: {}", name(outcome.verdict()), list), 2);
+  return paragraph(fmt::format("violated: {} ({})", name(outcome.counterexample->kind), list), 2);
+}
+
+std::string assumptions(const Platform<>& platform) {
+  std::array<std::vector<std::string_view>, 2> names;
+  for (const auto& known : known_assumptions)
+    names.at(platform.assumed[known.assumption] ? 1 : 0).push_back(known.name);
+  std::string text;
+  for (const bool assumed : {true, false}) {
+    const auto& list = names.at(assumed ? 1 : 0);
+    text += paragraph(fmt::format("{}: {}.", assumed ? "Assumed" : "Not assumed",
+                                  list.empty() ? "none" : fmt::format("{}", fmt::join(list, ", "))),
+                      2);
+  }
+  return text;
+}
+
+std::string effort(const Result& result) {
+  const Stats& stats = result.outcome.stats;
+  if (result.outcome.engine == Engine::random) {
+    return fmt::format("{} with seed {}", counted(stats.runs, "random run"), result.seed);
+  }
+  return counted(stats.states, "state") + " and " + counted(stats.transitions, "transition");
+}
+
+std::string conclusion(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  const std::string bounds = fmt::format("{}", fmt::join(outcome.bounds, "; "));
+  if (outcome.stopped_by) {
+    return fmt::format("Stopped by {}, after {}. Nothing was found so far, which proves nothing.",
+                       *outcome.stopped_by, effort(result));
+  }
+  switch (outcome.verdict()) {
+    case Verdict::holds:
+      return fmt::format("No interleaving goes wrong: all were covered, in {}.", effort(result));
+    case Verdict::holds_bounded:
+      return fmt::format(
+          "No interleaving goes wrong within this bound: {}. Longer runs were not covered. It took "
+          "{}.",
+          bounds, effort(result));
+    case Verdict::not_found:
+      return fmt::format("Nothing went wrong in {}. That is no proof.", effort(result));
+    case Verdict::vacuous:
+      return fmt::format(
+          "Nothing goes wrong in {}, but no run reaches what the scenario is there to check.",
+          effort(result));
+    default:
+      return fmt::format("Nothing went wrong in {}{}, but not every cover was reached.",
+                         effort(result), bounds.empty() ? "" : ", bounded by " + bounds);
+  }
+}
+
+/// Random runs give each cover's frequency. A search names only those that it missed.
+std::string covers(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  const bool is_random = outcome.engine == Engine::random;
+  std::string text;
+  for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {
+    const Cover& cover = result.program->covers[i];
+    const std::uint64_t hits = outcome.cover_hits[i];
+    if (!is_random && (hits > 0 || outcome.stopped_by)) continue;
+    const std::string often = hits == 0 ? "Never reached" : "Reached in " + counted(hits, "run");
+    text += paragraph(
+        fmt::format("{}: {} ({})", often, cover.name, result.program->describe(cover.where)), 2);
+  }
+  return text;
+}
+
+std::string scope(const Result& result) {
+  const Architecture& own = result.platform.switches();
+  std::string text = assumptions(result.platform);
+  if (result.memory < own.memory) {
+    text += paragraph(fmt::format("Memory is {}. Real {} machines are {}, and can do more.",
+                                  name(result.memory), own.name, name(own.memory)));
+  }
+  if (!result.tree_files.empty()) {
+    text += paragraph(fmt::format("Read from the tree: {}. All else is stand-ins.",
+                                  fmt::join(result.tree_files, ", ")),
+                      2);
+  }
+  for (const std::string& warning : result.warnings) text += paragraph("Note: " + warning + ".", 2);
+  return text;
+}
+
+std::string violation(const Result& result, const TextStyle& style) {
+  const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
+  std::vector<std::string> arguments = result.arguments;
+  arguments.insert(arguments.begin(), "check");
+  const std::string found =
+      result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
+  return paragraph(layout.diagnosis) + "\n" + layout.table + "\n" +
+         paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
+                               counted(layout.steps_folded, "step"))) +
+         command_line(style.command, arguments);
+}
+
+}  // namespace
+
+std::string as_text(const Result& result, const TextStyle& style) {
+  if (result.outcome.counterexample) return headline(result) + "\n" + violation(result, style);
+  return headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) + "\n" +
+         scope(result);
+}
+
+}  // namespace flushproof::report

@@ -1,0 +1,114 @@
+// One event in a few words.
+#include <fmt/format.h>
+
+#include "report/trace/story.hpp"
+
+namespace flushproof::report {
+namespace {
+
+std::string flush_scope(std::uint64_t asid, Address va) {
+  if (asid == every) return va == every ? "the whole TLB" : fmt::format("TLB at {:#x}", va);
+  return fmt::format("TLB, ASID {}{}", asid, va == every ? "" : fmt::format(" at {:#x}", va));
+}
+
+std::string flush_verb(std::uint32_t how) {
+  return (how & how::broadcast) != 0 ? "broadcasts: flush" : "flushes";
+}
+
+std::string call_kind(Level level) { return level == Level::firmware ? "firmware call" : "IPI"; }
+
+std::string describe_operation(const Event& event, const Names& names, const Platform<>& platform) {
+  using Text = std::string;
+  using namespace op;
+  const auto page = [&](Address address) { return names.page(address); };
+  return std::visit(
+      Overloaded{
+          [](const Fence&) -> Text { return "barrier"; },
+          [&](const BeginLocal& begin) {
+            return names.cell({begin.at.address, 0}) + " comes into scope";
+          },
+          [&](const EndLocal& end) {
+            return names.cell({end.at.address, 0}) + " goes out of scope";
+          },
+          [&](const Lock& lock) { return "waits for " + names.cell(lock.at); },
+          [&](const AllocatePage&) { return "allocates " + page(event.value); },
+          [&](const Free& free) { return "frees " + page(free.page); },
+          [&](const Map& map) { return fmt::format("maps {:#x} in {}", map.va, page(map.root)); },
+          [](const SetIrqs& set) -> Text { return set.off ? "IRQs off" : "IRQs on"; },
+          [](const ReadIrqs&) -> Text { return "reads its IRQ mask"; },
+          [](const SetPreemption& set) -> Text {
+            return set.off ? "disables preemption" : "enables preemption";
+          },
+          [](const ReadPreemption&) -> Text { return "reads its preemption count"; },
+          [](const EnterUser&) -> Text { return "enters user mode"; },
+          [](const LeaveUser&) -> Text { return "leaves user mode"; },
+          [](const BeginGracePeriod&) -> Text { return "begins a grace period"; },
+          [](const AwaitGracePeriod&) -> Text { return "waits out the grace period"; },
+          [&](const ReadAssumption& read) {
+            return fmt::format("{} is {}", name(read.assumption), event.value != 0);
+          },
+          [&](const LoadRoot& load) {
+            return fmt::format("loads {}{}{}", page(load.root),
+                               load.asid != 0 ? fmt::format(", ASID {}", load.asid) : "",
+                               (load.how & how::flush) != 0 ? ", flush" : "");
+          },
+          [](const FlushTlb& flush) {
+            return fmt::format("{} {}{}", flush_verb(flush.how), flush_scope(flush.asid, flush.va),
+                               (flush.how & how::leaf) != 0 ? ", leaf only" : "");
+          },
+          [&](const FlushIcache& flush) {
+            return platform.arch == Arch::riscv ? "fence.i" : flush_verb(flush.how) + " icache";
+          },
+          [&](const WriteCode& write) { return "writes new code to " + page(write.page); },
+          [](const SendIpi& send) { return fmt::format("sends an IPI to CPU {}", send.target); },
+          [&](const FirmwareCall& call) {
+            return "firmware call to " + cpu_set(call.targets & low_bits(platform.cpus()));
+          },
+          [](const AwaitCalls& await) { return "waits for its " + call_kind(await.level) + "s"; },
+          [](const AwaitPosted&) -> Text { return "waits for any earlier IPI to be taken"; },
+          [](const AwaitBroadcasts&) -> Text { return "waits for its broadcasts"; },
+          [](const Interrupt& taken) {
+            return fmt::format("takes CPU {}'s {}", taken.call.sender, call_kind(taken.call.level));
+          },
+          [](const ReturnFromInterrupt& from) {
+            return "returns from the " + call_kind(from.level);
+          },
+          [](const Receive& receive) {
+            return fmt::format("CPU {}'s broadcast arrives", receive.broadcast.issuer);
+          },
+          [](const Retire& retire) -> Text {
+            return retire.va == every ? "retires every address"
+                                      : fmt::format("retires {:#x}", retire.va);
+          },
+          [](const Promise&) -> Text { return "promises"; },
+          [&](const auto& access) { return "accesses " + names.cell(access.at); }},
+      event.offer.op);
+}
+
+}  // namespace
+
+std::optional<Extent> data_access(const Offer& offer) {
+  const auto access = access_of<Concrete>(offer.op);
+  if (!access || offer.as<op::BeginLocal>() != nullptr || offer.as<op::EndLocal>() != nullptr)
+    return std::nullopt;
+  return access->at;
+}
+
+std::string describe(const Event& event, const Names& names, const Result& result) {
+  const Offer& offer = event.offer;
+  switch (offer.kind) {
+    case Offer::Kind::operation: return describe_operation(event, names, result.platform);
+    case Offer::Kind::idle: return "has returned";
+    case Offer::Kind::begin: return "begins";
+    case Offer::Kind::choice: return fmt::format("chooses {}", event.value);
+    case Offer::Kind::pause: return "spins";
+    case Offer::Kind::cover: return "reaches a cover";
+    case Offer::Kind::end_of_run: return "ends the run";
+    case Offer::Kind::fault:
+      if (offer.label == 0) return std::string(offer.reason);
+      return fmt::format("{} ({})", offer.reason, names.cell({offer.label, 1}));
+  }
+  return "";
+}
+
+}  // namespace flushproof::report

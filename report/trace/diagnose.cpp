@@ -1,0 +1,340 @@
+// Says in a few sentences what went wrong. Every statement is read off the trace.
+#include <fmt/format.h>
+
+#include <flushproof/hazard.hpp>
+
+#include "report/trace/story.hpp"
+
+namespace flushproof::report {
+namespace {
+
+using Index = std::optional<std::size_t>;
+
+/// The life of the entry, or the old code, that a CPU can use.
+struct Life {
+  Entry entry{};
+  /// When the CPU last came to hold it, it stopped being current, and it was promised dead or
+  /// freed.
+  Index filled{};
+  Index outdated{};
+  Index condemned{};
+};
+
+class Diagnosis {
+ public:
+  Diagnosis(Story& story, const Result& result, const Names& names)
+      : story_(&story),
+        result_(&result),
+        names_(&names),
+        kind_(result.outcome.counterexample.value().kind) {}
+
+  void run(const Machine<>& last) {
+    if (kind_ == Violation::deadlock) return explain_deadlock();
+    story_->culprit = moment(end()).cpu;
+    std::optional<Entry> entry;
+    for (Cpu cpu = 0; cpu < last.cpus(); ++cpu) {
+      for_each_hazard(last, cpu, [&](Violation kind, const Entry& found, bool applies) {
+        if (!applies || kind != kind_ || entry) return;
+        entry = found;
+        story_->culprit = cpu;
+      });
+    }
+    if (entry) {
+      explain_hazard(follow(*entry), last.harts[victim()].space);
+    } else {
+      explain_last_event();
+    }
+    explain_races();
+  }
+
+ private:
+  [[nodiscard]] Moment& moment(std::size_t index) const { return story_->moments[index]; }
+  [[nodiscard]] std::size_t end() const { return story_->moments.size() - 1; }
+  [[nodiscard]] Cpu victim() const { return story_->culprit; }
+
+  template <class... Args>
+  void say(fmt::format_string<Args...> sentence, Args&&... args) {
+    if (!story_->diagnosis.empty()) story_->diagnosis += ' ';
+    story_->diagnosis += fmt::format(sentence, std::forward<Args>(args)...);
+  }
+
+  std::string cite(std::size_t index) {
+    moment(index).weight = Weight::cited;
+    return fmt::format("step {0}{1}{0}", Story::citation, index);
+  }
+
+  void remark(std::size_t index, Cpu cpu, std::string text) {
+    moment(index).weight = Weight::cited;
+    story_->remarks.push_back({index, cpu, std::move(text)});
+  }
+
+  /// The last moment from `first` on that `matches`.
+  template <class Predicate>
+  [[nodiscard]] Index latest(std::size_t first, const Predicate& matches) const {
+    for (std::size_t i = story_->moments.size(); i-- > first;) {
+      if (matches(moment(i))) return i;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Index freeing_of(Address page) const {
+    return latest(0, [&](const Moment& m) {
+      const auto* free = m.offer->as<op::Free>();
+      return free != nullptr && free->page == page && (&m != &moment(end()) || !is_double_free_);
+    });
+  }
+
+  [[nodiscard]] Life follow(const Entry& entry) const {
+    const auto is_it = [&](const Entry& other) {
+      return other.level == entry.level && other.va == entry.va && other.asid == entry.asid &&
+             other.target == entry.target && other.rights == entry.rights &&
+             other.root == entry.root;
+    };
+    Life life{entry};
+    std::array<bool, 3> was{};
+    rerun(*result_, [&](std::size_t index, const Machine<>& machine) {
+      bool held = false;
+      bool dead = false;
+      for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
+        const auto& mmu = machine.paging.mmus[cpu];
+        if (kind_ == Violation::stale_icache && cpu == victim()) {
+          held = mmu.icache.any([&](const OldCode& c) { return c.page == entry.target; });
+          dead = mmu.icache.any([&](const OldCode& c) {
+            return c.page == entry.target && c.mark.standing == Standing::dead;
+          });
+        } else if (kind_ != Violation::stale_icache &&
+                   shares(machine, victim(), cpu, Assumption::smt_shared_hits)) {
+          held = held || mmu.tlb.any(is_it) || mmu.walk_cache.any(is_it) ||
+                 (entry.slot == 0 && mmu.root == entry.root);
+          dead = dead || mmu.tlb.any([&](const Entry& e) {
+            return is_it(e) && e.mark.standing == Standing::dead;
+          });
+        }
+      }
+      bool current = entry.slot == 0;
+      walk(machine, root_link(machine, entry.root, entry.asid), entry.va,
+           [&](const Entry& now, bool) { current = current || is_it(now); });
+      const std::array now{held, kind_ == Violation::stale_icache ? held : !current, dead};
+      const std::array moments{&life.filled, &life.outdated, &life.condemned};
+      for (std::size_t i = 0; i < now.size(); ++i) {
+        if (!now.at(i)) moments.at(i)->reset();
+        if (now.at(i) && !was.at(i)) *moments.at(i) = index;
+      }
+      was = now;
+    });
+    if (kind_ == Violation::freed_page || kind_ == Violation::freed_table)
+      life.condemned = freeing_of(entry.target);
+    return life;
+  }
+
+  void explain_hazard(const Life& life, Address space) {
+    const Entry& entry = life.entry;
+    const std::string target = names_->page(entry.target);
+    const std::size_t filled = life.filled.value_or(end());
+    if (kind_ == Violation::stale_icache) {
+      say("CPU {} can still run the old code of {}.", victim(), target);
+      remark(filled, victim(), "FILL: icache keeps the old code");
+    } else if (kind_ == Violation::freed_table) {
+      say("CPU {}'s walker can still read {}.", victim(), target);
+      if (entry.slot != 0) remark(filled, victim(), "FILL: walk cache links to " + target);
+    } else {
+      if (kind_ == Violation::foreign_tlb) {
+        say("CPU {} runs {}, but can use a translation of {:#x} that came from {}: {}.", victim(),
+            names_->page(space), entry.va,
+            entry.root_freed ? "a root since freed" : names_->page(entry.root),
+            entry.global() ? "it is global" : fmt::format("both have ASID {}", entry.asid));
+      } else {
+        say("CPU {} can still use the old translation of {:#x}, to {}.", victim(), entry.va,
+            target);
+      }
+      remark(filled, victim(), fmt::format("FILL: TLB maps {:#x} to {}", entry.va, target));
+    }
+    explain_fate(life);
+    explain_missed_flush(life);
+    const char* label = kind_ == Violation::foreign_tlb ? "FOREIGN" : "STALE";
+    const char* use = kind_ == Violation::stale_icache ? "run the old code" : "use the entry";
+    remark(end(), victim(), fmt::format("{}: can {}, filled at {}", label, use, cite(filled)));
+  }
+
+  void explain_fate(const Life& life) {
+    if (kind_ == Violation::foreign_tlb || !life.condemned) return;
+    const bool is_code = kind_ == Violation::stale_icache;
+    Moment& condemning = moment(*life.condemned);
+    std::string verdict = "freed it";
+    if (condemning.offer->as<op::Promise>() != nullptr) {
+      condemning.text = is_code ? "PROMISE: old code is gone" : "PROMISE: old entry is gone";
+      verdict = "promised that it was gone";
+    } else if (condemning.offer->as<op::Free>() == nullptr) {
+      verdict = "cached it, after it had been promised gone,";
+    }
+    const std::string when = cite(*life.condemned);
+    if (!life.outdated)
+      return say("CPU {} {} at {}, while it was still in use.", condemning.cpu, verdict, when);
+    const Cpu changer = moment(*life.outdated).cpu;
+    say("CPU {} {} at {}, and {}{} at {}.", changer,
+        is_code ? "overwrote it" : "changed the tables", cite(*life.outdated),
+        changer == condemning.cpu ? "" : fmt::format("CPU {} ", condemning.cpu), verdict, when);
+  }
+
+  [[nodiscard]] bool is_flush(const Moment& m) const {
+    if (m.offer->as<op::Receive>() != nullptr) return true;
+    const auto* load = m.offer->as<op::LoadRoot>();
+    const auto* flush = m.offer->as<op::FlushTlb>();
+    if (kind_ == Violation::stale_icache) {
+      const auto* drop = m.offer->as<op::FlushIcache>();
+      return drop != nullptr && (drop->how & how::broadcast) == 0;
+    }
+    return (flush != nullptr && (flush->how & how::broadcast) == 0) ||
+           (load != nullptr && (load->how & how::flush) != 0);
+  }
+
+  void explain_missed_flush(const Life& life) {
+    const std::size_t since = life.outdated.value_or(life.filled.value_or(0)) + 1;
+    const Platform<>& platform = result_->platform;
+    if (!life.outdated && kind_ != Violation::foreign_tlb) return;
+    if (const auto own =
+            latest(since, [&](const Moment& m) { return m.cpu == victim() && is_flush(m); })) {
+      return say("CPU {}'s flush at {} did not remove it.", victim(), cite(*own));
+    }
+    if (kind_ == Violation::foreign_tlb) return say("Nothing has flushed it since.");
+    if (!explain_request(victim(), since, "")) {
+      const bool is_remote = moment(since - 1).cpu != victim();
+      say("CPU {} has not flushed since{}.", victim(),
+          is_remote ? ", and nothing was sent to it" : "");
+    }
+    for (Cpu cpu = 0; cpu < platform.cpus() && kind_ != Violation::stale_icache; ++cpu) {
+      if (cpu == victim() || platform.core_of(cpu) != platform.core_of(victim())) continue;
+      const auto flush =
+          latest(since, [&](const Moment& m) { return m.cpu == cpu && is_flush(m); });
+      if (flush && !platform.assumed[Assumption::smt_shared_tlb]) {
+        return say(
+            "Its sibling CPU {} flushed at {}, but that does not reach it without smt-shared-tlb "
+            "(R12).",
+            cpu, cite(*flush));
+      }
+      if (!flush) explain_request(cpu, since, "Its sibling ");
+    }
+  }
+
+  /// What became of a request that should have made `cpu` flush. False if there was none.
+  bool explain_request(Cpu cpu, std::size_t since, std::string_view role) {
+    const auto taken = latest(since, [&](const Moment& m) {
+      return m.cpu == cpu && m.offer->as<op::Interrupt>() != nullptr;
+    });
+    const auto sent = latest(since, [&](const Moment& m) {
+      const auto* ipi = m.offer->as<op::SendIpi>();
+      const auto* firmware = m.offer->as<op::FirmwareCall>();
+      const auto* tlb = m.offer->as<op::FlushTlb>();
+      const auto* icache = m.offer->as<op::FlushIcache>();
+      return (ipi != nullptr && ipi->target == cpu) ||
+             (firmware != nullptr && (firmware->targets >> cpu & 1) != 0) ||
+             (tlb != nullptr && (tlb->how & how::broadcast) != 0) ||
+             (icache != nullptr && (icache->how & how::broadcast) != 0);
+    });
+    if (taken) {
+      say("{}CPU {} was interrupted at {}, but did not flush.", role, cpu, cite(*taken));
+    } else if (sent) {
+      say("{}CPU {} has not yet taken the request of {}.", role, cpu, cite(*sent));
+    }
+    return taken || sent;
+  }
+
+  void explain_last_event() {
+    Moment& last = moment(end());
+    const Offer& offer = *last.offer;
+    if (last.at && kind_ != Violation::break_before_make) {
+      last.text = (offer.as<op::Load>() != nullptr ? "reads " : "writes ") + last.cell;
+    }
+    const std::string where =
+        offer.function == no_index ? "" : ", " + result_->program->describe(offer.where);
+    say("At {}{}, CPU {}: {}.", cite(end()), where, last.cpu, last.text);
+
+    const auto* free = offer.as<op::Free>();
+    const auto* code = offer.as<op::WriteCode>();
+    is_double_free_ = free != nullptr;
+    Address page = last.at ? last.at->address : 0;
+    if (free != nullptr) page = free->page;
+    if (code != nullptr) page = code->page;
+    if (const auto freed = freeing_of(page_of(page)); freed && kind_ <= Violation::freed_page) {
+      say("CPU {} had freed {} at {}.", moment(*freed).cpu, names_->page(page), cite(*freed));
+    } else if (kind_ == Violation::break_before_make) {
+      say("A CPU may still hold a translation that must not be cached beside the new one (R9).");
+    } else if (offer.kind == Offer::Kind::operation) {
+      say("{}", why_forbidden(offer));
+    }
+    remark(end(), last.cpu, fmt::format("VIOLATED: {}", name(kind_)));
+    show_context();
+  }
+
+  static std::string_view why_forbidden(const Offer& offer) {
+    if (offer.as<op::EnterUser>() != nullptr) return "IRQs must be on for that.";
+    if (offer.as<op::SetIrqs>() != nullptr) return "A handler must keep them off.";
+    if (offer.as<op::SetPreemption>() != nullptr) return "It was not disabled.";
+    if (offer.as<op::SendIpi>() != nullptr) return "There is no such CPU.";
+    return "That is outside every live, writable object.";
+  }
+
+  void explain_deadlock() {
+    const auto& stuck = result_->outcome.counterexample.value().stuck;
+    story_->culprit = stuck.front().first;
+    for (const auto& [cpu, offer] : stuck) {
+      const bool blocks =
+          offer.as<op::Lock>() != nullptr || offer.as<op::AwaitCalls>() != nullptr ||
+          offer.as<op::AwaitPosted>() != nullptr || offer.as<op::AwaitGracePeriod>() != nullptr;
+      const std::string state = blocks ? describe({offer}, *names_, *result_) : "spins";
+      if (offer.function == no_index) continue;
+      say("CPU {} {} in {}(), {}.", cpu, state, result_->program->functions[offer.function].name,
+          result_->program->describe(offer.where));
+      remark(end(), cpu, fmt::format(":{} STUCK: {}", offer.where.line, state));
+    }
+    say("No interrupt can be taken, so nothing can change any more.");
+    show_context();
+  }
+
+  /// With no entry to follow, any value or mask may be the reason.
+  void show_context() {
+    if (kind_ <= Violation::break_before_make) return;
+    for (Moment& each : story_->moments) {
+      if (each.weight == Weight::context) each.weight = Weight::detail;
+    }
+  }
+
+  /// For each CPU, its last read that another CPU's write came too late for.
+  void explain_races() {
+    constexpr std::size_t most_told = 2;
+    std::map<Address, std::size_t> next_write;
+    std::map<Cpu, std::pair<std::size_t, std::size_t>> races;
+    for (std::size_t i = end() + 1; i-- > 0;) {
+      const Moment& access = moment(i);
+      if (!access.at || access.in_setup || access.weight < Weight::key) continue;
+      const auto write = next_write.find(access.at->address);
+      const bool reads = access.offer->as<op::Store<>>() == nullptr && !access.changes;
+      if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
+        races.try_emplace(access.cpu, i, write->second);
+      }
+      if (access.changes) next_write[access.at->address] = i;
+    }
+    std::vector<std::pair<std::size_t, std::size_t>> told;
+    for (const auto& race : races) told.push_back(race.second);
+    std::ranges::sort(told);
+    told.resize(std::min(told.size(), most_told));
+    for (const auto& [read, write] : told) {
+      say("CPU {} read {} ({}) before CPU {} changed it ({}).", moment(read).cpu, moment(read).cell,
+          cite(read), moment(write).cpu, cite(write));
+    }
+  }
+
+  Story* story_;
+  const Result* result_;
+  const Names* names_;
+  Violation kind_;
+  bool is_double_free_ = false;
+};
+
+}  // namespace
+
+void diagnose(Story& story, const Result& result, const Names& names, const Machine<>& last) {
+  Diagnosis(story, result, names).run(last);
+}
+
+}  // namespace flushproof::report

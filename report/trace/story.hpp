@@ -1,0 +1,79 @@
+// A counterexample, told event by event. It is worked out by running the events on the model.
+#pragma once
+
+#include <flushproof/footprint.hpp>
+#include <flushproof/trace.hpp>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/result.hpp"
+#include "report/trace/names.hpp"
+
+namespace flushproof::report {
+
+/// A short trace leaves out the lighter events.
+enum class Weight : std::uint8_t { noise, context, detail, key, cited };
+
+struct Moment {
+  Cpu cpu = 0;
+  std::size_t step = 0;
+  const Offer* offer = nullptr;
+  std::string text{};
+  Weight weight = Weight::noise;
+  bool in_setup = false;
+
+  /// For an access to a variable or page.
+  std::optional<Extent> at{};
+  std::string cell{};
+  std::string value{};
+  bool changes = false;
+};
+
+/// A remark in a CPU's column, such as where the entry was filled.
+struct Remark {
+  /// It follows this moment.
+  std::size_t moment = 0;
+  Cpu cpu = 0;
+  std::string text;
+};
+
+struct Story {
+  std::vector<Moment> moments;
+  std::vector<Remark> remarks{};
+  /// In its text and the remarks', a moment is cited as its index between two `citation`s.
+  std::string diagnosis{};
+  /// The CPU that can use what it must not, or else the one that took the last step.
+  Cpu culprit = 0;
+
+  static constexpr char citation = '\x1f';
+};
+
+/// `result` must have a counterexample.
+Story tell(const Result& result);
+
+/// The story with its steps numbered, in a column per CPU.
+struct Layout {
+  std::string diagnosis;
+  std::string table;
+  std::size_t steps_folded = 0;
+};
+
+Layout lay_out(const Story& story, const Program& program, bool in_full);
+
+// The parts of tell().
+
+/// Calls `visit(index of the moment, machine after it)`, and gives the last machine.
+Machine<> rerun(const Result& result,
+                const std::function<void(std::size_t, const Machine<>&)>& visit);
+
+/// The cell that an offer loads or stores.
+std::optional<Extent> data_access(const Offer& offer);
+
+/// Of an access, this says only that there is one.
+std::string describe(const Event& event, const Names& names, const Result& result);
+
+void diagnose(Story& story, const Result& result, const Names& names, const Machine<>& last);
+
+}  // namespace flushproof::report
