@@ -1,0 +1,29 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+# LLVM's package accepts only its own exact version, and Debian installs several side by side.
+foreach(version RANGE 19 24)
+  find_package(LLVM ${version}.1 CONFIG QUIET HINTS /usr/lib/llvm-${version})
+  if(LLVM_FOUND)
+    break()
+  endif()
+endforeach()
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "LLVM 19 or later is needed. scripts/setup lists the packages.")
+endif()
+
+# The compiler must write bitcode that this LLVM reads, so all three come from one installation.
+find_program(FLUSHPROOF_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+find_library(FLUSHPROOF_LIBCLANG clang PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH REQUIRED)
+execute_process(COMMAND ${FLUSHPROOF_CLANG} -print-resource-dir
+  OUTPUT_VARIABLE FLUSHPROOF_CLANG_RESOURCES OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED CONFIG)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
+endif()

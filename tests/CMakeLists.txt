@@ -1,0 +1,13 @@
+include(GoogleTest)
+
+# Tests are built unoptimised, which is much the quicker way overall. The seed is fixed here, and
+# a test binary run by hand takes a new one each time.
+function(flushproof_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE flushproof::model GTest::gmock_main rapidcheck rapidcheck_gtest)
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
+endfunction()
+
+add_subdirectory(model)
