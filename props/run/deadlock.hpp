@@ -4,6 +4,7 @@
 
 #include <flushproof/cells.hpp>
 #include <flushproof/footprint.hpp>
+#include <set>
 #include <unordered_set>
 #include <vector>
 
@@ -20,16 +21,9 @@ bool same_part(const Part& a, const Part& b) {
 /// Whether an operation that gave `value` changed what another CPU could notice. `start` is the
 /// world before the CPU began to spin, which nothing has changed since.
 ///
-/// Masking IRQs or preemption is no change, as long as that lets nothing in. Nor is what the loop
-/// does to locals of its own making.
+/// Masking IRQs or preemption is no change, as long as that lets nothing in.
 template <class W>
 bool is_change(const W& start, Cpu cpu, const Op<>& operation, std::uint64_t value) {
-  if (const auto access = access_of<Concrete>(operation); access && in_stack(access->at.address)) {
-    const auto holds_it = [&](const Extent& local) {
-      return local.contains(access->at.address, 1);
-    };
-    if (!start.memory().locals.any(holds_it)) return false;
-  }
   const auto held = [&](const Extent& at) {
     return read_cells(in_pool(at.address) ? start.paging().pool.cells : start.memory().cells, at);
   };
@@ -52,9 +46,33 @@ bool is_change(const W& start, Cpu cpu, const Op<>& operation, std::uint64_t val
       operation);
 }
 
-/// Whether `cpu`, running alone and whatever it chooses, can never change anything or return.
+/// A polling loop may keep notes on its stack. That changes nothing, unless another CPU polls them.
+class StackUse {
+ public:
+  /// Whether `offer` accesses a local of `cpu` itself. Another CPU's is noted as polled.
+  bool note(Cpu cpu, const Offer& offer, bool changes) {
+    if (offer.kind != Offer::Kind::operation) return false;
+    const auto access = access_of<Concrete>(offer.op);
+    if (!access || !in_stack(access->at.address)) return false;
+    const StackSlot slot = StackSlot::of(access->at.address);
+    if (slot.cpu != cpu) polled_.insert(slot.address());
+    if (slot.cpu == cpu && changes) changed_.insert(slot.address());
+    return slot.cpu == cpu;
+  }
+
+  [[nodiscard]] bool is_noticed() const {
+    return std::ranges::any_of(changed_, [&](Address local) { return polled_.contains(local); });
+  }
+
+ private:
+  std::set<Address> changed_;
+  std::set<Address> polled_;
+};
+
+/// Whether `cpu`, running alone and whatever it chooses, can never return, or change anything but
+/// its own stack.
 template <class W>
-bool is_stuck(const W& start, Cpu cpu) {
+bool is_stuck(const W& start, Cpu cpu, StackUse& stacks) {
   std::unordered_set<W, Fingerprint> seen;
   for (std::vector<W> pending{start}; !pending.empty();) {
     const W from = std::move(pending.back());
@@ -65,10 +83,14 @@ bool is_stuck(const W& start, Cpu cpu) {
       bool changed = false;
       const StepResult result =
           take_step(world, {cpu, Move::run, choice}, [&](const Offer& offer, std::uint64_t value) {
-            changed = changed || (offer.kind == Offer::Kind::operation &&
-                                  is_change(start, cpu, offer.op, value));
+            const bool changes =
+                offer.kind == Offer::Kind::operation && is_change(start, cpu, offer.op, value);
+            if (!stacks.note(cpu, offer, changes)) changed = changed || changes;
           });
-      if (result.status == Status::blocked) continue;
+      if (result.status == Status::blocked) {
+        stacks.note(cpu, world.offer(cpu), false);
+        continue;
+      }
       if (result.status != Status::done || changed ||
           world.offer(cpu).stage != start.offer(cpu).stage ||
           !same_part(world.requests(), start.requests()) ||
@@ -88,10 +110,11 @@ bool is_deadlocked(const W& world) {
     if (can_be_reached(world, cpu)) return false;
     unfinished = unfinished || can_run(world, cpu);
   }
+  StackUse stacks;
   for (Cpu cpu = 0; unfinished && cpu < world.cpus(); ++cpu) {
-    if (can_run(world, cpu) && !is_stuck(world, cpu)) return false;
+    if (can_run(world, cpu) && !is_stuck(world, cpu, stacks)) return false;
   }
-  return unfinished;
+  return unfinished && !stacks.is_noticed();
 }
 
 }  // namespace flushproof::props

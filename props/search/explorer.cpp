@@ -78,6 +78,19 @@ Explorer::Mover Explorer::mover_of(const Op<>& operation) const {
       operation);
 }
 
+/// A CPU's mode and its posted requests are its own, but its handlers can race with it for them.
+/// Each then counts as a cell, at an address that no object has.
+bool Explorer::races_with_handler(const State& state, Cpu cpu, const Offer& offer) {
+  if (fusion_ != Fusion::optimistic) return false;
+  const auto* send = offer.as<op::SendIpi>();
+  const bool is_mode = offer.as<op::EnterUser>() != nullptr || offer.as<op::LeaveUser>() != nullptr;
+  const bool is_posting = offer.as<op::AwaitPosted>() != nullptr ||
+                          (send != nullptr && send->delivery == Delivery::posted);
+  if (!is_mode && !is_posting) return false;
+  const Extent cell{((2UL * cpu) + (is_mode ? 0 : 1)) * word_size, word_size};
+  return !privacy_.is_private(cpu, state.hart(cpu), {cell, true});
+}
+
 Explorer::Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer) {
   if (fusion_ == Fusion::none || offer.kind == Offer::Kind::end_of_run) return neither;
   // Set-up and fp_final come before and after all the rest, so their accesses race with nothing.
@@ -93,7 +106,11 @@ Explorer::Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer)
           fusion_ == Fusion::optimistic && privacy_.is_private(cpu, state.hart(cpu), *access);
       result = is_private ? both : neither;
     } else {
-      result = mover_of(offer.op);
+      // Going straight from one address space to another hides the first.
+      const auto* enter = offer.as<op::EnterUser>();
+      const bool switches =
+          enter != nullptr && state.hart(cpu).user && state.hart(cpu).space != enter->root;
+      result = races_with_handler(state, cpu, offer) || switches ? neither : mover_of(offer.op);
     }
   }
   return alone ? neither : result;
@@ -117,6 +134,9 @@ Transition Explorer::advance(State& state, Action action, Schedule& path) {
       note_bound("at most " + std::to_string(max_equal_calls) +
                  " equal requests pending at a CPU and " + std::to_string(max_pages) + " pages");
     }
+    // To wait for a lock is to use it, even if it is never seen free.
+    if (result.status == Status::blocked && action.move == Move::run)
+      mover(state, cpu, state.offer(cpu));
     const bool fits = result.status == Status::done && (moves & left) != 0;
     if (count > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || (committed && !fits))) {

@@ -16,7 +16,7 @@ namespace flushproof::props {
 
 enum class Fusion : std::uint8_t {
   none,
-  /// Only steps that move in every program.
+  /// Only steps that move whatever memory is shared. Good for sampling, and no proof.
   certain,
   /// Private accesses too. The search must heed Privacy::claim_broken().
   optimistic,
@@ -53,6 +53,7 @@ class Explorer {
   State boot();
   void note(const Offer& offer);
   void note_bound(const std::string& bound);
+  bool races_with_handler(const State& state, Cpu cpu, const Offer& offer);
   Mover mover(const State& state, Cpu cpu, const Offer& offer);
   [[nodiscard]] Mover mover_of(const Op<>& operation) const;
 
