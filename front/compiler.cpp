@@ -53,6 +53,7 @@ Compiler::Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags
   base_flags_ = {"--target=" + triple_of(arch),
                  "-xc",
                  "-std=gnu11",
+                 "-fgnu89-inline",  // as in Linux: a plain `inline` function has a body
                  "-ffreestanding",
                  "-fno-strict-aliasing",
                  "-fwrapv",
@@ -78,8 +79,9 @@ Compiler::Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags
   }
 }
 
-void Compiler::add(const fs::path& unit) {
+void Compiler::add(const fs::path& unit, const fs::path& home) {
   std::vector<std::string> flags = base_flags_;
+  if (unit.parent_path() != home) flags.insert(flags.end(), {"-iquote", home});
   flags.insert(flags.end(), user_flags_.begin(), user_flags_.end());
   if (tree_) {
     std::vector<std::string> lenient = flags;

@@ -21,8 +21,8 @@ class Compiler {
   Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags,
            std::optional<fs::path> tree);
 
-  /// The scenario's unit comes first.
-  void add(const fs::path& unit);
+  /// The scenario's unit comes first. Its quoted includes are in `home`.
+  void add(const fs::path& unit, const fs::path& home);
 
   [[nodiscard]] const std::set<fs::path>& files_read() const { return files_read_; }
   /// The scenario's FP_LEVELS.

@@ -135,9 +135,8 @@ fs::path Project::main_unit() {
       includes_kernel.match(workspace_.read(scenario_))) {
     return scenario_;
   }
-  fs::path unit = folder_ / "flushproof-unit.c";
-  workspace_.replace(unit,
-                     "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
+  fs::path unit = workspace_.scratch("unit.c");
+  write_text(unit, "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
   return unit;
 }
 
@@ -175,10 +174,11 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
 
 Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   Compiler compiler(workspace_, arch, cpus, flags, tree_);
-  compiler.add(main_unit());
+  compiler.add(main_unit(), folder_);
   for (const std::string& source : flags.sources) {
     require_file(source, "--source");
-    compiler.add(fs::absolute(source).lexically_normal());
+    const fs::path unit = fs::absolute(source).lexically_normal();
+    compiler.add(unit, unit.parent_path());
   }
 
   Compiled compiled;

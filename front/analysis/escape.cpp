@@ -7,6 +7,19 @@
 namespace flushproof::front {
 namespace {
 
+/// The interpreter forgets a private local once no register points at it, so one whose address may
+/// be made unrecognisable is not private. A tag in the low bits does no harm.
+bool disguises(const Instruction& instruction) {
+  if (instruction.opcode != Opcode::compute) return false;
+  if (instruction.alu == Alu::bit_or) {
+    return std::ranges::any_of(instruction.operands, [](const Operand& operand) {
+      return operand.kind == Operand::Kind::constant && operand.value > max_object_size;
+    });
+  }
+  return instruction.alu == Alu::bit_xor ||
+         (instruction.alu >= Alu::shl && instruction.alu <= Alu::ashr);
+}
+
 /// A node per register of each function, and one for its result. Edges run against the flow.
 class FlowGraph {
  public:
@@ -50,7 +63,7 @@ class FlowGraph {
     if (instruction.opcode == Opcode::branch) return;
     if (instruction.opcode == Opcode::compute && instruction.alu >= Alu::eq) return;
     std::size_t to = outside;
-    if (instruction.is_pure()) to = node(function, instruction.result);
+    if (instruction.is_pure() && !disguises(instruction)) to = node(function, instruction.result);
     if (instruction.opcode == Opcode::ret) to = first_[function];
     // Using an address for an access gives nothing away. Waiting for a lock needs the machine.
     const bool is_access = instruction.opcode == Opcode::primitive &&

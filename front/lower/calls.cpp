@@ -149,9 +149,25 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
       return define(call, {compute(Alu::smax, argument(0), negated, bits)});
     }
     case id::expect: return define(call, {argument(0)});
+    case id::fshl:
+    case id::fshr: {
+      if (call.getArgOperand(0) != call.getArgOperand(1)) throw NotUnderstood("a funnel shift");
+      const unsigned bits = width_of(call.getType());
+      const auto shifted = [&](Alu shift, bool is_forward) {
+        const Operand count =
+            is_forward ? argument(2) : compute(Alu::sub, Operand::constant(0), argument(2), bits);
+        return compute(shift, argument(0),
+                       compute(Alu::bit_and, count, Operand::constant(bits - 1)), bits);
+      };
+      const bool is_left = call.getIntrinsicID() == id::fshl;
+      return define(
+          call, {compute(Alu::bit_or, shifted(Alu::shl, is_left), shifted(Alu::lshr, !is_left))});
+    }
+    case id::stacksave:
     case id::is_constant: return define(call, {Operand::constant(0)});
     case id::assume:
     case id::prefetch:
+    case id::stackrestore:
     case id::lifetime_start:
     case id::lifetime_end:
     case id::var_annotation: return;
@@ -159,7 +175,8 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
     case id::trap:
     case id::debugtrap: return stop(Opcode::fail, "traps");
     case id::ptr_annotation: throw NotUnderstood("FP_GHOST on a field: mark the whole variable");
-    case id::stacksave: throw NotUnderstood("a variable-length array");
+    case id::threadlocal_address:
+      throw NotUnderstood("a thread-local variable: use DEFINE_PER_CPU");
     case id::vastart: throw NotUnderstood("variable arguments (va_start)");
     default: throw NotUnderstood("unknown builtin " + call.getCalledFunction()->getName().str());
   }

@@ -40,10 +40,7 @@ bool is_plain_scalar(const llvm::AllocaInst& alloca) {
 }  // namespace
 
 void FunctionLowering::lower_alloca(const llvm::AllocaInst& alloca) {
-  if (!alloca.isStaticAlloca() || alloca.isArrayAllocation()) {
-    throw NotUnderstood("a variable-length array, or alloca()");
-  }
-  if (is_plain_scalar(alloca)) {
+  if (!alloca.isArrayAllocation() && alloca.isStaticAlloca() && is_plain_scalar(alloca)) {
     variables_[&alloca] = fresh(1);
     return;
   }
@@ -52,13 +49,18 @@ void FunctionLowering::lower_alloca(const llvm::AllocaInst& alloca) {
   const auto declarations = llvm::findDVRDeclares(const_cast<llvm::AllocaInst*>(&alloca));
   const llvm::DILocalVariable* source =
       declarations.empty() ? nullptr : declarations.front()->getVariable();
+  // An array whose length is a const variable is allocated like a variable-length one.
+  const auto size = alloca.getAllocationSize(module_->layout());
+  if (!size || (source == nullptr && (!alloca.isStaticAlloca() || alloca.isArrayAllocation()))) {
+    throw NotUnderstood("a variable-length array, or alloca()");
+  }
   if (source != nullptr) where_ = module_->location(source->getScope(), source->getLine());
   const bool is_ghost = llvm::any_of(alloca.users(), [](const llvm::User* user) {
     const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
     return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::var_annotation;
   });
   define(alloca, {add_local({.name = source != nullptr ? source->getName().str() : "a temporary",
-                             .size = module_->layout().getTypeAllocSize(alloca.getAllocatedType()),
+                             .size = size->getFixedValue(),
                              .is_ghost = is_ghost},
                             source != nullptr ? source->getType() : nullptr)});
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 
 namespace flushproof::front {
 namespace {
@@ -50,8 +51,39 @@ struct Declaration {
   bool removable = false;
 };
 
-Declaration declaration_at(CXCursor cursor) {
+/// clang drops the initialiser of a variable whose type it does not know, so this looks for one.
+CXSourceRange extent_of(CXCursor cursor) {
   const CXSourceRange extent = clang_getCursorExtent(cursor);
+  const Position end(clang_getRangeEnd(extent));
+  if (is_function(cursor) || clang_isInvalidDeclaration(cursor) == 0 || end.file == nullptr)
+    return extent;
+
+  CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+  std::size_t size = 0;
+  const char* bytes = clang_getFileContents(unit, end.file, &size);
+  const std::string_view rest = std::string_view(bytes, size).substr(end.offset);
+  const std::size_t next = rest.find_first_of("=;\n");
+  if (next == std::string_view::npos || rest[next] != '=') return extent;
+
+  const auto at = [&](std::size_t offset) {
+    return clang_getLocationForOffset(unit, end.file, static_cast<unsigned>(offset));
+  };
+  CXToken* tokens = nullptr;
+  unsigned count = 0;
+  clang_tokenize(unit, clang_getRange(at(end.offset), at(size)), &tokens, &count);
+  const std::span all(tokens, count);
+  const auto last = std::ranges::find_if(
+      all, [&](CXToken token) { return take(clang_getTokenSpelling(unit, token)) == ";"; });
+  const CXSourceRange whole =
+      last == all.end()
+          ? extent
+          : clang_getRange(clang_getRangeStart(extent), clang_getTokenLocation(unit, *last));
+  clang_disposeTokens(unit, tokens, count);
+  return whole;
+}
+
+Declaration declaration_at(CXCursor cursor) {
+  const CXSourceRange extent = extent_of(cursor);
   Declaration declaration{take(clang_getCursorSpelling(cursor)),
                           Position(clang_getRangeStart(extent)),
                           Position(clang_getRangeEnd(extent))};

@@ -151,9 +151,9 @@ std::optional<Offer> Thread::access(const Instruction& instruction) {
   switch (instruction.primitive) {
     case Primitive::load: return operation(op::Load{at, order}, ghost);
     case Primitive::store: {
-      // Padding is uninitialised, and gets copied. In shared memory it reads as 0.
+      // Padding and unset fields get copied. In shared memory they read as 0.
       const Value stored = value(operands[3]);
-      const bool is_copy = (~stored.undefined & mask) != 0 ||
+      const bool is_copy = (~stored.undefined & mask) != 0 || local != nullptr ||
                            program().functions[frames_.back().function].is_library;
       return operation(op::Store<>{at, is_copy ? stored.bits & mask : data(3), order}, ghost);
     }
