@@ -43,6 +43,10 @@
 #define cmpxchg64_relaxed cmpxchg_relaxed
 #define cmpxchg64_acquire cmpxchg_acquire
 #define cmpxchg64_release cmpxchg_release
+#define try_cmpxchg64 try_cmpxchg
+#define try_cmpxchg64_relaxed try_cmpxchg_relaxed
+#define try_cmpxchg64_acquire try_cmpxchg_acquire
+#define try_cmpxchg64_release try_cmpxchg_release
 
 /*
  * Below, `a` is the prefix, `T` the counter's type and `form` a suffix such as _relaxed. A name in

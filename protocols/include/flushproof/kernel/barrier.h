@@ -27,6 +27,7 @@
 
 #define smp_mb__after_atomic() smp_mb__before_atomic()
 #define smp_mb__after_spinlock() smp_mb__before_atomic()
+#define smp_mb__after_unlock_lock() smp_mb__after_spinlock()
 #define smp_acquire__after_ctrl_dep() smp_rmb()
 #define dma_rmb() smp_rmb()
 #define dma_wmb() smp_wmb()

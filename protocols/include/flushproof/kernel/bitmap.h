@@ -70,6 +70,43 @@ FP_BITMAP_FIND(find_next_and_bit, a[i] & b[i], const unsigned long *a, const uns
 /* clang-format on */
 #define find_first_bit(map, bits) find_next_bit(map, bits, 0)
 #define find_first_zero_bit(map, bits) find_next_zero_bit(map, bits, 0)
+#define find_first_and_bit(a, b, bits) find_next_and_bit(a, b, bits, 0)
+
+static inline unsigned long find_last_bit(const unsigned long *map, unsigned long bits)
+{
+	for (unsigned long i = BITS_TO_LONGS(bits); i-- > 0;) {
+		unsigned long word = map[i] & fp_bits_below(i, bits);
+
+		if (word)
+			return i * BITS_PER_LONG + __fls(word);
+	}
+	return bits;
+}
+
+static inline unsigned long find_nth_bit(const unsigned long *map, unsigned long bits,
+					 unsigned long n)
+{
+	FP_EACH_WORD(bits)
+	{
+		for (unsigned long word = map[i] & fp_bits_below(i, bits); word; word &= word - 1) {
+			if (n-- == 0)
+				return i * BITS_PER_LONG + __ffs(word);
+		}
+	}
+	return bits;
+}
+
+static inline unsigned int bitmap_weight_and(const unsigned long *a, const unsigned long *b,
+					     unsigned long bits)
+{
+	unsigned int weight = 0;
+
+	FP_EACH_WORD(bits)
+	{
+		weight += hweight_long(a[i] & b[i] & fp_bits_below(i, bits));
+	}
+	return weight;
+}
 
 static inline unsigned int bitmap_weight(const unsigned long *map, unsigned long bits)
 {
@@ -102,14 +139,23 @@ static inline void fp_bitmap_assign_range(unsigned long *map, unsigned long from
  * it, and again after each run of the body. `word` is an expression of fp_i.
  */
 /* clang-format off */
-#define FP_EACH_BIT(bit, word, bits)								\
-	for (unsigned long fp_word = ((bit) = 0), fp_i, fp_ran = true; (bit) < (bits); (bit)++)	\
+#define FP_EACH_BIT_FROM(bit, from, word, bits)							\
+	for (unsigned long fp_word = ((bit) = (from)), fp_i, fp_ran = true; (bit) < (bits); (bit)++) \
 		if (fp_i = BIT_WORD(bit),							\
 		    fp_word = fp_ran || (bit) % BITS_PER_LONG == 0 ? (word) : fp_word,		\
 		    !(fp_ran = fp_word & BIT_MASK(bit))) {					\
 		} else
+
+#define for_each_set_bit_wrap(bit, map, bits, start)						\
+	for (unsigned long fp_from = (start), fp_n = 0;						\
+	     fp_n < (bits) ? ((bit) = (fp_from + fp_n) % (bits), true) : ((bit) = (bits), false); \
+	     fp_n++)										\
+		if (!test_bit(bit, map)) {							\
+		} else
 /* clang-format on */
 
+#define FP_EACH_BIT(bit, word, bits) FP_EACH_BIT_FROM(bit, 0, word, bits)
+#define for_each_set_bit_from(bit, map, bits) FP_EACH_BIT_FROM(bit, bit, (map)[fp_i], bits)
 #define for_each_set_bit(bit, map, bits) FP_EACH_BIT(bit, (map)[fp_i], bits)
 #define for_each_clear_bit(bit, map, bits) FP_EACH_BIT(bit, ~(map)[fp_i], bits)
 

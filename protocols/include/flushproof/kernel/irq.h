@@ -11,6 +11,10 @@
 #define local_irq_save(flags) (local_save_flags(flags), local_irq_disable())
 #define local_irq_restore(flags) fp_builtin_set_irqs(flags)
 #define irqs_disabled_flags(flags) ((bool)(flags))
+#define raw_local_irq_disable() local_irq_disable()
+#define raw_local_irq_enable() local_irq_enable()
+#define raw_local_irq_save(flags) local_irq_save(flags)
+#define raw_local_irq_restore(flags) local_irq_restore(flags)
 
 #define preempt_count() fp_builtin_read_preemption()
 #define preempt_disable() fp_builtin_set_preemption(true)

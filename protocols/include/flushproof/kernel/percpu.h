@@ -32,25 +32,41 @@
 #define __this_cpu_dec(variable) __this_cpu_sub(variable, 1)
 #define __this_cpu_inc_return(variable) __this_cpu_add_return(variable, 1)
 #define __this_cpu_dec_return(variable) __this_cpu_add_return(variable, -1)
+#define __this_cpu_sub_return(variable, value) (*this_cpu_ptr(&(variable)) -= (value))
+#define __this_cpu_and(variable, value) ((void)(*this_cpu_ptr(&(variable)) &= (value)))
+#define __this_cpu_or(variable, value) ((void)(*this_cpu_ptr(&(variable)) |= (value)))
+#define __this_cpu_xchg(variable, value) FP_OWN(variable, value, *fp_own = fp_value, fp_old)
+#define __this_cpu_cmpxchg(variable, old, value) \
+	FP_OWN(variable, value, FP_OWN_CMPXCHG(old), fp_old)
+#define raw_cpu_add __this_cpu_add
+#define raw_cpu_sub __this_cpu_sub
+#define raw_cpu_inc __this_cpu_inc
+#define raw_cpu_dec __this_cpu_dec
 #define raw_cpu_read __this_cpu_read
 #define raw_cpu_write __this_cpu_write
 #define this_cpu_read __this_cpu_read
 #define this_cpu_write __this_cpu_write
 
-/*
- * Safe from this CPU's interrupts, but not from other CPUs. `statement` may use fp_own, fp_old and
- * fp_value, and `result` too.
- */
-#define FP_THIS_CPU(variable, value, statement, result)              \
-	({                                                           \
-		FP_UNQUALIFIED(variable) fp_value = (value), fp_old; \
-		unsigned long fp_flags;                              \
-		local_irq_save(fp_flags);                            \
-		__auto_type fp_own = this_cpu_ptr(&(variable));      \
-		fp_old = *fp_own;                                    \
-		statement;                                           \
-		local_irq_restore(fp_flags);                         \
-		(FP_UNQUALIFIED(variable))(result);                  \
+/* `statement` may use fp_own, fp_old and fp_value, and `result` too. */
+#define FP_OWN(variable, value, statement, result)              \
+	({                                                      \
+		FP_UNQUALIFIED(variable) fp_value = (value);    \
+		__auto_type fp_own = this_cpu_ptr(&(variable)); \
+		FP_UNQUALIFIED(variable) fp_old = *fp_own;      \
+		statement;                                      \
+		(FP_UNQUALIFIED(variable))(result);             \
+	})
+#define FP_OWN_CMPXCHG(old) (fp_old == (__typeof__(fp_old))(old) ? *fp_own = fp_value : fp_old)
+
+/* The same, safe from this CPU's interrupts, but not from other CPUs. */
+#define FP_THIS_CPU(variable, value, statement, result)                       \
+	({                                                                    \
+		FP_UNQUALIFIED(variable) fp_operand = (value);                \
+		unsigned long fp_flags;                                       \
+		local_irq_save(fp_flags);                                     \
+		fp_operand = FP_OWN(variable, fp_operand, statement, result); \
+		local_irq_restore(fp_flags);                                  \
+		fp_operand;                                                   \
 	})
 
 #define FP_THIS_CPU_APPLY(variable, sign, value) \
@@ -68,6 +84,12 @@
 #define this_cpu_or(variable, value) ((void)FP_THIS_CPU_APPLY(variable, |, value))
 #define this_cpu_xchg(variable, value) FP_THIS_CPU(variable, value, *fp_own = fp_value, fp_old)
 #define this_cpu_cmpxchg(variable, old, value) \
-	FP_THIS_CPU(variable, value, if (fp_old == (old)) *fp_own = fp_value, fp_old)
+	FP_THIS_CPU(variable, value, FP_OWN_CMPXCHG(old), fp_old)
+#define this_cpu_try_cmpxchg(variable, old, value)                                       \
+	({                                                                               \
+		__auto_type fp_hoped = (old);                                            \
+		__auto_type fp_wanted = *fp_hoped;                                       \
+		(*fp_hoped = this_cpu_cmpxchg(variable, fp_wanted, value)) == fp_wanted; \
+	})
 
 #endif

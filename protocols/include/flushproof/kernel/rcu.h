@@ -11,10 +11,18 @@
 #define rcu_read_unlock_sched() rcu_read_unlock()
 #define rcu_dereference(pointer) READ_ONCE(pointer)
 #define rcu_dereference_sched(pointer) READ_ONCE(pointer)
+#define rcu_dereference_raw(pointer) READ_ONCE(pointer)
+#define rcu_dereference_check(pointer, condition) READ_ONCE(pointer)
 #define rcu_dereference_protected(pointer, condition) (pointer)
 #define rcu_access_pointer(pointer) READ_ONCE(pointer)
 #define rcu_assign_pointer(pointer, value) smp_store_release(&(pointer), value)
 #define RCU_INIT_POINTER(pointer, value) WRITE_ONCE(pointer, value)
+#define rcu_replace_pointer(pointer, value, condition) \
+	({                                             \
+		__auto_type fp_replaced = (pointer);   \
+		rcu_assign_pointer(pointer, value);    \
+		fp_replaced;                           \
+	})
 
 static inline void synchronize_rcu(void)
 {

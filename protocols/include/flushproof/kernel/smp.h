@@ -87,4 +87,42 @@ static inline int smp_call_function_any(const struct cpumask *mask, smp_call_fun
 	return error;
 }
 
+typedef struct __call_single_data {
+	smp_call_func_t func;
+	void *info;
+	unsigned int fp_busy;
+} call_single_data_t;
+
+#define CSD_INIT(function, argument) ((call_single_data_t){function, argument, 0})
+#define INIT_CSD(csd, function, argument) ((void)(*(csd) = CSD_INIT(function, argument)))
+
+/* The request is free again before its function runs. */
+static inline void fp_run_csd(void *request)
+{
+	call_single_data_t *csd = request;
+	smp_call_func_t func = csd->func;
+	void *info = csd->info;
+
+	smp_store_release(&csd->fp_busy, 0);
+	func(info);
+}
+
+static inline int smp_call_function_single_async(int cpu, call_single_data_t *csd)
+{
+	if (READ_ONCE(csd->fp_busy))
+		return -16; /* EBUSY */
+	if (!cpu_online(cpu))
+		return -6; /* ENXIO */
+
+	WRITE_ONCE(csd->fp_busy, 1);
+	if ((unsigned int)cpu == get_cpu()) {
+		fp_call_here(fp_run_csd, csd);
+	} else {
+		smp_mb();
+		fp_builtin_send_ipi(cpu, fp_run_csd, csd, FP_CALL_BARE);
+	}
+	put_cpu();
+	return 0;
+}
+
 #endif

@@ -47,6 +47,10 @@ static inline void spin_unlock(spinlock_t *lock)
 #define spin_unlock_irqrestore(lock, flags) (spin_unlock(lock), local_irq_restore(flags))
 #define spin_trylock_irqsave(lock, flags) \
 	(local_irq_save(flags), spin_trylock(lock) || (local_irq_restore(flags), 0))
+#define spin_trylock_irq(lock) (local_irq_disable(), spin_trylock(lock) || (local_irq_enable(), 0))
+/* There are no softirqs to hold off. */
+#define spin_lock_bh(lock) spin_lock(lock)
+#define spin_unlock_bh(lock) spin_unlock(lock)
 #define spin_lock_nested(lock, subclass) spin_lock(lock)
 #define assert_spin_locked(lock) fp_assert(spin_is_locked(lock))
 #define lockdep_assert_held(lock) ((void)0)
@@ -62,6 +66,8 @@ static inline void spin_unlock(spinlock_t *lock)
 #define raw_spin_unlock_irq spin_unlock_irq
 #define raw_spin_lock_irqsave spin_lock_irqsave
 #define raw_spin_unlock_irqrestore spin_unlock_irqrestore
+#define raw_spin_lock_nested spin_lock_nested
+#define raw_spin_trylock_irq spin_trylock_irq
 #define raw_spin_trylock_irqsave spin_trylock_irqsave
 
 #endif
