@@ -11,3 +11,7 @@ function(flushproof_test name)
 endfunction()
 
 add_subdirectory(model)
+add_subdirectory(docs)
+add_subdirectory(support)
+add_subdirectory(engines)
+add_subdirectory(commands)

@@ -1,0 +1,25 @@
+# These run the binary. They are compiled as one unit, so names in their anonymous namespaces must
+# differ.
+flushproof_test(command_test
+  ../support/command.cpp
+  files_test.cpp
+  limits_test.cpp
+  options_test.cpp
+  patch_test.cpp
+  protocols_test.cpp
+  replay_test.cpp
+  tree_test.cpp
+  scenarios/covers_test.cpp
+  scenarios/deadlock_test.cpp
+  scenarios/expressions_test.cpp
+  scenarios/hardware_test.cpp
+  scenarios/language_test.cpp
+  scenarios/steps_test.cpp
+  scenarios/vocabulary_test.cpp)
+target_link_libraries(command_test PRIVATE test_process nlohmann_json::nlohmann_json)
+target_compile_definitions(command_test PRIVATE
+  FLUSHPROOF_BINARY="$<TARGET_FILE:flushproof>"
+  FLUSHPROOF_PROTOCOLS="${PROJECT_SOURCE_DIR}/protocols"
+  HOST_C_COMPILER="${CMAKE_C_COMPILER}")
+add_dependencies(command_test flushproof)
+set_target_properties(command_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

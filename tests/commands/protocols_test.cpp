@@ -1,0 +1,93 @@
+// The built-in protocols: every row of each expected.tsv, the main job, and the list.
+#include <algorithm>
+#include <set>
+
+#include "tests/support/command.hpp"
+
+namespace flushproof::test {
+namespace {
+
+struct Row {
+  std::string protocol;
+  std::string options;
+  std::string verdict;
+};
+
+std::ostream& operator<<(std::ostream& out, const Row& row) { return out << row.verdict; }
+
+std::set<std::filesystem::path> protocol_folders() {
+  std::set<std::filesystem::path> folders;
+  for (const auto& entry : std::filesystem::directory_iterator(FLUSHPROOF_PROTOCOLS)) {
+    if (exists(entry.path() / "scenario.c")) folders.insert(entry.path());
+  }
+  return folders;
+}
+
+std::vector<Row> expected_rows() {
+  std::vector<Row> rows;
+  for (const auto& folder : protocol_folders()) {
+    const Words lines = words_of(read_file(folder / "expected.tsv"), '\n');
+    for (std::size_t i = 1; i < lines.size(); ++i) {
+      const Words cells = words_of(lines[i], '\t');
+      rows.push_back({folder.filename(), cells.at(0), cells.at(1)});
+    }
+  }
+  return rows;
+}
+
+std::string name_of_row(const testing::TestParamInfo<Row>& info) {
+  std::string name;
+  for (const char c : info.param.protocol + " " + info.param.options) {
+    if (std::isalnum(c) != 0) {
+      name += c;
+    } else if (!name.ends_with('_')) {
+      name += '_';
+    }
+  }
+  return name;
+}
+
+class Protocol : public testing::TestWithParam<Row> {};
+
+TEST_P(Protocol, HasTheExpectedVerdict) {
+  const Row& row = GetParam();
+  const std::string found =
+      verdict_of(flushproof(Words{"check", row.protocol, "--json"} + words_of(row.options)));
+  // A row names no kind where there is more than one way to fail.
+  EXPECT_EQ(row.verdict == "violated" ? found.substr(0, found.find(':')) : found, row.verdict);
+}
+
+INSTANTIATE_TEST_SUITE_P(BuiltIn, Protocol, testing::ValuesIn(expected_rows()), name_of_row);
+
+TEST(Protocols, EveryVariantIsListedAndHasAnExpectedVerdict) {
+  const Finished list = flushproof({"list"});
+  EXPECT_EQ(list.exit, 0);
+  ASSERT_FALSE(protocol_folders().empty());
+  for (const auto& folder : protocol_folders()) {
+    EXPECT_NE(list.out.find(folder.filename()), std::string::npos) << folder;
+    const std::string expected = read_file(folder / "expected.tsv");
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
+      if (file.extension() != ".patch") continue;
+      EXPECT_NE(list.out.find(file.stem()), std::string::npos) << file;
+      EXPECT_NE(expected.find("--variant " + file.stem().string()), std::string::npos) << file;
+    }
+  }
+}
+
+TEST(Protocols, TheMainJobAnswersBothQuestionsOnOneScreen) {
+  const Finished run = flushproof({});
+  EXPECT_EQ(run.exit, 0) << run.err;
+  const Words lines = words_of(run.out, '\n');
+  const auto count = [&](const char* text) {
+    return std::ranges::count_if(lines,
+                                 [&](const auto& line) { return line.find(text) != line.npos; });
+  };
+  EXPECT_GE(count("holds"), 2) << run.out;
+  EXPECT_GE(count("stale-icache"), 1) << run.out;
+  EXPECT_GE(count("stale-tlb"), 1) << run.out;
+  EXPECT_GE(count("flushproof check"), 1) << run.out;
+  EXPECT_LE(lines.size(), 50U);
+}
+
+}  // namespace
+}  // namespace flushproof::test

@@ -1,0 +1,69 @@
+#include "tests/support/command.hpp"
+
+namespace flushproof::test {
+namespace {
+
+class Replay : public testing::Test {
+ public:
+  void SetUp() override {
+    folder.write("race.c", R"(#include <flushproof.h>
+      int n;
+      void fp_main(unsigned cpu) { n += STEP; }
+      void fp_final(void) { fp_assert(n == 2); })");
+    const Finished run = check_target({"race.c", "-D", "STEP=1"}, {folder.path()});
+    ASSERT_EQ(verdict_of(run), "violated:assertion");
+    stored = run.out;
+  }
+
+  /// From another folder than the check's.
+  Finished replay(const std::string& text) {
+    return flushproof({"replay", folder.write("result.json", text), "--json"});
+  }
+
+  Finished replay_with(const std::string& pointer, const nlohmann::json& value) {
+    auto json = nlohmann::json::parse(stored);
+    json[nlohmann::json::json_pointer(pointer)] = value;
+    return replay(json.dump());
+  }
+
+  Folder folder;
+  std::string stored;
+};
+
+TEST_F(Replay, GivesTheSameTraceFromAnotherFolder) {
+  const Finished again = replay(stored);
+  ASSERT_EQ(verdict_of(again), "violated:assertion");
+  EXPECT_EQ(nlohmann::json::parse(again.out).at("trace"),
+            nlohmann::json::parse(stored).at("trace"));
+  EXPECT_EQ(verdict_of(replay("\xEF\xBB\xBF" + stored + "\r\n")), "violated:assertion");
+}
+
+TEST_F(Replay, FollowsTheTraceAndDoesNotSearch) {
+  auto trace = nlohmann::json::parse(stored).at("trace");
+  trace.erase(trace.size() - 1);
+  EXPECT_TRUE(is_refused(replay_with("/trace", trace), {"result.json", "does not reproduce"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace", nlohmann::json::array()), {"does not reproduce"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace/0/cpu", 9), {"does not reproduce"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace/0/choice", 9), {"does not reproduce"}));
+  EXPECT_TRUE(is_refused(replay_with("/violation/kind", "deadlock"), {"does not reproduce"}));
+}
+
+TEST_F(Replay, RefusesOnceTheSourceIsFixed) {
+  folder.write("race.c", "void fp_main(unsigned cpu) {}\n");
+  EXPECT_TRUE(is_refused(replay(stored), {"does not reproduce"}));
+}
+
+TEST_F(Replay, RefusesWhatIsMalformed) {
+  for (const std::string& text : Words{"", "[]", "{}", "holds", stored.substr(0, stored.size() / 2),
+                                       std::string(100'000, '[')})
+    EXPECT_TRUE(is_refused(replay(text), {"result.json"})) << text.substr(0, 20);
+  EXPECT_TRUE(is_refused(replay_with("/schema", 2), {"schema"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace/0/cpu", -1), {"cpu"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace/0/cpu", "0"), {"cpu"}));
+  EXPECT_TRUE(is_refused(replay_with("/violation", nullptr), {"result.json"}));
+  EXPECT_TRUE(is_refused(replay_with("/arguments", {"--help"}), {"result.json"}));
+  EXPECT_TRUE(is_refused(flushproof({"replay", folder.path()}), {folder.path()}));
+}
+
+}  // namespace
+}  // namespace flushproof::test
