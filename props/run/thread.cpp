@@ -4,35 +4,6 @@
 #include <flushproof/refusal.hpp>
 
 namespace flushproof::props {
-namespace {
-
-/// Bit-fields are set by masking a word that may be uninitialised, so masks and shifts are exact.
-Value compute_value(const Instruction& instruction, Value a, Value b) {
-  const Alu alu = instruction.alu;
-  const std::uint64_t bits = compute<Concrete>(alu, a.bits, b.bits, instruction.bits);
-  const std::uint64_t either = a.undefined | b.undefined;
-  if (either == 0) return {bits, 0};
-
-  std::uint64_t undefined = ~0UL;
-  if (alu == Alu::bit_and) undefined = either & (a.bits | a.undefined) & (b.bits | b.undefined);
-  if (alu == Alu::bit_or) undefined = either & ~bits;
-  if (alu >= Alu::shl && alu <= Alu::ashr && b.undefined == 0) {
-    undefined =
-        compute<Concrete>(alu, a.undefined & low_bits(instruction.bits), b.bits, instruction.bits);
-  }
-  undefined &= low_bits(instruction.bits);
-  return {bits & ~undefined, undefined};
-}
-
-}  // namespace
-
-Offer operation(const Op<>& op, bool attached) {
-  return {.kind = Offer::Kind::operation, .attached = attached, .op = op};
-}
-
-Offer fault(Violation kind, std::string_view reason) {
-  return {.kind = Offer::Kind::fault, .attached = true, .fault = kind, .reason = reason};
-}
 
 Thread::Thread(const System& system, Budget& budget, Cpu cpu)
     : system_(&system),
@@ -56,7 +27,7 @@ Thread::Thread(const System& system, Budget& budget, const Packed& packed)
       word += 2;
     }
   }
-  for (auto* table : {&cells_, &initialised_, &rounds_}) {
+  for (auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
     for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) table->set(word[0], word[1]);
   }
 }
@@ -68,7 +39,7 @@ Packed Thread::pack() const {
     packed.push_back(std::uint64_t{frame.function} << 32 | frame.pc);
     packed.push_back(static_cast<std::uint64_t>(frame.entered_as));
     for (const Register live : instruction_of(frame).live) {
-      const Value& value = registers_[frame.base + live];
+      const Value<>& value = registers_[frame.base + live];
       packed.push_back(value.bits);
       packed.push_back(value.undefined);
       if (in_stack(value.bits)) pointed_at.push_back(value.bits >> object_shift);
@@ -76,7 +47,7 @@ Packed Thread::pack() const {
   }
   // The address of a private local is only ever in registers, so without one the local is dead.
   std::ranges::sort(pointed_at);
-  for (const auto* table : {&cells_, &initialised_, &rounds_}) {
+  for (const auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
     const std::size_t count = packed.size();
     packed.push_back(0);
     for (const auto& [key, word] : *table) {
@@ -156,15 +127,11 @@ void Thread::locate(Offer& offer) const {
 std::optional<Offer> Thread::execute(const Instruction& instruction) {
   const auto& operands = instruction.operands;
   switch (instruction.opcode) {
-    case Opcode::move: complete(value(operands[0])); break;
+    case Opcode::move:
     case Opcode::compute:
-      complete(compute_value(instruction, value(operands[0]), value(operands[1])));
+    case Opcode::select:
+      complete(evaluate<Concrete>(instruction, [&](std::size_t i) { return value(operands[i]); }));
       break;
-    case Opcode::select: {
-      const Value condition = value(operands[0]);
-      complete(condition.undefined != 0 ? Value{} : value(operands[condition.bits != 0 ? 1 : 2]));
-      break;
-    }
     case Opcode::jump: return jump(instruction.target);
     case Opcode::branch:
       return jump(defined(operands[0]) != 0 ? instruction.target : instruction.otherwise);
@@ -186,7 +153,7 @@ std::optional<Offer> Thread::jump(std::uint32_t target) {
   if (target <= frames_.back().pc && ++back_edges_ % sample_interval == 0) {
     budget_->poll();
     // Packing costs more the more there is, so large locals are sampled less often.
-    if (back_edges_ % std::bit_ceil(initialised_.rows().size()) == 0) {
+    if (back_edges_ % std::bit_ceil(locals_.initialised.rows().size()) == 0) {
       Packed now = pack();
       if (now == lap_start_) return Offer{.kind = Offer::Kind::pause};
       if (std::has_single_bit(back_edges_)) lap_start_ = std::move(now);
@@ -224,7 +191,7 @@ std::optional<Offer> Thread::leave(const Instruction& instruction) {
   const Instruction& call = instruction_of(caller);
   for (std::uint32_t i = 0; i < call.results; ++i) {
     registers_[caller.base + call.result + i] =
-        i < instruction.operands.size() ? value(instruction.operands[i]) : Value{};
+        i < instruction.operands.size() ? value(instruction.operands[i]) : Value<>{};
   }
   ++caller.pc;
   pop();
@@ -249,7 +216,7 @@ void Thread::pop() {
   frames_.pop_back();
 }
 
-void Thread::complete(Value result) {
+void Thread::complete(Value<> result) {
   Frame& frame = frames_.back();
   const Instruction& instruction = instruction_of(frame);
   if (instruction.results > 0) registers_[frame.base + instruction.result] = result;
@@ -257,8 +224,8 @@ void Thread::complete(Value result) {
 }
 
 std::uint64_t Thread::defined(const Operand& operand) const {
-  const Value held = value(operand);
-  if (held.undefined != 0) refuse("an uninitialised or undefined value is used");
+  const Value<> held = value(operand);
+  if (held.undefined != 0) refuse(undefined_use);
   return held.bits;
 }
 

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <flushproof/trace.hpp>
+#include <flushproof/primitive.hpp>
+#include <flushproof/value.hpp>
 #include <map>
 #include <optional>
 #include <span>
@@ -15,12 +16,6 @@ namespace flushproof::props {
 
 /// All that decides a thread's future, and nothing else: equal threads pack alike.
 using Packed = std::vector<std::uint64_t>;
-
-/// Bits that were never initialised are 0 in `bits`. They may be copied, but not relied on.
-struct Value {
-  std::uint64_t bits = 0;
-  std::uint64_t undefined = ~0UL;
-};
 
 class Thread {
  public:
@@ -55,7 +50,7 @@ class Thread {
   void push(std::uint32_t function, Level entered_as);
   void pop();
   void begin();
-  void complete(Value result);
+  void complete(Value<> result);
   void locate(Offer& offer) const;
   [[noreturn]] void refuse(const std::string& message) const;
 
@@ -63,19 +58,17 @@ class Thread {
   std::optional<Offer> primitive(const Instruction& instruction);
   std::optional<Offer> access(const Instruction& instruction);
   std::optional<Offer> private_access(const Instruction& instruction, const Extent& at);
+  [[nodiscard]] Op<> access_to(const Instruction& instruction, const Extent& at) const;
   std::optional<Offer> local(const Instruction& instruction);
   std::optional<Offer> give(std::uint64_t result);
-  Offer repeat();
-  template <class Enum>
-  Enum enumerator(const Operand& operand, Enum last) const;
 
   [[nodiscard]] const Program& program() const { return *system_->program; }
   [[nodiscard]] const Instruction& instruction_of(const Frame& frame) const {
     return program().functions[frame.function].code[frame.pc];
   }
-  [[nodiscard]] Value value(const Operand& operand) const {
+  [[nodiscard]] Value<> value(const Operand& operand) const {
     if (operand.kind == Operand::Kind::reg) return registers_[frames_.back().base + operand.value];
-    return operand.kind == Operand::Kind::constant ? Value{operand.value, 0} : Value{};
+    return operand.kind == Operand::Kind::constant ? Value<>{operand.value, 0} : Value<>{};
   }
   /// A value that something depends on.
   [[nodiscard]] std::uint64_t defined(const Operand& operand) const;
@@ -88,10 +81,8 @@ class Thread {
   Cpu cpu_ = 0;
   Stage stage_ = Stage::main;
   std::vector<Frame> frames_;
-  std::vector<Value> registers_;
-  /// The locals that don't escape, and which of their bits are initialised.
-  Cells<Concrete> cells_;
-  Cells<Concrete> initialised_;
+  std::vector<Value<>> registers_;
+  PrivateCells<> locals_{};
   /// With --unwind: the rounds so far, for each fp_repeat().
   Cells<Concrete> rounds_;
   Offer offer_;
@@ -100,8 +91,5 @@ class Thread {
   std::uint64_t back_edges_ = 0;
   Packed lap_start_;
 };
-
-Offer operation(const Op<>& op, bool attached = false);
-Offer fault(Violation kind, std::string_view reason);
 
 }  // namespace flushproof::props

@@ -121,4 +121,32 @@ Overloaded(Case...) -> Overloaded<Case...>;
 template <class T, class... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
+/// Whether it may have to wait.
+template <Domain D>
+bool can_block(const Op<D>& operation) {
+  return std::visit(
+      []<class T>(const T&) {
+        return OneOf<T, op::Lock, op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts,
+                     op::AwaitGracePeriod>;
+      },
+      operation);
+}
+
+/// The same operation, with its data as constants of the domain.
+template <Domain D>
+Op<D> lift(const Op<>& operation) {
+  using W = Word<D>;
+  return std::visit(
+      Overloaded{
+          [](const op::Store<>& it) -> Op<D> { return op::Store<D>{it.at, W{it.value}, it.order}; },
+          [](const op::Update<>& it) -> Op<D> {
+            return op::Update<D>{it.at, it.operation, W{it.operand}, it.order};
+          },
+          [](const op::CompareExchange<>& it) -> Op<D> {
+            return op::CompareExchange<D>{it.at, W{it.expected}, W{it.desired}, it.order};
+          },
+          [](const auto& it) -> Op<D> { return it; }},
+      operation);
+}
+
 }  // namespace flushproof

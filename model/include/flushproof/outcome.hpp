@@ -41,6 +41,8 @@ struct Stats {
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
   std::uint64_t runs = 0;
+  /// For Z3, whose `transitions` are the steps in its formula.
+  std::uint64_t rounds = 0;
 };
 
 struct Outcome {

@@ -32,6 +32,8 @@ struct Platform {
   Assumptions<D> assumed{};
   /// The writable static variables, sorted by address.
   std::vector<Extent> variables{};
+  /// If set, each assumption that a rule looks at is noted here. The others made no difference.
+  Consulted* consulted = nullptr;
 
   [[nodiscard]] const Architecture& switches() const { return architecture(arch); }
 

@@ -95,13 +95,7 @@ void merge(T& state, const Condition& condition, const T& otherwise) {
     for_each_field([&](const char*, auto& x, const auto& y) { merge(x, condition, y); }, state,
                    otherwise);
   } else if constexpr (IsTable<T>) {
-    T merged;
-    for (const T* side : {&std::as_const(state), &otherwise}) {
-      for (const auto& row : *side) {
-        merged.set(row.first, ite(condition, state.get(row.first), otherwise.get(row.first)));
-      }
-    }
-    state = std::move(merged);
+    state.combine(otherwise, [&](const auto& x, const auto& y) { return ite(condition, x, y); });
   } else if constexpr (std::ranges::range<T>) {
     if (state.size() != otherwise.size()) throw std::logic_error("merged states differ in shape");
     for (std::size_t i = 0; i < state.size(); ++i) merge(state[i], condition, otherwise[i]);

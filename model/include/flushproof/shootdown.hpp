@@ -13,6 +13,12 @@ namespace flushproof {
 /// How many equal requests may be pending at one CPU. More cut the run.
 inline constexpr std::uint32_t max_equal_calls = 16;
 
+/// The bound that an Effect's `overflow` stands for, in words.
+inline std::string overflow_bound() {
+  return "at most " + std::to_string(max_equal_calls) + " equal requests pending at a CPU and " +
+         std::to_string(max_pages) + " pages";
+}
+
 /// Makes `call` pending, and says whether there was no room for it.
 template <Domain D>
 Bool<D> post(Machine<D>& machine, Call call, const Bool<D>& condition) {

@@ -216,7 +216,10 @@ class Machine {
 
   [[nodiscard]] const Platform<D>& platform() const { return *platform_; }
   [[nodiscard]] Cpu cpus() const { return static_cast<Cpu>(harts.size()); }
-  [[nodiscard]] const Bool<D>& assumes(Assumption which) const { return platform_->assumed[which]; }
+  [[nodiscard]] const Bool<D>& assumes(Assumption which) const {
+    if (platform_->consulted != nullptr) platform_->consulted->set(static_cast<std::size_t>(which));
+    return platform_->assumed[which];
+  }
 
  private:
   std::shared_ptr<const Platform<D>> platform_;

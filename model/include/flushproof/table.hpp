@@ -41,6 +41,22 @@ class Table {
     std::erase_if(rows_, [](const Row& row) { return is_zero(row.second); });
   }
 
+  /// Sets each key of either table to `both(its value here, its value in other)`.
+  template <class Both>
+  void combine(const Table& other, const Both& both) {
+    const std::vector<Row> own = std::exchange(rows_, {});
+    auto a = own.begin();
+    auto b = other.begin();
+    while (a != own.end() || b != other.end()) {
+      const bool in_own = b == other.end() || (a != own.end() && !(b->first < a->first));
+      const bool in_other = !in_own || (b != other.end() && a->first == b->first);
+      const Key& key = in_own ? a->first : b->first;
+      const Value value =
+          both(in_own ? (a++)->second : Value{}, in_other ? (b++)->second : Value{});
+      if (!is_zero(value)) rows_.emplace_back(key, value);
+    }
+  }
+
   /// The rows with `first <= key < last`.
   [[nodiscard]] std::span<const Row> range(const Key& first, const Key& last) const {
     return {find(first), find(last)};

@@ -20,7 +20,7 @@ template <Domain D>
 Bool<D> shares(const Machine<D>& machine, Cpu cpu, Cpu other, Assumption assumption) {
   if (cpu == other) return Bool<D>{true};
   const bool siblings = machine.platform().core_of(cpu) == machine.platform().core_of(other);
-  return Bool<D>{siblings} && machine.assumes(assumption);
+  return siblings ? machine.assumes(assumption) : Bool<D>{false};
 }
 
 /// Calls `visit(entry, condition)` for each entry of `cache` (&Mmu::tlb or &Mmu::walk_cache) that

@@ -32,6 +32,15 @@ struct Action {
 
 using Schedule = std::vector<Action>;
 
+/// An action from an engine that knows which call or broadcast arrives, but not its number.
+struct Planned {
+  Action action{};
+  /// An Interrupt or a Receive, unless the move is `run`.
+  Op<> arrival{};
+};
+
+using Plan = std::vector<Planned>;
+
 /// How far a CPU has come. Only CPU 0 runs `setup` and `final`, for which it waits in `returned`.
 enum class Stage : std::uint8_t { setup, main, returned, final, done };
 

@@ -1,0 +1,74 @@
+// Which steps an engine may fuse with their neighbours: Lipton's reduction.
+//
+// A step moves right if delaying it past any step of another context loses no violation, and left
+// if hastening it loses none. Any run can then be rearranged into blocks of right-movers, at most
+// one other step, and left-movers, so other contexts need only get a turn between blocks.
+#pragma once
+
+#include "op.hpp"
+#include "platform.hpp"
+#include "program.hpp"
+
+namespace flushproof {
+
+struct Mover {
+  bool left = true;
+  bool right = true;
+
+  /// Of two things that happen at once.
+  constexpr Mover operator&(const Mover& other) const {
+    return {left && other.left, right && other.right};
+  }
+};
+
+namespace moves {
+inline constexpr Mover neither{false, false};
+inline constexpr Mover left{true, false};
+inline constexpr Mover right{false, true};
+inline constexpr Mover both{true, true};
+}  // namespace moves
+
+class Movers {
+ public:
+  Movers(const Program& program, const Architecture& switches)
+      : reads_preemption_(program.uses(Primitive::read_preemption)),
+        iret_matters_(switches.serialising_drops_code && program.uses(Primitive::write_code)) {}
+
+  /// Whether an access moves depends on who else makes one, which is for the engine to know.
+  /// An EnterUser that `may_switch_space`, with no kernel mode between, hides the old space.
+  template <Domain D>
+  [[nodiscard]] Mover of(const Op<D>& operation, bool may_switch_space) const {
+    using moves::both, moves::left, moves::neither, moves::right;
+    return std::visit(
+        Overloaded{
+            // Masking, leaving user mode and entering a handler only ever hide things, so they can
+            // wait. Their opposites only expose things, so they can come early.
+            [](const op::SetIrqs& set) { return set.off ? right : left; },
+            [&](const op::SetPreemption& set) {
+              if (reads_preemption_) return neither;
+              return set.off ? right : left;
+            },
+            [](const op::LeaveUser&) { return right; },
+            [&](const op::EnterUser&) { return may_switch_space ? neither : left; },
+            [](const op::Interrupt& interrupt) {
+              return interrupt.call.delivery == Delivery::posted ? neither : right;
+            },
+            [&](const op::ReturnFromInterrupt&) { return iret_matters_ ? neither : left; },
+            []<class T>(const T&) {
+              // A request that is pending early need not be taken early.
+              if (OneOf<T, op::SendIpi, op::FirmwareCall, op::AwaitPosted>) return left;
+              // A wait changes nothing, and once it is over no other CPU can make it wait again.
+              const bool is_wait = OneOf<T, op::AwaitCalls, op::AwaitGracePeriod>;
+              const bool is_own =
+                  OneOf<T, op::Fence, op::ReadIrqs, op::ReadPreemption, op::ReadAssumption>;
+              return is_wait || is_own ? both : neither;
+            }},
+        operation);
+  }
+
+ private:
+  bool reads_preemption_;
+  bool iret_matters_;
+};
+
+}  // namespace flushproof
