@@ -4,6 +4,7 @@ flushproof_library(props -O2
   run/replay.cpp
   run/thread.cpp
   run/world.cpp
+  search/confirm.cpp
   search/exhaustive.cpp
   search/explorer.cpp
   search/minimise.cpp

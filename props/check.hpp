@@ -26,7 +26,7 @@ struct System {
 Outcome search(const System& system, Budget& budget, bool reduce = true);
 
 inline constexpr std::uint64_t default_seed = 1;
-inline constexpr std::uint32_t default_runs = 20'000;
+inline constexpr std::uint32_t default_runs = 50'000;
 
 /// RapidCheck generates the interleavings, and shrinks the first that fails.
 Outcome sample(const System& system, Budget& budget, std::uint64_t seed = default_seed,
@@ -36,5 +36,14 @@ Outcome sample(const System& system, Budget& budget, std::uint64_t seed = defaul
 /// of it is impossible, or it leads to no violation.
 std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
                                      Budget& budget);
+
+/// Follows another engine's plan as far as it can be followed, and gives the violation that it
+/// leads to, minimised. With `run_on`, the CPUs then take turns for a while.
+std::optional<Counterexample> confirm(const System& system, const Plan& plan, bool run_on,
+                                      Budget& budget);
+
+/// Runs an engine, and turns a limit or a lack of memory into the outcome's `stopped_by`.
+Outcome run_engine(const System& system, Budget& budget, Engine engine,
+                   const std::function<void(Outcome&)>& body);
 
 }  // namespace flushproof::props

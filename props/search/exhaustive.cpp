@@ -112,7 +112,9 @@ class Search {
     for (std::uint64_t choice = 0; choice < count; ++choice) {
       budget_->poll();
       State next = state;
-      const Transition transition = explorer_->advance(next, {cpu, move, choice}, path_);
+      const Transition transition = explorer_->advance(next, {cpu, move, choice}, path_, covers_);
+      explorer_->count(covers_);
+      covers_.clear();
       if (transition.open && choices < most_choices) {
         if (branch(next, cpu, Move::run, choices + 1, visit)) return true;
       } else if (transition.result.status != Status::blocked && visit(next, transition.result)) {
@@ -146,6 +148,7 @@ class Search {
   Stats* stats_;
   Visited visited_;
   Schedule path_;
+  std::vector<std::uint32_t> covers_;
   Id give_up_at_ = ~0U;
 };
 

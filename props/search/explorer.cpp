@@ -9,9 +9,7 @@ Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome&
       budget_(&budget),
       fusion_(fusion),
       outcome_(&outcome),
-      reads_preemption_(system.program->uses(Primitive::read_preemption)),
-      iret_matters_(system.platform.switches().serialising_drops_code &&
-                    system.program->uses(Primitive::write_code)),
+      movers_(*system.program, system.platform.switches()),
       hit_in_run_(system.program->covers.size()),
       hit_at_boot_(hit_in_run_),
       space_(system, budget),
@@ -39,43 +37,15 @@ void Explorer::begin_run() {
     outcome_->cover_hits[i] += hit_in_run_[i] ? 1U : 0U;
 }
 
-void Explorer::note(const Offer& offer) {
-  if (offer.cover != no_index && !hit_in_run_[offer.cover]) {
-    hit_in_run_[offer.cover] = true;
-    ++outcome_->cover_hits[offer.cover];
+void Explorer::count(const std::vector<std::uint32_t>& covers) {
+  for (const std::uint32_t cover : covers) {
+    if (!hit_in_run_[cover]) ++outcome_->cover_hits[cover];
+    hit_in_run_[cover] = true;
   }
-  if (offer.bounded) note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
 }
 
 void Explorer::note_bound(const std::string& bound) {
   if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
-}
-
-Explorer::Mover Explorer::mover_of(const Op<>& operation) const {
-  return std::visit(
-      Overloaded{
-          // Masking, leaving user mode and entering a handler only ever hide things, so they can
-          // wait. Their opposites only expose things, so they can come early.
-          [](const op::SetIrqs& set) { return set.off ? right : left; },
-          [&](const op::SetPreemption& set) {
-            if (reads_preemption_) return neither;
-            return set.off ? right : left;
-          },
-          [](const op::LeaveUser&) { return right; }, [](const op::EnterUser&) { return left; },
-          [](const op::Interrupt& interrupt) {
-            return interrupt.call.delivery == Delivery::posted ? neither : right;
-          },
-          [&](const op::ReturnFromInterrupt&) { return iret_matters_ ? neither : left; },
-          []<class T>(const T&) {
-            // A request that is pending early need not be taken early.
-            if (OneOf<T, op::SendIpi, op::FirmwareCall, op::AwaitPosted>) return left;
-            // A wait changes nothing, and once it is over no other CPU can make it wait again.
-            const bool is_wait = OneOf<T, op::AwaitCalls, op::AwaitGracePeriod>;
-            const bool is_own =
-                OneOf<T, op::Fence, op::ReadIrqs, op::ReadPreemption, op::ReadAssumption>;
-            return is_wait || is_own ? both : neither;
-          }},
-      operation);
 }
 
 /// A CPU's mode and its posted requests are its own, but its handlers can race with it for them.
@@ -91,7 +61,8 @@ bool Explorer::races_with_handler(const State& state, Cpu cpu, const Offer& offe
   return !privacy_.is_private(cpu, state.hart(cpu), {cell, true});
 }
 
-Explorer::Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer) {
+Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer) {
+  using moves::both, moves::neither;
   if (fusion_ == Fusion::none || offer.kind == Offer::Kind::end_of_run) return neither;
   // Set-up and fp_final come before and after all the rest, so their accesses race with nothing.
   const Stage stage = state.offer(0).stage;
@@ -106,39 +77,39 @@ Explorer::Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer)
           fusion_ == Fusion::optimistic && privacy_.is_private(cpu, state.hart(cpu), *access);
       result = is_private ? both : neither;
     } else {
-      // Going straight from one address space to another hides the first.
       const auto* enter = offer.as<op::EnterUser>();
       const bool switches =
           enter != nullptr && state.hart(cpu).user && state.hart(cpu).space != enter->root;
-      result = races_with_handler(state, cpu, offer) || switches ? neither : mover_of(offer.op);
+      result = races_with_handler(state, cpu, offer) ? neither
+                                                     : movers_.of<Concrete>(offer.op, switches);
     }
   }
   return alone ? neither : result;
 }
 
-Transition Explorer::advance(State& state, Action action, Schedule& path) {
+Transition Explorer::advance(State& state, Action action, Schedule& path,
+                             std::vector<std::uint32_t>& covers) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
   const Cpu cpu = action.cpu;
   bool committed = false;
   bool paused = false;
   State before = state;
-  for (unsigned count = 0;; ++count) {
-    unsigned moves = both;
+  for (unsigned fused = 0;; ++fused) {
+    Mover all;
     const StepResult result = take_step(state, action, [&](const Offer& offer, std::uint64_t) {
-      note(offer);
-      moves &= mover(state, cpu, offer);
+      if (offer.cover != no_index) covers.push_back(offer.cover);
+      if (offer.bounded) note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
+      all = all & mover(state, cpu, offer);
       paused = paused || offer.kind == Offer::Kind::pause;
     });
-    if (result.status == Status::overflow) {
-      note_bound("at most " + std::to_string(max_equal_calls) +
-                 " equal requests pending at a CPU and " + std::to_string(max_pages) + " pages");
-    }
+    if (result.status == Status::overflow) note_bound(overflow_bound());
     // To wait for a lock is to use it, even if it is never seen free.
-    if (result.status == Status::blocked && action.move == Move::run)
+    if (result.status == Status::blocked && action.move == Move::run) {
       mover(state, cpu, state.offer(cpu));
-    const bool fits = result.status == Status::done && (moves & left) != 0;
-    if (count > 0 && result.status != Status::violated &&
+    }
+    const bool fits = result.status == Status::done && all.left;
+    if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || (committed && !fits))) {
       state = before;
       return {};
@@ -146,15 +117,15 @@ Transition Explorer::advance(State& state, Action action, Schedule& path) {
     path.push_back(action);
     if (result.status != Status::done) return {result};
 
-    committed = committed || (moves & right) == 0;
+    committed = committed || !all.right;
     const Offer& next = state.offer(cpu);
-    if (fusion_ == Fusion::none || action.move == Move::receive || count == most_fused ||
+    if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused ||
         next.kind == Offer::Kind::idle || next.kind == Offer::Kind::begin ||
         (next.kind == Offer::Kind::pause && paused)) {
       return {};
     }
     if (next.kind == Offer::Kind::choice) return {.result = {}, .open = !committed};
-    if (committed && (mover(state, cpu, next) & left) == 0) return {};
+    if (committed && !mover(state, cpu, next).left) return {};
     before = state;
     action = {cpu, Move::run, 0};
   }

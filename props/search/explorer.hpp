@@ -1,11 +1,8 @@
 // What both engines stand on: the start state, and transitions of several fused steps.
-//
-// Fusion is Lipton's reduction. A step moves right if delaying it past any step of another context
-// loses no violation, and left if hastening it loses none. Any run can then be rearranged into
-// blocks of right-movers, at most one other step, and left-movers, so other contexts need only get
-// a turn between blocks.
+// The model's mover.hpp says why fusing them loses nothing.
 #pragma once
 
+#include <flushproof/mover.hpp>
 #include <flushproof/outcome.hpp>
 
 #include "props/run/step.hpp"
@@ -35,34 +32,32 @@ class Explorer {
 
   /// After the part of set-up that has no choice in it.
   [[nodiscard]] const State& start() const { return start_; }
+  [[nodiscard]] const Schedule& boot_steps() const { return boot_steps_; }
   [[nodiscard]] Privacy& privacy() { return privacy_; }
 
-  /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`.
-  Transition advance(State& state, Action action, Schedule& path);
+  /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`, and the
+  /// covers that they reach to `covers`.
+  Transition advance(State& state, Action action, Schedule& path,
+                     std::vector<std::uint32_t>& covers);
 
   /// Each cover counts once per run.
   void begin_run();
+  void count(const std::vector<std::uint32_t>& covers);
 
   /// Minimises a path from start(), replays it, and makes it the outcome's counterexample.
   void conclude(const Schedule& path, Violation kind);
 
  private:
-  /// Bits: the directions in which a step moves.
-  enum Mover : std::uint8_t { neither, left, right, both };
-
   State boot();
-  void note(const Offer& offer);
   void note_bound(const std::string& bound);
   bool races_with_handler(const State& state, Cpu cpu, const Offer& offer);
   Mover mover(const State& state, Cpu cpu, const Offer& offer);
-  [[nodiscard]] Mover mover_of(const Op<>& operation) const;
 
   const System* system_;
   Budget* budget_;
   Fusion fusion_;
   Outcome* outcome_;
-  bool reads_preemption_;
-  bool iret_matters_;
+  Movers movers_;
   Privacy privacy_;
   std::vector<bool> hit_in_run_;
   std::vector<bool> hit_at_boot_;
@@ -70,9 +65,5 @@ class Explorer {
   StateSpace space_;
   State start_;
 };
-
-/// Runs an engine, and turns a limit or a lack of memory into the outcome's `stopped_by`.
-Outcome run_engine(const System& system, Budget& budget, Engine engine,
-                   const std::function<void(Outcome&)>& body);
 
 }  // namespace flushproof::props

@@ -23,6 +23,32 @@ class Draws {
   std::uint64_t drawn_ = 0;
 };
 
+/// Roughly how often earlier runs were in each state.
+class Visits {
+ public:
+  [[nodiscard]] unsigned of(const State& state) const {
+    return counts_[state.fingerprint() % size];
+  }
+
+  void note(const State& state) { this_run_.push_back(state.fingerprint() % size); }
+
+  /// Only a run that passed counts, and none once one has failed. So while RapidCheck shrinks, the
+  /// same choices give the same run.
+  void end_run(bool failed) {
+    frozen_ = frozen_ || failed;
+    for (const std::size_t index : this_run_) {
+      if (!frozen_ && counts_[index] < UINT16_MAX) ++counts_[index];
+    }
+    this_run_.clear();
+  }
+
+ private:
+  static constexpr std::size_t size = 1 << 22;
+  std::vector<std::uint16_t> counts_ = std::vector<std::uint16_t>(size);
+  std::vector<std::size_t> this_run_;
+  bool frozen_ = false;
+};
+
 class Runner::Impl {
  public:
   Impl(const System& system, Budget& budget, Outcome& outcome)
@@ -42,32 +68,53 @@ class Runner::Impl {
     finish();
     if (violation_ == Violation::none && is_deadlocked(state_)) violation_ = Violation::deadlock;
     if (violation_ != Violation::none) failure_ = {path_, violation_};
+    visits_.end_run(violation_ != Violation::none);
     return violation_;
   }
 
   void conclude() { explorer_.conclude(failure_.first, failure_.second); }
 
  private:
+  /// A transition that has been tried, but not yet made.
+  struct Candidate {
+    State state;
+    Schedule steps{};
+    std::vector<std::uint32_t> covers{};
+    Violation violation = Violation::none;
+  };
+
+  /// Each choice draws a few transitions, and makes the one that leads where runs have least been.
+  /// Blind draws need thousands of runs for a race of three narrow windows.
   void follow(const Interleaving& interleaving) {
-    // A turn that is blocked, or that fp_assume ends, is drawn again and not wasted.
     constexpr unsigned attempts = 8;
+    constexpr unsigned compared = 3;
     Cpu cpu = 0;
     for (const std::uint32_t choice : interleaving.choices) {
+      const auto moves = possible_moves();
+      if (violation_ != Violation::none || moves.empty()) return;
       Draws draws(choice);
       const auto answer = [&](std::uint64_t count) -> std::uint64_t {
         return count == 2 ? (draws.eighths(interleaving.yes) ? 1 : 0) : draws.below(count);
       };
-      for (unsigned attempt = 0; attempt < attempts; ++attempt) {
-        if (violation_ != Violation::none) return;
-        const auto moves = possible_moves();
-        if (moves.empty()) return;
+      std::optional<Candidate> best;
+      for (unsigned attempt = 0, found = 0; attempt < attempts && found < compared; ++attempt) {
         auto own = std::ranges::equal_range(moves, cpu, {}, &Action::cpu);
-        if (own.empty() || !draws.eighths(interleaving.stay)) own = moves;
+        if (own.empty() || attempt > 0 || !draws.eighths(interleaving.stay)) own = moves;
         const Action next = own[static_cast<std::ptrdiff_t>(draws.below(own.size()))];
-        cpu = next.cpu;
-        if (take(cpu, next.move, answer)) break;
+        auto candidate = try_move(next, answer);
+        if (!candidate) continue;
+        ++found;
+        if (!best || staleness(*candidate) < staleness(*best)) best = std::move(candidate);
       }
+      if (!best) continue;
+      cpu = best->steps.front().cpu;
+      make(*best);
+      visits_.note(state_);
     }
+  }
+
+  [[nodiscard]] unsigned staleness(const Candidate& candidate) const {
+    return candidate.violation != Violation::none ? 0 : visits_.of(candidate.state) + 1;
   }
 
   /// Says no wherever that lets the run go on.
@@ -77,11 +124,12 @@ class Runner::Impl {
     for (std::uint64_t round = 1; round <= most_rounds; ++round) {
       for (const Action& next : possible_moves()) {
         if (violation_ != Violation::none) return;
+        if (options(state_, next.cpu, next.move) == 0) continue;
         Draws draws(round);
-        if (options(state_, next.cpu, next.move) > 0 &&
-            !take(next.cpu, next.move, [](std::uint64_t) { return 0UL; })) {
-          take(next.cpu, next.move, [&](std::uint64_t count) { return draws.below(count); });
-        }
+        auto candidate = try_move(next, [](std::uint64_t) { return 0UL; });
+        if (!candidate)
+          candidate = try_move(next, [&](std::uint64_t count) { return draws.below(count); });
+        if (candidate) make(*candidate);
       }
       if (state_ == lap_start) return;
       if (std::has_single_bit(round)) lap_start = state_;
@@ -100,31 +148,37 @@ class Runner::Impl {
     return moves;
   }
 
-  /// One transition. False, with nothing changed, if the run could not go on from it.
+  /// Nothing if it is blocked, or the run could not go on from it.
   template <class Answer>
-  bool take(Cpu cpu, Move move, const Answer& answer) {
+  std::optional<Candidate> try_move(Action action, const Answer& answer) {
     constexpr unsigned most_choices = 4;
     state_.budget().poll();
-    const std::size_t length = path_.size();
-    State next = state_;
+    Candidate candidate{state_};
     Transition transition{.result = {}, .open = true};
-    for (unsigned i = 0; transition.open && i < most_choices; ++i, move = Move::run) {
-      transition = explorer_.advance(next, {cpu, move, answer(options(next, cpu, move))}, path_);
+    for (unsigned i = 0; transition.open && i < most_choices; ++i, action.move = Move::run) {
+      action.choice = answer(options(candidate.state, action.cpu, action.move));
+      transition = explorer_.advance(candidate.state, action, candidate.steps, candidate.covers);
     }
-    violation_ = transition.result.violation;
-    if (transition.result.status != Status::done && violation_ == Violation::none) {
-      path_.resize(length);
-      return false;
-    }
+    candidate.violation = transition.result.violation;
+    if (transition.result.status == Status::done || candidate.violation != Violation::none)
+      return candidate;
+    explorer_.count(candidate.covers);  // fp_assume takes nothing back
+    return std::nullopt;
+  }
+
+  void make(const Candidate& candidate) {
     ++stats_->transitions;
-    state_ = next;
-    return true;
+    explorer_.count(candidate.covers);
+    path_.insert(path_.end(), candidate.steps.begin(), candidate.steps.end());
+    state_ = candidate.state;
+    violation_ = candidate.violation;
   }
 
   Explorer explorer_;
   Stats* stats_;
   State state_;
   Schedule path_;
+  Visits visits_;
   Violation violation_ = Violation::none;
   std::pair<Schedule, Violation> failure_;
 };
