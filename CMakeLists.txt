@@ -18,6 +18,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(model)
 add_subdirectory(props)
+add_subdirectory(solver)
 add_subdirectory(front)
 add_subdirectory(report)
 add_subdirectory(cli)

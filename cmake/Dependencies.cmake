@@ -3,6 +3,9 @@ find_package(rapidcheck REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
 
 # LLVM's package accepts only its own exact version, and Debian installs several side by side.
 foreach(version RANGE 19 24)
@@ -24,6 +27,4 @@ execute_process(COMMAND ${FLUSHPROOF_CLANG} -print-resource-dir
 
 if(BUILD_TESTING)
   find_package(GTest REQUIRED CONFIG)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
 endif()
