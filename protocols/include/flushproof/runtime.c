@@ -85,9 +85,17 @@ unsigned long fp_runtime_ctpop(unsigned long word)
 	return count;
 }
 
+/* A plain scan, as a solver sees through that far better than through arithmetic. */
 unsigned long fp_runtime_cttz(unsigned long word, unsigned long bits)
 {
-	return word ? fp_runtime_ctpop((word & -word) - 1) : bits;
+	unsigned long count = 0;
+
+	while (count < bits) {
+		if (word >> count & 1)
+			break;
+		count++;
+	}
+	return count;
 }
 
 unsigned long fp_runtime_ctlz(unsigned long word, unsigned long bits)
