@@ -6,7 +6,7 @@ flushproof_library(cli -O0
   parse.cpp
   terminal.cpp)
 target_link_libraries(flushproof_cli
-  PUBLIC flushproof::props flushproof::report
+  PUBLIC flushproof::props flushproof::solver flushproof::report
   PRIVATE flushproof::front CLI11::CLI11 fmt::fmt)
 target_compile_definitions(flushproof_cli PRIVATE FLUSHPROOF_VERSION="${PROJECT_VERSION}")
 

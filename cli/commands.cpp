@@ -27,10 +27,13 @@ Exit exit_for(const Outcome& outcome, const std::optional<Expectation>& expected
                                                                          : Exit::fine;
 }
 
+report::TextStyle style_of(const Given& given) {
+  return {own_command(), given.contains("--full-trace")};
+}
+
 void show(const report::Result& result, const Given& given) {
-  print(given.contains("--json")
-            ? report::as_json(result)
-            : report::as_text(result, {own_command(), given.contains("--full-trace")}));
+  print(given.contains("--json") ? report::as_json(result)
+                                 : report::as_text(result, style_of(given)));
 }
 
 std::string read_result(const std::string& path) {
@@ -73,6 +76,19 @@ Exit check(const Invocation& invocation) {
   const report::Result result = job.check();
   show(result, invocation.given);
   return exit_for(result.outcome, job.options().expect);
+}
+
+Exit assumptions(const Invocation& invocation) {
+  const Options asked = override_with({}, invocation.given);
+  if (asked.expect) throw Refusal("--expect is for check: assumptions gives more than one verdict");
+  Job job(invocation.subject, invocation.given, terminal_hooks());
+  for (const std::string& warning : job.warnings()) complain("warning", warning);
+  const report::Findings findings = job.survey(asked.assumed);
+  print(invocation.given.contains("--json")
+            ? report::as_json(findings)
+            : report::as_text(findings, style_of(invocation.given)));
+  if (findings.survey.is_undecided()) return Exit::undecided;
+  return findings.survey.holds_when.empty() ? Exit::violated : Exit::fine;
 }
 
 Exit replay(const Invocation& invocation) {

@@ -8,6 +8,7 @@ namespace flushproof::cli {
 Exit main_job();
 Exit list();
 Exit check(const Invocation& invocation);
+Exit assumptions(const Invocation& invocation);
 Exit replay(const Invocation& invocation);
 
 }  // namespace flushproof::cli

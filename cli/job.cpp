@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <flushproof/refusal.hpp>
+#include <fstream>
 
 #include "cli/option_table.hpp"
 #include "cli/parse.hpp"
 #include "front/project.hpp"
+#include "solver/survey.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -89,7 +91,9 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
     result_.warnings.push_back(
         fmt::format("{} has no effect, as no CPU has a sibling (see --cores)", name(smt)));
   }
-  system_ = {result_.program.get(), platform, options_.unwind};
+  // Z3 bounds loops in its own way, and its runs must replay whatever their length.
+  system_ = {result_.program.get(), platform,
+             options_.engine == Engine::z3 ? std::nullopt : options_.unwind};
 }
 
 void Job::configure_machine() {
@@ -97,14 +101,17 @@ void Job::configure_machine() {
   platform.arch = options_.arch.value_or(platform.arch);
   platform.cores = options_.cores.value_or(platform.cores);
   for (const auto& [assumption, value] : options_.assumed) platform.assumed[assumption] = value;
-  result_.memory = options_.memory.value_or(platform.switches().memory);
+  const bool is_z3 = options_.engine == Engine::z3;
+  result_.memory = options_.memory.value_or(is_z3 ? MemoryModel::sc : platform.switches().memory);
   result_.seed = options_.seed.value_or(props::default_seed);
   result_.outcome.engine = options_.engine.value_or(Engine::exhaustive);
 }
 
 void Job::require_supported() const {
-  if (result_.outcome.engine == Engine::z3) {
-    throw Refusal("--engine z3: this version has only exhaustive and random");
+  if (options_.engine != Engine::z3 && (options_.smt2 || options_.rounds)) {
+    throw Refusal(fmt::format(
+        "{} needs --engine z3",
+        options_.smt2 ? "--smt2 " + *options_.smt2 : fmt::format("--rounds {}", *options_.rounds)));
   }
   if (result_.memory == MemoryModel::sc) return;
   const std::string origin =
@@ -115,14 +122,64 @@ void Job::require_supported() const {
                   name(result_.memory), origin));
 }
 
-report::Result Job::check() {
-  report::Result result = result_;
-  if (!result.program) return result;
+void Job::write_query(const std::string& text) const {
+  const fs::path path = options_.smt2.value();
+  const auto refuse = [&](const std::string& why) {
+    throw Refusal("--smt2 " + path.string() + ": " + why);
+  };
+  // A slip of the finger must not cost the user a source file.
+  std::string first_line;
+  if (fs::is_regular_file(path) && std::getline(std::ifstream(path), first_line) &&
+      !first_line.starts_with("; flushproof") && path.extension() != ".smt2") {
+    refuse("it exists, and is no query");
+  }
+  if (!(std::ofstream(path) << text << std::flush)) refuse(std::generic_category().message(errno));
+}
+
+/// Z3's formula is made once, and kept in `prover`.
+void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
+  trial.outcome = result_.outcome;
+  if (!result_.program) return;
+  props::System system = system_;
+  system.platform.assumed = trial.assumed;
+  system.platform.consulted = &consulted_;
+  if (!prover) consulted_.reset();
+
   const auto runs = static_cast<std::uint32_t>(options_.runs.value_or(props::default_runs));
-  result.outcome = result.outcome.engine == Engine::random
-                       ? props::sample(system_, budget_, result.seed, runs)
-                       : props::search(system_, budget_, options_.reduce);
+  const auto prove = [&](Outcome& outcome) {
+    if (!prover) {
+      prover = std::make_unique<solver::Prover>(solver::Problem{
+          system.program, system.platform, options_.unwind.value_or(solver::default_unwind),
+          options_.rounds, [this] { budget_.check(); }});
+    }
+    if (options_.smt2) write_query(prover->smt2(trial.assumed));
+    const auto confirm = [&](const Plan& plan, bool run_on) {
+      return props::confirm(system, plan, run_on, budget_);
+    };
+    prover->decide(trial.assumed, confirm, outcome);
+  };
+  switch (trial.outcome.engine) {
+    case Engine::exhaustive: trial.outcome = props::search(system, budget_, options_.reduce); break;
+    case Engine::random: trial.outcome = props::sample(system, budget_, result_.seed, runs); break;
+    case Engine::z3: trial.outcome = props::run_engine(system, budget_, Engine::z3, prove); break;
+  }
+  trial.consulted = consulted_;
+}
+
+report::Result Job::check() {
+  Trial trial{.assumed = result_.platform.assumed};
+  std::unique_ptr<solver::Prover> prover;
+  run(trial, prover);
+  report::Result result = result_;
+  result.outcome = std::move(trial.outcome);
   return result;
+}
+
+report::Findings Job::survey(const Condition& fixed) {
+  if (options_.engine == Engine::random)
+    throw Refusal("--engine random: random runs can't show that something holds");
+  std::unique_ptr<solver::Prover> prover;
+  return {result_, solver::survey(fixed, [&](Trial& trial) { run(trial, prover); })};
 }
 
 report::Result Job::replay(const Schedule& schedule) {

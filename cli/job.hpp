@@ -7,7 +7,9 @@
 
 #include "cli/options.hpp"
 #include "props/check.hpp"
+#include "report/findings.hpp"
 #include "report/result.hpp"
+#include "solver/prover.hpp"
 
 namespace flushproof::cli {
 
@@ -28,6 +30,8 @@ class Job {
 
   /// Runs the engine that the options name.
   report::Result check();
+  /// Tries the assumptions that are not `fixed`.
+  report::Findings survey(const Condition& fixed);
   /// The result has no counterexample if the schedule does not lead to one.
   report::Result replay(const Schedule& schedule);
 
@@ -35,11 +39,14 @@ class Job {
   void build(const std::string& target, const Given& given, const Hooks& hooks);
   void configure_machine();
   void require_supported() const;
+  void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
+  void write_query(const std::string& text) const;
 
   Options options_;
   props::Budget budget_;
   props::System system_;
   report::Result result_;
+  Consulted consulted_;
 };
 
 }  // namespace flushproof::cli

@@ -9,12 +9,13 @@ namespace {
 
 struct Case {
   std::string label;
-  Given given;
+  /// The arguments of `check`, without engine and memory model.
+  std::string arguments;
 };
 
 struct Question {
   std::string text;
-  std::string protocol;
+  /// Z3 is asked which assumptions the first one needs.
   std::vector<Case> cases;
 };
 
@@ -22,66 +23,108 @@ std::vector<Question> questions() {
   return {
       {"RISC-V: with the CPU number passed in, does the deferred icache flush ever leave stale "
        "instructions?",
-       "riscv-icache",
-       {{"its own number", {{"--cpus", {"3"}}}},
-        {"a wrong number", {{"--cpus", {"3"}}, {"--variant", {"wrong-cpu"}}}}}},
+       {{"its own number", "riscv-icache"},
+        {"a wrong number", "riscv-icache --variant wrong-cpu"}}},
       {"x86: does a shootdown that interrupts only one SMT sibling ever leave a stale translation?",
-       "x86-shootdown",
-       {{"shared TLB assumed", {{"--variant", {"pruned"}}, {"--assume", {"smt-shared-tlb"}}}},
-        {"as x86 promises", {{"--variant", {"pruned"}}}}}}};
+       {{"shared TLB", "x86-shootdown --variant pruned --assume smt-shared-tlb"},
+        {"private TLBs", "x86-shootdown --variant pruned"}}}};
 }
 
-report::Result run(const Question& question, Given given, Engine engine) {
-  given["--memory"] = {"sc"};
-  given["--engine"] = {std::string(name(engine))};
-  return Job(question.protocol, given, terminal_hooks()).check();
+std::vector<Case> weak_spots() {
+  const std::string shared = "x86-shootdown --assume smt-shared-tlb ";
+  return {{"a core has one thread", shared + "--cores 2,1"},
+          {"the kept sibling has left the mm", shared + "-D SWITCH=1"},
+          {"the dropped one walks the table", shared + "-D GUP=1"}};
 }
 
-std::string evidence(const Outcome& outcome) {
-  const bool is_random = outcome.engine == Engine::random;
-  if (outcome.counterexample) {
-    if (is_random) return fmt::format("found in run {}", outcome.stats.runs);
-    return fmt::format("violated: {}", name(outcome.counterexample->kind));
+Job job_for(const std::string& arguments, Engine engine) {
+  std::vector<std::string> words{
+      "check", "--memory", "sc", "--runs", "20000", "--engine", std::string(name(engine))};
+  for (const auto& word : std::views::split(arguments, ' '))
+    words.emplace_back(word.begin(), word.end());
+  const Invocation invocation = parse(words);
+  return {invocation.subject, invocation.given, terminal_hooks()};
+}
+
+/// Remembers whether every check came to a verdict.
+class Evidence {
+ public:
+  std::string of(const std::string& arguments, Engine engine) {
+    return of(job_for(arguments, engine).check().outcome);
   }
-  if (outcome.verdict() == Verdict::not_found)
-    return fmt::format("none in {}", fmt::group_digits(outcome.stats.runs));
-  if (outcome.verdict() == Verdict::holds)
-    return "holds: " + report::counted(outcome.stats.states, "state");
-  return std::string(name(outcome.verdict()));
-}
 
-std::string row(std::string_view label, std::string_view answer, std::string_view random,
-                std::string_view exhaustive) {
-  return fmt::format("  {:20}{:8}{:18}{}\n", label, answer, random, exhaustive);
+  std::string of(const Outcome& outcome) {
+    const Verdict verdict = outcome.verdict();
+    if (verdict == Verdict::vacuous || verdict == Verdict::inconclusive) exit_ = Exit::undecided;
+    last_ = verdict;
+    if (verdict == Verdict::not_found)
+      return fmt::format("none in {}", fmt::group_digits(outcome.stats.runs));
+    if (!outcome.counterexample) return std::string(name(verdict));
+    return outcome.engine == Engine::random ? fmt::format("in run {}", outcome.stats.runs)
+                                            : std::string(name(outcome.counterexample->kind));
+  }
+
+  /// To "does it ever go wrong?", by the last check.
+  [[nodiscard]] std::string_view answer() const {
+    if (last_ == Verdict::violated) return "YES";
+    return last_ == Verdict::holds ? "no" : "?";
+  }
+
+  [[nodiscard]] Exit exit() const { return exit_; }
+
+ private:
+  Verdict last_ = Verdict::inconclusive;
+  Exit exit_ = Exit::fine;
+};
+
+void answer(const Question& question, Evidence& evidence) {
+  constexpr std::string_view row = "  {:16}{:8}{:16}{:14}{}\n";
+  const report::Findings findings =
+      job_for(question.cases.front().arguments, Engine::z3).survey({});
+  print(report::paragraph(
+      fmt::format("{} ({})", question.text, report::machine_words(findings.checked.platform))));
+  print(fmt::format(row, "", "answer", "random runs", "exhaustive", "Z3"));
+  for (const Case& each : question.cases) {
+    const std::string sampled = evidence.of(each.arguments, Engine::random);
+    // The survey has already asked Z3 about the first case.
+    const std::string proved =
+        &each == &question.cases.front()
+            ? evidence.of(findings.survey.trial_for(findings.checked.platform.assumed).outcome)
+            : evidence.of(each.arguments, Engine::z3);
+    const std::string searched = evidence.of(each.arguments, Engine::exhaustive);
+    print(fmt::format(row, each.label, evidence.answer(), sampled, searched, proved));
+  }
+  for (const std::string& line :
+       report::wrap("Z3: it " + report::summary(findings) + ".", report::page_width - 2))
+    print("  " + line + "\n");
 }
 
 }  // namespace
 
 Exit main_job() {
-  Exit exit = Exit::fine;
+  Evidence evidence;
   for (const Question& question : questions()) {
-    std::string rows;
-    std::string machine;
-    for (const Case& each : question.cases) {
-      const Outcome sampled = run(question, each.given, Engine::random).outcome;
-      const report::Result searched = run(question, each.given, Engine::exhaustive);
-      std::string_view answer = searched.outcome.verdict() == Verdict::holds ? "no" : "unknown";
-      if (sampled.counterexample || searched.outcome.counterexample) answer = "YES";
-      if (answer == "unknown") exit = Exit::undecided;
-      rows += row(each.label, answer, evidence(sampled), evidence(searched.outcome));
-      machine = report::machine_words(searched.platform);
-    }
-    print(report::paragraph(fmt::format("{} ({})", question.text, machine)) +
-          row("", "answer", "random runs", "every interleaving") + rows + "\n");
+    answer(question, evidence);
+    print("\n");
   }
 
-  print("All under sequential consistency, which real machines are weaker than.\n\nTry next:\n");
+  constexpr std::string_view row = "{:42}{:14}{}\n";
+  print(fmt::format(row, "Even on a shared TLB, what if", "as mailed", "repaired"));
+  for (const Case& each : weak_spots()) {
+    const std::string mailed =
+        evidence.of(each.arguments + " --variant pruned", Engine::exhaustive);
+    const std::string repaired =
+        evidence.of(each.arguments + " --variant pruned-repaired", Engine::exhaustive);
+    print(fmt::format(row, "  " + each.label, mailed, repaired));
+  }
+
+  print("\nAll under sequential consistency; real machines are weaker. Try next:\n");
   for (const char* arguments : {"check riscv-icache --memory sc --variant wrong-cpu",
-                                "check x86-shootdown --memory sc --variant pruned",
-                                "check riscv-icache --memory sc --tree PATH/TO/LINUX", "list"}) {
+                                "assumptions x86-shootdown --memory sc --variant pruned",
+                                "check riscv-icache --memory sc --tree PATH/TO/LINUX"}) {
     print(fmt::format("  {} {}\n", own_command(), arguments));
   }
-  return exit;
+  return evidence.exit();
 }
 
 }  // namespace flushproof::cli

@@ -15,6 +15,8 @@ enum class Role : std::uint8_t {
   setting,
   /// Has no bearing on a trace. `replay` takes these.
   reporting,
+  /// Names a file to write, which only the command line of `check` may.
+  output,
 };
 
 struct OptionInfo {
@@ -41,16 +43,18 @@ inline constexpr std::array option_table{
   OptionInfo{"Machine", "--cores", "2,2,1", Role::setting, "threads per core"},
   OptionInfo{"Machine", "--assume", "NAME", Role::setting, "turn on a hardware assumption: see `list`"},
   OptionInfo{"Machine", "--deny", "NAME", Role::setting, "turn one off"},
-  OptionInfo{"Search", "--engine", "ENGINE", Role::setting, "exhaustive (the default) or random"},
+  OptionInfo{"Search", "--engine", "ENGINE", Role::setting, "exhaustive (the default), random or z3"},
   OptionInfo{"Search", "--seed", "N", Role::setting, "of the random runs (default 1)"},
-  OptionInfo{"Search", "--runs", "N", Role::setting, "how many random runs (default 20000)"},
-  OptionInfo{"Search", "--unwind", "N", Role::setting, "bound fp_repeat() loops to N rounds"},
+  OptionInfo{"Search", "--runs", "N", Role::setting, "how many random runs (default 50000)"},
+  OptionInfo{"Search", "--unwind", "N", Role::setting, "bound fp_repeat() loops (z3: default 2)"},
+  OptionInfo{"Search", "--rounds", "N", Role::setting, "z3: at most N turns per CPU and handler"},
   OptionInfo{"Search", "--no-reduce", "", Role::setting, "take every interleaving, fusing no steps"},
   OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (this version uses one)"},
   OptionInfo{"Search", "--timeout", "SECONDS", Role::reporting, "then stop, as inconclusive"},
   OptionInfo{"Search", "--max-memory", "MIB", Role::reporting, "likewise (default: half the machine's)"},
   OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},
   OptionInfo{"Output", "--full-trace", "", Role::reporting, "fold no steps"},
+  OptionInfo{"Output", "--smt2", "FILE", Role::output, "z3: write the query to FILE"},
   OptionInfo{"Output", "--json", "", Role::reporting, "print one JSON object"},
 };
 // clang-format on

@@ -138,11 +138,14 @@ void read_machine(Options& options, const Given& given) {
 
 void read_engine(Options& options, const Given& given) {
   constexpr std::uint64_t most_jobs = 4096;
+  constexpr std::uint64_t most_rounds = 1000;
   for (const auto& s : settings(given, "--engine"))
     options.engine = s.one_of<Engine>(engine_names, s.text);
   for (const auto& s : settings(given, "--seed")) options.seed = s.number(0, every);
   for (const auto& s : settings(given, "--runs")) options.runs = s.number(1, INT_MAX);
   for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);
+  for (const auto& s : settings(given, "--rounds")) options.rounds = s.number(1, most_rounds);
+  for (const auto& s : settings(given, "--smt2")) options.smt2 = s.text;
   for (const auto& s : settings(given, "--jobs")) std::ignore = s.number(1, most_jobs);
   for (const auto& s : settings(given, "--timeout")) options.timeout = s.seconds();
   for (const auto& s : settings(given, "--max-memory")) options.max_memory = s.number(1, INT_MAX);
@@ -176,7 +179,7 @@ front::Target target_of(const std::string& name, const Given& given) {
 std::vector<std::string> to_arguments(const std::string& target, const Given& given) {
   std::vector<std::string> arguments{target.starts_with('-') ? "./" + target : target};
   for (const OptionInfo& option : option_table) {
-    if (option.role == Role::reporting) continue;
+    if (option.role >= Role::reporting) continue;
     for (const auto& s : settings(given, std::string(option.name))) {
       arguments.push_back(s.option);
       if (!option.value.empty()) arguments.push_back(s.text);

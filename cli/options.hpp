@@ -31,6 +31,8 @@ struct Options {
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> runs;
   std::optional<std::uint64_t> unwind;
+  std::optional<unsigned> rounds;
+  std::optional<std::string> smt2;
   std::optional<double> timeout;
   std::optional<std::uint64_t> max_memory;
   std::optional<Expectation> expect;

@@ -19,6 +19,7 @@ constexpr const char* examples = R"(Examples:
   flushproof check riscv-icache --memory sc --tree ~/linux --patch fix.diff
   flushproof check x86-shootdown --memory sc --variant pruned \
       --assume smt-shared-tlb
+  flushproof assumptions x86-shootdown --variant pruned --engine z3
   flushproof check mine.c --memory sc --engine random --json > result.json
   flushproof replay result.json
 
@@ -48,7 +49,7 @@ void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
 
 Invocation parse(const std::vector<std::string>& arguments) {
   if (!arguments.empty()) {
-    for (const std::string_view later : {"assumptions", "review", "litmus"}) {
+    for (const std::string_view later : {"review", "litmus"}) {
       if (arguments.front() == later)
         throw Refusal("this version has no `" + arguments.front() + "` command");
     }
@@ -61,9 +62,15 @@ Invocation parse(const std::vector<std::string>& arguments) {
   app.require_subcommand(0, 1);
   app.add_subcommand("list", "The protocols, variants and assumptions");
   CLI::App* check = app.add_subcommand("check", "Check a protocol, or your own C");
-  check->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
-      ->type_name("");
-  add_options(*check, invocation.given, [](Role) { return true; });
+  CLI::App* assumptions =
+      app.add_subcommand("assumptions", "Find the hardware assumptions under which it holds");
+  for (CLI::App* command : {check, assumptions}) {
+    command
+        ->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
+        ->type_name("");
+    add_options(*command, invocation.given,
+                [&](Role role) { return command == check || role != Role::output; });
+  }
   CLI::App* replay = app.add_subcommand("replay", "Run a stored trace again");
   replay->add_option("FILE.json", invocation.subject, "the output of check --json")->type_name("");
   add_options(*replay, invocation.given, [](Role role) { return role == Role::reporting; });
@@ -78,8 +85,8 @@ Invocation parse(const std::vector<std::string>& arguments) {
     throw Refusal(std::string(error.what()) + "\n  help: see --help");
   }
   for (const CLI::App* command : app.get_subcommands()) invocation.command = command->get_name();
-  if (invocation.subject.empty() && (check->parsed() || replay->parsed())) {
-    throw Refusal(invocation.command + " needs a " + (check->parsed() ? "TARGET" : "FILE.json") +
+  if (invocation.subject.empty() && !invocation.command.empty() && invocation.command != "list") {
+    throw Refusal(invocation.command + " needs a " + (replay->parsed() ? "FILE.json" : "TARGET") +
                   "\n  help: see --help");
   }
   return invocation;
@@ -89,7 +96,7 @@ Given parse_defaults(const std::string& line) {
   Given given;
   CLI::App app;
   app.set_help_flag();
-  add_options(app, given, [](Role role) { return role != Role::target; });
+  add_options(app, given, [](Role role) { return role != Role::target && role != Role::output; });
   try {
     app.parse(line);
   } catch (const CLI::Error& error) {

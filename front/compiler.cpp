@@ -107,7 +107,8 @@ void Compiler::compile(const fs::path& unit, std::vector<std::string> flags) {
     constexpr std::size_t most_shown = 4000;
     std::string message = "the C does not compile\n" + clang.errors.substr(0, most_shown);
     if (tree_)
-      message += "\nhelp: a name that the tree lacks here needs a stand-in: see docs/trees.md";
+      message +=
+          "\nhelp: a name from a header that is not read needs a stand-in: see docs/trees.md";
     throw Refusal(std::string(trim(message)));
   }
 

@@ -79,8 +79,9 @@ void Project::open_tree() {
     throw Refusal("--tree " + tree.string() +
                   ": not a Linux tree, as it has no Makefile with VERSION and PATCHLEVEL");
   }
-  kernel_version_ = value("VERSION") + "." + value("PATCHLEVEL") + "." + value("SUBLEVEL") +
-                    value("EXTRAVERSION");
+  kernel_version_ = value("VERSION") + "." + value("PATCHLEVEL");
+  if (!value("SUBLEVEL").empty()) kernel_version_ += "." + value("SUBLEVEL");
+  kernel_version_ += value("EXTRAVERSION");
   target_.tree = *(tree_ = fs::canonical(tree));
 }
 

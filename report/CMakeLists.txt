@@ -1,4 +1,5 @@
 flushproof_library(report -O0
+  findings.cpp
   json.cpp
   text.cpp
   trace/describe.cpp

@@ -62,9 +62,7 @@ std::uint64_t whole_number(const Json& step, const char* key, std::uint64_t most
   return value.get<std::uint64_t>();
 }
 
-}  // namespace
-
-std::string as_json(const Result& result) {
+Json result_json(const Result& result) {
   const Outcome& outcome = result.outcome;
   const Platform<>& platform = result.platform;
   Json json{{"schema", json_schema},          {"verdict", name(outcome.verdict())},
@@ -81,6 +79,7 @@ std::string as_json(const Result& result) {
     json["seed"] = result.seed;
     json["stats"]["runs"] = outcome.stats.runs;
   }
+  if (outcome.engine == Engine::z3) json["stats"]["rounds"] = outcome.stats.rounds;
   json["stopped_by"] = outcome.stopped_by ? Json(*outcome.stopped_by) : Json();
   json["bounds"] = outcome.bounds;
   json["warnings"] = result.warnings;
@@ -92,7 +91,39 @@ std::string as_json(const Result& result) {
   }
   json["trace"] = Json::array();
   if (outcome.counterexample) add_violation(json, result, *outcome.counterexample);
+  return json;
+}
+
+Json condition_json(const Condition& condition) {
+  Json json = Json::object();
+  for (const auto& [assumption, value] : condition) json[std::string(name(assumption))] = value;
+  return json;
+}
+
+std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string as_json(const Result& result) { return dump(result_json(result)); }
+
+std::string as_json(const Findings& findings) {
+  const Survey& survey = findings.survey;
+  Json json{{"schema", json_schema},
+            {"holds_when", Json::array()},
+            {"summary", summary(findings)},
+            {"undecided", survey.is_undecided()},
+            {"fixed", condition_json(survey.fixed)},
+            {"needed_for", Json::object()},
+            {"trials", Json::array()}};
+  for (const Condition& condition : survey.holds_when)
+    json["holds_when"].push_back(condition_json(condition));
+  for (const auto& [assumption, trial] : survey.needed_for)
+    json["needed_for"][std::string(name(assumption))] = trial;
+  for (const Trial& trial : survey.trials)
+    json["trials"].push_back(result_json(result_of(findings, trial)));
+  return dump(json);
 }
 
 StoredTrace parse_trace(const std::string& text) {

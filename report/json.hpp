@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "report/findings.hpp"
 #include "report/result.hpp"
 
 namespace flushproof::report {
@@ -11,6 +12,7 @@ namespace flushproof::report {
 inline constexpr int json_schema = 1;
 
 std::string as_json(const Result& result);
+std::string as_json(const Findings& findings);
 
 /// What a replay needs of a stored result.
 struct StoredTrace {

@@ -36,6 +36,9 @@ struct TextStyle {
   bool full_trace = false;
 };
 
+/// "riscv-icache, late-mask, 2 CPUs, sc".
+std::string configuration(const Result& result);
+
 std::string as_text(const Result& result, const TextStyle& style = {});
 
 }  // namespace flushproof::report

@@ -10,10 +10,7 @@ namespace {
 
 std::string headline(const Result& result) {
   const Outcome& outcome = result.outcome;
-  std::vector<std::string> facts = result.subject;
-  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
-  facts.insert(facts.end(), {machine_words(result.platform), std::string(name(result.memory))});
-  const std::string list = fmt::format("{}", fmt::join(facts, ", "));
+  const std::string list = configuration(result);
   if (!outcome.counterexample)
     return paragraph(fmt::format("{}: {}", name(outcome.verdict()), list), 2);
   return paragraph(fmt::format("violated: {} ({})", name(outcome.counterexample->kind), list), 2);
@@ -38,6 +35,8 @@ std::string effort(const Result& result) {
   if (result.outcome.engine == Engine::random) {
     return fmt::format("{} with seed {}", counted(stats.runs, "random run"), result.seed);
   }
+  if (result.outcome.engine == Engine::z3)
+    return "a Z3 formula of " + counted(stats.transitions, "step");
   return counted(stats.states, "state") + " and " + counted(stats.transitions, "transition");
 }
 
@@ -113,6 +112,13 @@ std::string violation(const Result& result, const TextStyle& style) {
 }
 
 }  // namespace
+
+std::string configuration(const Result& result) {
+  std::vector<std::string> facts = result.subject;
+  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
+  facts.insert(facts.end(), {machine_words(result.platform), std::string(name(result.memory))});
+  return fmt::format("{}", fmt::join(facts, ", "));
+}
 
 std::string as_text(const Result& result, const TextStyle& style) {
   if (result.outcome.counterexample) return headline(result) + "\n" + violation(result, style);

@@ -34,7 +34,7 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           [&](const AllocatePage&) { return "allocates " + page(event.value); },
           [&](const Free& free) { return "frees " + page(free.page); },
           [&](const Map& map) { return fmt::format("maps {:#x} in {}", map.va, page(map.root)); },
-          [](const SetIrqs& set) -> Text { return set.off ? "IRQs off" : "IRQs on"; },
+          [](const SetIrqs& set) -> Text { return set.off ? "turns IRQs off" : "turns IRQs on"; },
           [](const ReadIrqs&) -> Text { return "reads its IRQ mask"; },
           [](const SetPreemption& set) -> Text {
             return set.off ? "disables preemption" : "enables preemption";
@@ -74,7 +74,7 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
             return "returns from the " + call_kind(from.level);
           },
           [](const Receive& receive) {
-            return fmt::format("CPU {}'s broadcast arrives", receive.broadcast.issuer);
+            return fmt::format("receives CPU {}'s broadcast", receive.broadcast.issuer);
           },
           [](const Retire& retire) -> Text {
             return retire.va == every ? "retires every address"

@@ -20,6 +20,11 @@ struct Life {
   Index condemned{};
 };
 
+std::string_view label_of(Violation kind) {
+  if (kind == Violation::foreign_tlb) return "FOREIGN";
+  return kind <= Violation::freed_page ? "FREED" : "STALE";
+}
+
 class Diagnosis {
  public:
   Diagnosis(Story& story, const Result& result, const Names& names)
@@ -151,8 +156,9 @@ class Diagnosis {
     }
     explain_fate(life);
     explain_missed_flush(life);
-    const char* label = kind_ == Violation::foreign_tlb ? "FOREIGN" : "STALE";
-    const char* use = kind_ == Violation::stale_icache ? "run the old code" : "use the entry";
+    const std::string_view label = label_of(kind_);
+    std::string use = kind_ == Violation::stale_icache ? "run the old code" : "use the entry";
+    if (kind_ == Violation::freed_table) use = "walk " + target;
     remark(end(), victim(), fmt::format("{}: can {}, filled at {}", label, use, cite(filled)));
   }
 
@@ -242,12 +248,14 @@ class Diagnosis {
   void explain_last_event() {
     Moment& last = moment(end());
     const Offer& offer = *last.offer;
-    if (last.at && kind_ != Violation::break_before_make) {
+    if (last.at && kind_ == Violation::break_before_make) {
+      last.text = "sets " + last.text;
+    } else if (last.at) {
       last.text = (offer.as<op::Load>() != nullptr ? "reads " : "writes ") + last.cell;
     }
     const std::string where =
-        offer.function == no_index ? "" : ", " + result_->program->describe(offer.where);
-    say("At {}{}, CPU {}: {}.", cite(end()), where, last.cpu, last.text);
+        offer.function == no_index ? "" : " (" + result_->program->describe(offer.where) + ")";
+    say("CPU {} {} at {}{}.", last.cpu, last.text, cite(end()), where);
 
     const auto* free = offer.as<op::Free>();
     const auto* code = offer.as<op::WriteCode>();
@@ -321,7 +329,17 @@ class Diagnosis {
     for (const auto& [read, write] : told) {
       say("CPU {} read {} ({}) before CPU {} changed it ({}).", moment(read).cpu, moment(read).cell,
           cite(read), moment(write).cpu, cite(write));
+      explain_overwrite(read, write);
     }
+  }
+
+  /// The culprit may go on to undo the write that it missed.
+  void explain_overwrite(std::size_t read, std::size_t write) {
+    const auto later = latest(write, [&](const Moment& m) {
+      return m.changes && m.cpu == moment(read).cpu && m.at == moment(read).at;
+    });
+    if (later && moment(read).cpu == victim())
+      say("CPU {} then wrote to it ({}).", victim(), cite(*later));
   }
 
   Story* story_;

@@ -105,8 +105,13 @@ class Table {
 std::vector<std::size_t> select(const Story& story, Weight least, std::size_t most) {
   std::vector<std::size_t> shown;
   for (std::size_t i = story.moments.size(); i-- > 0;) {
-    const Weight weight = story.moments[i].weight;
-    if (weight == Weight::cited || (weight >= least && shown.size() < most)) shown.push_back(i);
+    const Moment& moment = story.moments[i];
+    const Moment* next = shown.empty() ? nullptr : &story.moments[shown.back()];
+    const bool repeats = least > Weight::noise && next != nullptr && next->cpu == moment.cpu &&
+                         next->text == moment.text && next->offer->where == moment.offer->where;
+    if (moment.weight == Weight::cited ||
+        (moment.weight >= least && !repeats && shown.size() < most))
+      shown.push_back(i);
   }
   std::ranges::reverse(shown);
   return shown;

@@ -51,21 +51,33 @@ Weight weight_of(const Offer& offer) {
 void weigh_accesses(std::vector<Moment>& moments, const Program& program) {
   std::map<Address, std::set<Cpu>> users;
   std::set<Address> changed;
+  std::set<Address> looked_at;
   for (const Moment& moment : moments) {
     if (!moment.at || moment.in_setup) continue;
     users[moment.at->address].insert(moment.cpu);
     if (moment.changes) changed.insert(moment.at->address);
+    // Bits that are only ever set and cleared seldom steer anything.
+    if (!moment.changes || moment.offer->as<op::Update<>>() == nullptr)
+      looked_at.insert(moment.at->address);
   }
   for (Moment& moment : moments) {
     if (!moment.at) continue;
     const Address address = moment.at->address;
-    const bool shared = users[address].size() > 1 || in_pool(address);
+    const bool shared =
+        (users[address].size() > 1 && looked_at.contains(address)) || in_pool(address);
     if (program.is_ghost(address) || !changed.contains(address)) {
       moment.weight = Weight::context;
     } else {
       moment.weight = shared ? Weight::key : Weight::detail;
     }
   }
+}
+
+/// Operations on a cache, or promises, that the violation is not about.
+bool is_beside_the_point(const Offer& offer, Violation kind) {
+  const bool on_tlb = offer.as<op::LoadRoot>() != nullptr || offer.as<op::FlushTlb>() != nullptr;
+  if (kind == Violation::stale_icache) return on_tlb;
+  return kind != Violation::stale_tlb && offer.as<op::Promise>() != nullptr;
 }
 
 /// A long path is cut to its last field, unless another cell in the trace ends alike.
@@ -148,6 +160,8 @@ Story tell(const Result& result) {
   shorten_cells(story.moments);
   for (Moment& moment : story.moments) {
     if (moment.at) moment.text = describe_access(moment);
+    if (is_beside_the_point(*moment.offer, result.outcome.counterexample->kind))
+      moment.weight = Weight::detail;
     if (moment.in_setup && story.moments.back().in_setup) continue;
     if (moment.in_setup)
       moment.weight = moment.offer->kind == Offer::Kind::choice ? Weight::context : Weight::noise;
