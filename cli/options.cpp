@@ -25,9 +25,8 @@ struct Setting {
   template <class Number>
   [[nodiscard]] static std::optional<Number> parse(std::string_view digits) {
     Number number{};
-    const char* last = digits.data() + digits.size();
-    const auto [end, error] = std::from_chars(digits.data(), last, number);
-    return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
   }
 
   [[nodiscard]] std::uint64_t number(std::uint64_t least, std::uint64_t most) const {
@@ -55,6 +54,7 @@ struct Setting {
   template <class Enum, class Rows>
   [[nodiscard]] Enum row_of(const Rows& rows, std::vector<std::string_view> more = {}) const {
     std::vector<std::string_view> names;
+    names.reserve(rows.size() + more.size());
     for (const auto& row : rows) names.push_back(row.name);
     names.insert(names.end(), more.begin(), more.end());
     return one_of<Enum>(names, text);

@@ -31,7 +31,8 @@ std::string makefile_value(const std::string& makefile, const std::string& name)
 
 }  // namespace
 
-Project::Project(const Target& target, Poll poll) : target_(target), workspace_(std::move(poll)) {
+Project::Project(Target target, Poll poll)
+    : target_(std::move(target)), workspace_(std::move(poll)) {
   locate();
   open_tree();
   apply_patches();
@@ -118,8 +119,9 @@ std::optional<Defaults> Project::defaults() const {
   unsigned number = 0;
   for (std::string_view line : split(text, '\n')) {
     ++number;
-    if (!(line = trim(line)).starts_with("//")) continue;
-    if (!(line = trim(line.substr(2))).starts_with(keyword)) continue;
+    if (!trim(line).starts_with("//")) continue;
+    line = trim(trim(line).substr(2));
+    if (!line.starts_with(keyword)) continue;
     const std::string where = display_name(scenario_) + ":" + std::to_string(number);
     if (found) throw Refusal(where + ": a second line of defaults, after " + found->where);
     found = Defaults{std::string(line.substr(keyword.size())), where};

@@ -33,7 +33,7 @@ struct Compiled {
 class Project {
  public:
   /// Finds the files and applies the patches.
-  Project(const Target& target, Poll poll);
+  Project(Target target, Poll poll);
 
   /// The same target, in a form that works from any folder.
   [[nodiscard]] const Target& target() const { return target_; }

@@ -46,7 +46,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string machine_words(const Platform<>& platform) {
-  const std::string cpus = counted(platform.cpus(), "CPU");
+  std::string cpus = counted(platform.cpus(), "CPU");
   if (platform.cores.size() == platform.cpus()) return cpus;
   return fmt::format("{} in cores {}", cpus, fmt::join(platform.cores, ","));
 }

@@ -61,7 +61,7 @@ class FunctionLowering {
   // memory.cpp: locals and accesses.
   void lower_alloca(const llvm::AllocaInst& alloca);
   Operand add_local(Local local, const llvm::DIType* type);
-  Operands place(Operand address, llvm::Type* type, llvm::AtomicOrdering ordering);
+  static Operands place(Operand address, llvm::Type* type, llvm::AtomicOrdering ordering);
   void lower_load(const llvm::LoadInst& load);
   void lower_store(const llvm::StoreInst& store);
   void lower_update(const llvm::AtomicRMWInst& update);

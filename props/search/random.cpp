@@ -94,7 +94,8 @@ class Runner::Impl {
       if (violation_ != Violation::none || moves.empty()) return;
       Draws draws(choice);
       const auto answer = [&](std::uint64_t count) -> std::uint64_t {
-        return count == 2 ? (draws.eighths(interleaving.yes) ? 1 : 0) : draws.below(count);
+        if (count != 2) return draws.below(count);
+        return draws.eighths(interleaving.yes) ? 1 : 0;
       };
       std::optional<Candidate> best;
       for (unsigned attempt = 0, found = 0; attempt < attempts && found < compared; ++attempt) {

@@ -208,6 +208,7 @@ class Diagnosis {
       say("CPU {} has not flushed since{}.", victim(),
           is_remote ? ", and nothing was sent to it" : "");
     }
+    explain_ignored_value(since);
     for (Cpu cpu = 0; cpu < platform.cpus() && kind_ != Violation::stale_icache; ++cpu) {
       if (cpu == victim() || platform.core_of(cpu) != platform.core_of(victim())) continue;
       const auto flush =
@@ -220,6 +221,24 @@ class Diagnosis {
       }
       if (!flush) explain_request(cpu, since, "Its sibling ");
     }
+  }
+
+  /// The culprit may have seen what another CPU left for it, and not acted on it.
+  void explain_ignored_value(std::size_t since) {
+    const auto write_before = [&](const Moment& read) {
+      return latest(since,
+                    [&](const Moment& m) { return &m < &read && m.changes && m.at == read.at; });
+    };
+    const auto read = latest(since, [&](const Moment& m) {
+      if (m.cpu != victim() || !m.at || m.changes || m.weight < Weight::key ||
+          m.offer->as<op::Store<>>() != nullptr)
+        return false;
+      const Index write = write_before(m);
+      return write && moment(*write).cpu != victim();
+    });
+    if (read)
+      say("It saw {} as {} ({}), and went on.", moment(*read).cell, moment(*read).value,
+          cite(*read));
   }
 
   /// What became of a request that should have made `cpu` flush. False if there was none.
@@ -323,6 +342,7 @@ class Diagnosis {
       if (access.changes) next_write[access.at->address] = i;
     }
     std::vector<std::pair<std::size_t, std::size_t>> told;
+    told.reserve(races.size());
     for (const auto& race : races) told.push_back(race.second);
     std::ranges::sort(told);
     told.resize(std::min(told.size(), most_told));

@@ -28,6 +28,16 @@
 #define pr_info(...) ((void)0)
 #define pr_warn(...) ((void)0)
 #define pr_debug(...) ((void)0)
+#define pr_err(...) ((void)0)
+#define printk(...) ((void)0)
+#define WARN(condition, ...) WARN_ON(condition)
+#define WARN_ONCE WARN
+#define VM_BUG_ON BUG_ON
+#define VM_WARN_ON BUG_ON
+#define VM_WARN_ON_ONCE BUG_ON
+#define lockdep_assert_irqs_disabled() fp_assert(irqs_disabled())
+#define lockdep_assert_irqs_enabled() fp_assert(!irqs_disabled())
+#define lockdep_assert_preemption_disabled() fp_assert(!preemptible())
 #define panic(...) fp_assert(false)
 
 #endif
