@@ -32,6 +32,7 @@ void merge_paths(Path& path, const Path& other) {
     merge_frames(path.frames[i], fork.first, other.frames[i]);
   merge(path.locals, fork.first, other.locals);
   path.in_first_block = ite(fork.first, path.in_first_block, other.in_first_block);
+  path.only_moved_right = ite(fork.first, path.only_moved_right, other.only_moved_right);
   path.has_stopped = ite(fork.first, path.has_stopped, other.has_stopped);
   path.committed = path.committed || other.committed;
   for (const Instruction* step : other.last_steps) {

@@ -58,6 +58,8 @@ struct Path {
   Truth has_stopped = false;
   /// It is in the block with which it began this turn.
   Truth in_first_block = false;
+  /// It is in that block, and all that it has done there could have been delayed.
+  Truth only_moved_right = false;
   /// Where its last step may have been.
   std::vector<const Instruction*> last_steps{};
 };

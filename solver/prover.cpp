@@ -71,7 +71,7 @@ class Prover::Impl {
   }
 
   /// In doubt, it is.
-  bool is_possible(const Truth& goal) const {
+  [[nodiscard]] bool is_possible(const Truth& goal) const {
     constexpr unsigned effort = 20'000'000;
     try {
       return satisfy({goal}, problem_.poll, effort).has_value();

@@ -26,7 +26,7 @@ Rounds::Rounds(Run& run)
   }
   if (run.program().setup) threads_.front().set_up();
   if (threads_.size() == 1 && !has_broadcasts_) {
-    threads_.front().take_turn("cpu0", true);
+    threads_.front().take_turn("cpu0", [] { return true; });
   } else {
     run.end_solo();
   }
@@ -39,14 +39,14 @@ void Rounds::add() {
     const std::string name = turn_name(count_, thread.cpu(), thread.level());
     if (has_broadcasts_ && thread.level() == Level::task) receive_broadcasts(thread.cpu(), name);
     run_->turns().begin_turn(thread.level() != Level::task);
-    thread.take_turn(name, &thread == &threads_.front() ? all_but_cpu0_is_over() : false);
+    thread.take_turn(name, [this] { return all_but_cpu0_is_over(); });
   }
 }
 
 void Rounds::finish() {
   if (run_->is_solo() || !run_->program().final) return;
   run_->turns().begin_turn(false);
-  threads_.front().take_turn("last.cpu0", all_but_cpu0_is_over());
+  threads_.front().take_turn("last.cpu0", [this] { return all_but_cpu0_is_over(); });
 }
 
 void Rounds::receive_broadcasts(Cpu cpu, const std::string& turn) {
@@ -70,7 +70,6 @@ Truth Rounds::something_can_arrive() const {
 }
 
 Truth Rounds::all_but_cpu0_is_over() const {
-  if (!run_->program().final) return false;
   Truth over = !something_can_arrive();
   for (const Thread& thread : threads_) {
     if (thread.level() != Level::task || thread.cpu() == 0) continue;

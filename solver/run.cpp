@@ -179,6 +179,8 @@ void Run::end(Path& path, const Truth& condition, const std::optional<Trouble>& 
   const Truth ends = path.guard && condition;
   if (is_zero(ends)) return;
   if (trouble) note(*trouble, ends);
+  // A cut stops the other threads too, so they must get a chance to see what came before it.
+  if (trouble && trouble->kind != Trouble::Kind::refusal && path.committed) learn_visible(path);
   // Ending a run early would keep other threads from steps that they took.
   turns_.note_use(resource::time, true, ends, path.in_first_block);
   alive_ = alive_ && !ends;

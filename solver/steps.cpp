@@ -14,7 +14,8 @@ void for_each_combination(const std::vector<Bits>& words, const Visit& visit) {
   constexpr std::size_t most_combinations = 4096;
   std::size_t count = 1;
   for (const Bits& word : words) {
-    if ((count *= word.values().size()) > most_combinations) throw Unbounded();
+    count *= word.values().size();
+    if (count > most_combinations) throw Unbounded();
   }
   for (std::size_t index = 0; index < count; ++index) {
     std::vector<std::uint64_t> values;
@@ -48,6 +49,7 @@ bool reaches_other_cpus(const Op<Symbolic>& operation) {
 std::vector<Thread::Case> Thread::cases_of(Path& path, const Instruction& instruction) {
   if (is_access(instruction.primitive)) return access_cases(path, instruction);
   std::vector<Bits> words;
+  words.reserve(instruction.operands.size());
   for (const Operand& operand : instruction.operands) {
     words.push_back(is_passed_on(instruction.primitive, words.size()) ? value(path, operand).bits
                                                                       : defined(path, operand));
@@ -140,6 +142,7 @@ Mover Thread::mover_of(const Instruction& instruction, const Case& each) {
 
 bool Thread::step(Path& path, const Instruction& instruction, std::vector<Case> all) {
   Truth is_step;
+  Truth commits;
   Mover mover;
   bool may_wait = false;
   for (Case& each : all) {
@@ -148,6 +151,7 @@ bool Thread::step(Path& path, const Instruction& instruction, std::vector<Case> 
       each.offer->attached = each.offer->kind != Offer::Kind::choice;
     const Mover own = mover_of(instruction, each);
     mover = mover & own;
+    if (!own.right) commits = commits || each.applies;
     if (each.is_step()) is_step = is_step || each.applies;
     if (!each.is_step() && !own.left) run_->learn_visible(path);
     may_wait = may_wait || (each.operation && can_block<Symbolic>(*each.operation));
@@ -162,6 +166,7 @@ bool Thread::step(Path& path, const Instruction& instruction, std::vector<Case> 
     if (mover.left) path.last_steps.push_back(&instruction);
   }
   path.committed = path.committed || !mover.right;
+  path.only_moved_right = path.only_moved_right && !commits;
 
   const bool is_choice =
       all.size() == 1 && all[0].offer && all[0].offer->kind == Offer::Kind::choice;

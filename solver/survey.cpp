@@ -24,7 +24,7 @@ std::vector<Mask> subsets(Mask of) {
   for (Mask subset = 0; subset <= of; ++subset) {
     if ((subset & ~of) == 0) all.push_back(subset);
   }
-  std::ranges::stable_sort(all, {}, [](Mask subset) { return std::popcount(subset); });
+  std::ranges::sort(all, {}, [](Mask subset) { return std::pair{std::popcount(subset), subset}; });
   return all;
 }
 

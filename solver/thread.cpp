@@ -32,9 +32,9 @@ void Thread::set_up() {
   drain();
 }
 
-void Thread::take_turn(const std::string& name, const Truth& all_else_is_over) {
+void Thread::take_turn(const std::string& name, std::function<Truth()> all_else_is_over) {
   turn_ = name;
-  all_else_is_over_ = all_else_is_over;
+  all_else_is_over_ = std::move(all_else_is_over);
   has_the_cpu_ = runs_at(run_->machine().harts[cpu_], level_);
   while (!stopped_.empty()) running_.add(stopped_.take_first());
   if (level_ != Level::task) take_a_call();
@@ -42,10 +42,11 @@ void Thread::take_turn(const std::string& name, const Truth& all_else_is_over) {
 }
 
 void Thread::drain() {
+  some_have_left_ = false;
   while (!running_.empty()) {
     Path path = running_.take_first();
     // All the runs that are still alive have come together again.
-    if (run_->is_solo() && running_.empty()) path.guard = true;
+    if (run_->is_solo() && running_.empty() && !some_have_left_) path.guard = true;
     if (path.frames.empty()) {
       begin(std::move(path));
     } else {
@@ -71,6 +72,7 @@ void Thread::take_a_call() {
     run_->log_step(path, path.guard, {{cpu_, Move::interrupt, 0}, arrival});
     run_->perform(path, path.guard, cpu_, level_, arrival);
     path.committed = !run_->mover_of(arrival, cpu_).right;
+    path.only_moved_right = !path.committed;
     if (const auto handler = program().function_at(call.function)) {
       push(path, *handler, {Value<Symbolic>::of(Bits{call.argument})});
       queue(std::move(path), running_);
@@ -83,12 +85,13 @@ void Thread::take_a_call() {
 
 void Thread::begin(Path path) {
   const bool is_final = path.stage == Stage::returned;
-  chance_to_stop(path, true, is_final ? all_else_is_over_ : true);
+  chance_to_stop(path, true, is_final ? all_else_is_over_() : true);
   run_->log_step(path, path.guard, {{cpu_, Move::run, 0}});
   if (is_final) {
     run_->turns().note_use(resource::time, true, path.guard, path.in_first_block);
     path.stage = Stage::final;
     path.committed = true;
+    path.only_moved_right = false;
   }
   const auto entry = path.stage == Stage::setup ? program().setup : program().final;
   push(path, path.stage == Stage::main ? program().main : entry.value_or(0),
@@ -107,6 +110,7 @@ void Thread::chance_to_stop(Path& path, const Truth& is_step, const Truth& may_g
   stays.guard = path.guard && (is_step && !goes);
   stays.committed = true;
   stays.in_first_block = false;
+  stays.only_moved_right = false;
   stays.has_stopped = true;
   stays.last_steps.clear();
   if (!stays.frames.empty())
@@ -114,7 +118,11 @@ void Thread::chance_to_stop(Path& path, const Truth& is_step, const Truth& may_g
   queue(std::move(stays), stopped_);
 
   path.guard = path.guard && !(is_step && !goes);
-  path.in_first_block = ite(is_step, std::exchange(path.has_stopped, false), path.in_first_block);
+  // This chance may be owed to other runs at the same place, which an earlier turn did not have. A
+  // run that has only moved right could not have stopped here then, so its first block goes on.
+  const Truth resumes = std::exchange(path.has_stopped, false);
+  path.only_moved_right = path.only_moved_right || resumes;
+  path.in_first_block = ite(is_step, path.only_moved_right, path.in_first_block);
   if (is_step.is(true)) path.committed = false;
 }
 
@@ -283,8 +291,9 @@ void Thread::leave(Path& path, const Instruction& instruction) {
     step(path, instruction, {{.applies = true, .offer = operation(from), .operation = from}});
   } else if (path.stage == Stage::main && cpu_ == 0 && program().final) {
     running_.add({.guard = path.guard, .stage = Stage::returned});
-  } else if (path.stage != Stage::setup) {
-    finished_ = finished_ || path.guard;
+  } else {
+    some_have_left_ = true;
+    if (path.stage != Stage::setup) finished_ = finished_ || path.guard;
   }
 }
 
@@ -309,11 +318,11 @@ Bits Thread::defined(Path& path, const Operand& operand) {
 }
 
 std::string Thread::where(const Path& path) const {
-  const auto own = std::find_if(path.frames.rbegin(), path.frames.rend(), [&](const Frame& frame) {
-    return !program().functions[frame.function].is_library;
-  });
-  return program().describe(
-      instruction_of(own != path.frames.rend() ? *own : path.frames.back()).where);
+  const Frame* own = &path.frames.back();
+  for (const Frame& frame : path.frames) {
+    if (!program().functions[frame.function].is_library) own = &frame;
+  }
+  return program().describe(instruction_of(*own).where);
 }
 
 void Thread::refuse(Path& path, const Truth& condition, const std::string& message) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <flushproof/primitive.hpp>
+#include <functional>
 
 #include "solver/run.hpp"
 
@@ -19,8 +20,9 @@ class Thread {
 
   /// Runs fp_setup, which is alone.
   void set_up();
-  /// `name` begins the names of its free terms. fp_final may begin if `all_else_is_over`.
-  void take_turn(const std::string& name, const Truth& all_else_is_over);
+  /// `name` begins the names of its free terms. fp_final may begin if `all_else_is_over()`, which
+  /// is asked only then, as the turn itself may send or unmask a request.
+  void take_turn(const std::string& name, std::function<Truth()> all_else_is_over);
 
   /// Of a task: fp_main has returned, and fp_final is not running.
   [[nodiscard]] Truth has_returned() const;
@@ -92,8 +94,10 @@ class Thread {
   Frontier running_;
   Frontier stopped_;
   Truth finished_;
+  /// In this turn, some runs have left their last entry point, and are in no frontier.
+  bool some_have_left_ = false;
   std::string turn_;
-  Truth all_else_is_over_;
+  std::function<Truth()> all_else_is_over_;
   /// No handler of its CPU keeps it from running in this turn.
   Truth has_the_cpu_;
   std::uint32_t instructions_ = 0;

@@ -36,17 +36,19 @@ void fp_setup(void) {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed), writes_code_(seed % 2 == 0) {}
+  Generator(std::uint64_t seed, const Style& style)
+      : random_(seed), writes_code_(seed % 2 == 0), style_(style) {}
 
   std::string program(const std::string& name) {
     name_ = name;
     // One way to go wrong per program, or the easiest would hide the others.
     theme_ = static_cast<Theme>(random_() % 6);
+    if (style_.is_short && theme_ == Theme::covers) theme_ = Theme::user;
     std::string text;
     in_handler_ = true;
     for (const char* handler : {"_a", "_b"}) {
       text += "static void " + name + handler + "(void *unused) { unsigned int r = 0;\n" +
-              expand(pick({"@s @r", "@r @s", "@r @r"}), 1) + "handled[ME] = r; }\n";
+              expand(handler_body(), 1) + "handled[ME] = r; }\n";
     }
     in_handler_ = false;
 
@@ -65,8 +67,13 @@ class Generator {
 
   std::string pick(const Words& rules) { return rules[random_() % rules.size()]; }
 
+  std::string handler_body() {
+    return style_.is_short ? pick({"@s", "@r", "@w"}) : pick({"@s @r", "@r @s", "@r @r"});
+  }
+
   /// Windows are narrow, so those programs are made of little else.
   std::string task() {
+    if (theme_ != Theme::windows && style_.is_short) return pick({"@t", "@t @t"});
     if (theme_ != Theme::windows) return pick({"@t @t", "@t @t @t", "@t @t @t @t"});
     return pick({"fp_send_ipi(ME, @h, NULL); @w @m @m @w", "fp_send_ipi(NEXT, @h, NULL); @w @r",
                  "@w rcu_read_lock(); @r @r rcu_read_unlock(); @w", "@r synchronize_rcu(); @w @w",
@@ -97,6 +104,10 @@ class Generator {
   }
 
   std::string shootdown() {
+    if (style_.broadcasts && random_() % 2 == 0) {
+      return "fp_flush_tlb(FP_ALL, FP_ALL, FP_BROADCAST); fp_flush_icache(FP_BROADCAST);" +
+             pick({" fp_flush_wait();", ""});
+    }
     return pick({"on_each_cpu(flush, NULL, 1);", "on_each_cpu(flush, NULL, 1);",
                  "on_each_cpu(flush, NULL, 0);", "fp_firmware_call(EVERYONE, flush, NULL);",
                  "flush(NULL);", "flush(NULL); if (x) smp_call_function(flush, NULL, 1);"});
@@ -121,6 +132,11 @@ class Generator {
                             "{ unsigned long f; local_irq_save(f); @s @s local_irq_restore(f); }"};
     }
     if (theme_ == Theme::assertions) rules = rules + Words(3, "fp_assert(@c || @c || @c);");
+    // A short program changes little, so only a stricter assertion can fail.
+    if (theme_ == Theme::assertions && style_.is_short)
+      rules = rules + Words(8, "fp_assert(@v != 1);") + Words(8, "@w fp_assert(x != 1 || y == 2);");
+    if (style_.is_short && !in_handler_ && depth == 0)
+      rules.emplace_back("for (int i = 0; i < 2; i++) { @r @w }");
     if (theme_ == Theme::spins) {
       rules = rules + Words{"while (@v == 2) cpu_relax();", "while (@v == 1 && @c) {}",
                             "spin_lock(&lock); @v ^= 1; spin_unlock(&lock);"};
@@ -150,6 +166,8 @@ class Generator {
       rules = rules + Words{"fp_firmware_call(BIT(NEXT), @h, NULL);",
                             "spin_lock(&lock); @s @s spin_unlock(&lock);"};
     }
+    // A short program has few chances to come to its theme.
+    if (style_.is_short && theme_ >= Theme::user && random_() % 4 != 0) rules.clear();
     if (theme_ == Theme::user) {
       rules = rules + Words(2, "fp_enter_user(root); @s fp_leave_user();") +
               Words(2, "@w fp_enter_user(root); @w fp_leave_user(); flush(NULL); @w") +
@@ -173,26 +191,28 @@ class Generator {
   std::mt19937_64 random_;
   /// For a whole scenario, as the reduction asks whether a program has any such store.
   bool writes_code_;
+  Style style_;
   std::string name_;
   Theme theme_ = Theme::covers;
   bool in_handler_ = false;
 };
 
 /// Roughly, a cover per final state.
-std::string final_covers() {
+std::string final_covers(int outcomes) {
   std::string text =
       "void fp_final(void) {\n"
       "switch ((x + 3 * y + 9 * z + 5 * ghost + 7 * results[0] + 29 * results[1] + 11 * own[0] +\n"
-      "         13 * own[1] + 17 * handled[0] + 41 * handled[1]) % 251) {\n";
-  for (int outcome = 0; outcome < 251; ++outcome)
+      "         13 * own[1] + 17 * handled[0] + 41 * handled[1]) % " +
+      std::to_string(outcomes) + ") {\n";
+  for (int outcome = 0; outcome < outcomes; ++outcome)
     text += "case " + std::to_string(outcome) + ": fp_cover(\"outcome\"); break;\n";
   return text + "} }\n";
 }
 
 }  // namespace
 
-std::string generate_programs(std::uint64_t seed, unsigned count) {
-  Generator generator(seed);
+std::string generate_programs(std::uint64_t seed, unsigned count, const Style& style) {
+  Generator generator(seed, style);
   std::string programs = prelude;
   std::string main = "void fp_main(unsigned int cpu) { switch (which) {\n";
   for (unsigned i = 0; i < count; ++i) {
@@ -200,7 +220,7 @@ std::string generate_programs(std::uint64_t seed, unsigned count) {
     programs += generator.program(name);
     main += "case " + std::to_string(i) + ": " + name + "(cpu); break;\n";
   }
-  return programs + main + "} }\n" + final_covers();
+  return programs + main + "} }\n" + final_covers(style.is_short ? 31 : 251);
 }
 
 }  // namespace flushproof::test

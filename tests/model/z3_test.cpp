@@ -5,36 +5,22 @@
 #include <flushproof/machine.hpp>
 
 #include "random.hpp"
-#include "z3_domain.hpp"
+#include "solver/sat.hpp"
 
 namespace flushproof::test {
 namespace {
 
-using symbolic::Bits;
-using symbolic::is_valid;
-using symbolic::Truth;
-using symbolic::Valuation;
-using symbolic::Z3;
+using solver::Bits;
+using solver::Model;
+using solver::Symbolic;
+using solver::Terms;
+using solver::Truth;
 
-Op<Z3> lifted(const Op<>& operation) {
-  return std::visit(Overloaded{[](const op::Store<>& it) -> Op<Z3> {
-                                 return op::Store<Z3>{it.at, Bits{it.value}, it.order};
-                               },
-                               [](const op::Update<>& it) -> Op<Z3> {
-                                 return op::Update<Z3>{it.at, it.operation, Bits{it.operand},
-                                                       it.order};
-                               },
-                               [](const op::CompareExchange<>& it) -> Op<Z3> {
-                                 return op::CompareExchange<Z3>{it.at, Bits{it.expected},
-                                                                Bits{it.desired}, it.order};
-                               },
-                               [](const auto& it) -> Op<Z3> { return it; }},
-                    operation);
-}
+bool is_valid(const Truth& claim) { return !solver::satisfy({!claim}); }
 
 /// Makes `plain` what `terms` comes to under `valuation`.
 template <class Terms, class Plain>
-void substitute(const Valuation& valuation, const Terms& terms, Plain& plain) {
+void substitute(const Model& valuation, const Terms& terms, Plain& plain) {
   namespace hana = boost::hana;
   if constexpr (Record<Terms>) {
     const auto from = hana::accessors<Terms>();
@@ -53,56 +39,38 @@ void substitute(const Valuation& valuation, const Terms& terms, Plain& plain) {
 }
 
 /// Like `plain` at its start, but with every assumption left open.
-Machine<Z3> open_machine(const Platform<>& plain) {
-  Platform<Z3> platform{.arch = plain.arch,
-                        .cores = plain.cores,
-                        .levels = plain.levels,
-                        .variables = plain.variables};
+Machine<Symbolic> open_machine(const Platform<>& plain) {
+  Platform<Symbolic> platform{.arch = plain.arch,
+                              .cores = plain.cores,
+                              .levels = plain.levels,
+                              .variables = plain.variables};
   for (const auto& known : known_assumptions) {
     platform.assumed[known.assumption] = Truth::free(std::string{known.name});
   }
-  return Machine<Z3>{platform};
-}
-
-TEST(Z3Domain, FoldsConstantsAndListsAWordsValues) {
-  const Truth p = Truth::free("p");
-  const Bits word = ite(p, Bits{2}, Bits{3}) + Bits{10};
-  EXPECT_THAT(word.values(), ElementsAre(12U, 13U));
-  EXPECT_TRUE(is_zero(word >> Bits{4}));
-  EXPECT_TRUE(is_zero(word == Bits{14}));
-  EXPECT_TRUE(is_zero(p && false));
-  cases(word, [&](std::uint64_t value, const Truth& is) {
-    EXPECT_TRUE(is_valid(ite(value == 12 ? p : !p, is, !is)));
-  });
-  EXPECT_FALSE(is_valid(p));
-}
-
-TEST(Z3Domain, RefusesToListAnUnboundedWord) {
-  const Bits word = ite(Truth::free("p"), Bits::free("x"), Bits{1});
-  EXPECT_THROW(cases(word, [](std::uint64_t, const Truth&) {}), std::domain_error);
+  return Machine<Symbolic>{platform};
 }
 
 RC_GTEST_PROP(Z3Rules, ComputeWhatThePlainAluDoes, ()) {
+  const Terms terms;
   Dice dice{*numbers()};
   const unsigned bits = 8U << dice.below(4);
   const std::uint64_t a = *numbers() & low_bits(bits);
   const std::uint64_t b = dice.below(4) == 0 ? 0 : *numbers() & low_bits(bits);
   const Bits x = Bits::free("x");
   const Bits y = Bits::free("y");
-  Valuation valuation;
-  valuation.set(x, a);
-  valuation.set(y, b);
+  const Model valuation = solver::satisfy({x == Bits{a}, y == Bits{b}}).value();
   for (unsigned code = 0; code <= static_cast<unsigned>(Alu::sle); ++code) {
     const auto operation = static_cast<Alu>(code);
-    RC_ASSERT(valuation(compute<Z3>(operation, x, y, bits)) ==
+    RC_ASSERT(valuation(compute<Symbolic>(operation, x, y, bits)) ==
               compute<Concrete>(operation, a, b, bits));
   }
 }
 
 TEST(Z3Rules, FlushingOneSiblingIsViolatedExactlyWithoutASharedTlb) {
-  Machine<Z3> machine = open_machine({.arch = Arch::x86, .cores = {2}});
-  const auto plain = [&](const Op<Z3>& operation) {
-    return apply(machine, 0, operation).value.values().at(0);
+  const Terms terms;
+  Machine<Symbolic> machine = open_machine({.arch = Arch::x86, .cores = {2}});
+  const auto plain = [&](const Op<Symbolic>& operation) {
+    return apply(machine, 0, operation).value.values().front();
   };
   const Address root = plain(op::AllocatePage{true});
   const Address slot = plain(op::Map{root, va, plain(op::AllocatePage{false}), read_write});
@@ -111,7 +79,7 @@ TEST(Z3Rules, FlushingOneSiblingIsViolatedExactlyWithoutASharedTlb) {
     apply(machine, cpu, op::EnterUser{root});
   }
   apply(machine, 0, op::Retire{root, va});
-  apply(machine, 0, op::Store<Z3>{{slot, word_size}, Bits{0}, Order::relaxed});
+  apply(machine, 0, op::Store<Symbolic>{{slot, word_size}, Bits{0}, Order::relaxed});
   apply(machine, 0, op::FlushTlb{every, va, 0});
   const Bits violation = apply(machine, 0, op::Promise{root}).violation;
 
@@ -126,16 +94,16 @@ struct GuardedMove {
   Cpu cpu;
   Op<> operation;
   Truth guard;
-  Effect<Z3> effect;
+  Effect<Symbolic> effect;
 };
 
 /// Runs the script over terms, each move under a free guard or none.
-std::vector<GuardedMove> run_guarded(Machine<Z3>& machine, Rig pilot, const Script& script) {
+std::vector<GuardedMove> run_guarded(Machine<Symbolic>& machine, Rig pilot, const Script& script) {
   std::vector<GuardedMove> moves;
   const auto run = [&](const std::pair<Cpu, Op<>>& move, const Truth& guard) {
     pilot.perform(move.first, move.second);
-    Effect<Z3> effect{};  // only read where the guard holds
-    when(machine, guard, [&] { effect = apply(machine, move.first, lifted(move.second)); });
+    Effect<Symbolic> effect{};  // only read where the guard holds
+    when(machine, guard, [&] { effect = apply(machine, move.first, lift<Symbolic>(move.second)); });
     moves.push_back({move.first, move.second, guard, effect});
   };
   for (const auto& move : opening_moves()) run(move, true);
@@ -148,23 +116,28 @@ std::vector<GuardedMove> run_guarded(Machine<Z3>& machine, Rig pilot, const Scri
 }
 
 RC_GTEST_PROP(Z3Rules, GiveThePlainMachineOnceGuardsAndAssumptionsAreSubstituted, ()) {
+  const Terms terms;
   const Options options = random_options(Dice{*numbers()});
   const Rig start{options};
-  Machine<Z3> machine = open_machine(start.machine.platform());
+  Machine<Symbolic> machine = open_machine(start.machine.platform());
   const std::vector<GuardedMove> moves = run_guarded(machine, start, *scripts(30));
 
   for (int round = 0; round < 2; ++round) {
     Options chosen = random_options(Dice{*numbers()});
     chosen.arch = options.arch;
     Rig rig{chosen};
-    Valuation valuation;
+    std::vector<Truth> settings;
+    const auto set = [&](const Truth& free, bool value) {
+      settings.push_back(value ? free : !free);
+    };
     for (const auto& known : known_assumptions) {
-      valuation.set(machine.assumes(known.assumption), rig.machine.assumes(known.assumption));
+      set(machine.assumes(known.assumption), rig.machine.assumes(known.assumption));
     }
     Dice dice{*numbers()};
     for (const auto& move : moves) {
-      if (!move.guard.is(true)) valuation.set(move.guard, dice.flip());
+      if (!move.guard.is(true)) set(move.guard, dice.flip());
     }
+    const Model valuation = solver::satisfy(settings).value();
 
     for (const auto& move : moves) {
       if (!valuation(move.guard)) continue;
