@@ -7,6 +7,10 @@ endif()
 # Each folder is one library. Its files are compiled together, as parsing Hana's and LLVM's headers
 # once per file would take most of the build.
 function(flushproof_library name optimisation)
+  # Instrumented code takes minutes to optimise fully.
+  if(FLUSHPROOF_SANITIZE AND NOT optimisation STREQUAL "-O0")
+    set(optimisation -Og)
+  endif()
   add_library(flushproof_${name} STATIC ${ARGN})
   add_library(flushproof::${name} ALIAS flushproof_${name})
   target_include_directories(flushproof_${name} PUBLIC ${PROJECT_SOURCE_DIR})

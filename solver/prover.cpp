@@ -12,7 +12,11 @@ class Prover::Impl {
   explicit Impl(Problem problem) : problem_(std::move(problem)) {
     for (const auto& known : known_assumptions)
       assumed_[known.assumption] = Truth::free(std::string(known.name));
-    while (!encode()) {
+    try {
+      while (!encode()) {
+      }
+    } catch (const Unbounded& unbounded) {
+      throw Refusal(std::string("Z3 can't encode the last state: ") + unbounded.what());
     }
   }
 

@@ -210,7 +210,7 @@ void Thread::jump(Path path, std::uint32_t target) {
 /// A round is counted if constants alone kept the loop going, and they are moving on. Alone, it is
 /// enough that nothing in the round was in doubt. False if the loop is cut.
 bool Thread::finish_round(Path& path, Lap& lap) {
-  const std::uint64_t most_rounds = run_->is_solo() ? 1UL << 17 : 1UL << 12;
+  constexpr std::uint64_t most_rounds = 1UL << 17;
   const std::uint64_t constants = hash_of_constants(path.frames.back());
   const bool is_counted =
       (lap.exit_was_constant && constants != lap.constants) || (run_->is_solo() && !lap.forked);

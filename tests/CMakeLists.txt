@@ -7,7 +7,7 @@ function(flushproof_test name)
   target_link_libraries(${name} PRIVATE flushproof::model GTest::gmock_main rapidcheck rapidcheck_gtest)
   target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
+    PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
 endfunction()
 
 add_subdirectory(model)
