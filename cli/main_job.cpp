@@ -1,6 +1,8 @@
 // The questions that the project exists for. Every answer comes from running the checks.
 #include <fmt/format.h>
 
+#include <future>
+
 #include "cli/commands.hpp"
 #include "report/words.hpp"
 
@@ -77,54 +79,72 @@ class Evidence {
   Exit exit_ = Exit::fine;
 };
 
-void answer(const Question& question, Evidence& evidence) {
+struct Section {
+  std::string text;
+  Exit exit = Exit::fine;
+};
+
+Section answer(const Question& question) {
   constexpr std::string_view row = "  {:16}{:8}{:16}{:14}{}\n";
   const report::Findings findings =
       job_for(question.cases.front().arguments, Engine::z3).survey({});
-  print(report::paragraph(
-      fmt::format("{} ({})", question.text, report::machine_words(findings.checked.platform))));
-  print(fmt::format(row, "", "answer", "random runs", "exhaustive", "Z3"));
+  const Platform<>& platform = findings.checked.platform;
+  std::string text =
+      report::paragraph(fmt::format("{} ({})", question.text, report::machine_words(platform)));
+  text += fmt::format(row, "", "answer", "random runs", "exhaustive", "Z3");
+  Evidence evidence;
   for (const Case& each : question.cases) {
     const std::string sampled = evidence.of(each.arguments, Engine::random);
     // The survey has already asked Z3 about the first case.
     const std::string proved =
         &each == &question.cases.front()
-            ? evidence.of(findings.survey.trial_for(findings.checked.platform.assumed).outcome)
+            ? evidence.of(findings.survey.trial_for(platform.assumed).outcome)
             : evidence.of(each.arguments, Engine::z3);
     const std::string searched = evidence.of(each.arguments, Engine::exhaustive);
-    print(fmt::format(row, each.label, evidence.answer(), sampled, searched, proved));
+    text += fmt::format(row, each.label, evidence.answer(), sampled, searched, proved);
   }
   for (const std::string& line :
-       report::wrap("Z3: it " + report::summary(findings) + ".", report::page_width - 2))
-    print("  " + line + "\n");
+       report::wrap("Z3: it " + report::summary(findings) + ".", report::page_width - 2)) {
+    text += "  " + line + "\n";
+  }
+  return {text, evidence.exit()};
 }
 
-}  // namespace
-
-Exit main_job() {
-  Evidence evidence;
-  for (const Question& question : questions()) {
-    answer(question, evidence);
-    print("\n");
-  }
-
+Section compare_prunings() {
   constexpr std::string_view row = "{:42}{:14}{}\n";
-  print(fmt::format(row, "Even on a shared TLB, what if", "as mailed", "repaired"));
+  std::string text = fmt::format(row, "Even on a shared TLB, what if", "as mailed", "repaired");
+  Evidence evidence;
   for (const Case& each : weak_spots()) {
     const std::string mailed =
         evidence.of(each.arguments + " --variant pruned", Engine::exhaustive);
     const std::string repaired =
         evidence.of(each.arguments + " --variant pruned-repaired", Engine::exhaustive);
-    print(fmt::format(row, "  " + each.label, mailed, repaired));
+    text += fmt::format(row, "  " + each.label, mailed, repaired);
+  }
+  return {text, evidence.exit()};
+}
+
+}  // namespace
+
+Exit main_job() {
+  std::vector<std::future<Section>> sections;
+  for (const Question& question : questions())
+    sections.push_back(std::async(std::launch::async, answer, question));
+  sections.push_back(std::async(std::launch::async, compare_prunings));
+  Exit exit = Exit::fine;
+  for (auto& pending : sections) {
+    const Section section = pending.get();
+    print(section.text + "\n");
+    exit = std::max(exit, section.exit);
   }
 
-  print("\nAll under sequential consistency; real machines are weaker. Try next:\n");
+  print("All under sequential consistency; real machines are weaker. Try next:\n");
   for (const char* arguments : {"check riscv-icache --memory sc --variant wrong-cpu",
                                 "assumptions x86-shootdown --memory sc --variant pruned",
                                 "check riscv-icache --memory sc --tree PATH/TO/LINUX"}) {
     print(fmt::format("  {} {}\n", own_command(), arguments));
   }
-  return evidence.exit();
+  return exit;
 }
 
 }  // namespace flushproof::cli

@@ -14,7 +14,7 @@ namespace {
 
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a process has one terminal
 std::atomic<bool> interrupted = false;
-bool progress_shown = false;
+std::atomic<bool> progress_shown = false;
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 bool write_to(std::FILE* stream, std::string_view text) {
@@ -23,7 +23,7 @@ bool write_to(std::FILE* stream, std::string_view text) {
 }
 
 void clear_progress() {
-  if (std::exchange(progress_shown, false)) write_to(stderr, "\r\x1b[K");
+  if (progress_shown.exchange(false)) write_to(stderr, "\r\x1b[K");
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <mutex>
+
 #include "props/run/deadlock.hpp"
 #include "props/search/explorer.hpp"
 
@@ -207,6 +209,9 @@ rc::Gen<Interleaving> interleavings() {
 }
 
 Outcome sample(const System& system, Budget& budget, std::uint64_t seed, std::uint32_t runs) {
+  // RapidCheck keeps the running property in globals.
+  static std::mutex rapidcheck;
+  const std::scoped_lock alone(rapidcheck);
   return run_engine(system, budget, Engine::random, [&](Outcome& outcome) {
     Runner runner(system, budget, outcome);
     std::optional<Outcome> at_failure;
