@@ -50,7 +50,8 @@ Violation shoot_down(bool waits_for_the_handler, const std::vector<bool>& schedu
 
   for (std::size_t turn = 0; !code[0].empty() || !code[1].empty(); ++turn) {
     // Once the schedule runs out, the CPUs take turns.
-    const Cpu cpu = (turn < schedule.size() ? schedule[turn] : turn % 2 == 1) ? 1 : 0;
+    const bool second = turn < schedule.size() ? schedule[turn] : turn % 2 == 1;
+    const Cpu cpu = second ? 1 : 0;
     if (code.at(cpu).empty()) continue;
     const Effect<> effect = apply(machine, cpu, code.at(cpu).front());
     if (effect.blocked) continue;

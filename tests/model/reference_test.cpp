@@ -71,7 +71,7 @@ class Comparison {
       for (Cpu cpu = 0; cpu < cpu_count; ++cpu) {
         const std::set<Line> held = lines_of(rig_.machine.paging.mmus[cpu]);
         const auto within = [](const std::set<Line>& part, const std::set<Line>& whole) {
-          return std::includes(whole.begin(), whole.end(), part.begin(), part.end());
+          return std::ranges::includes(whole, part);
         };
         if (!within(casual_.lines(cpu), held) || !within(greedy_.lines(cpu), held)) {
           return "the model holds too little after:\n" + log_;

@@ -108,7 +108,7 @@ std::vector<Call> Rig::calls(Cpu cpu) const {
 std::vector<Violation> Rig::hazards(Cpu cpu) const {
   std::vector<Violation> found;
   for_each_hazard(machine, cpu, [&](Violation kind, const Entry&, bool applies) {
-    const auto place = std::lower_bound(found.begin(), found.end(), kind);
+    const auto place = std::ranges::lower_bound(found, kind);
     if (applies && (place == found.end() || *place != kind)) found.insert(place, kind);
   });
   return found;
