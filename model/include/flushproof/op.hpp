@@ -20,6 +20,9 @@ enum class Order : std::uint8_t {
   acq_rel,
   seq_cst,  ///< C11's
   full,     ///< Linux's: smp_mb() on both sides (R25)
+  // RISC-V's .aq and .rl bits order one way only. Its compilers and Linux use fences instead.
+  annotated_acquire,
+  annotated_release,
 };
 
 /// <flushproof/builtins.h> repeats the numbers.

@@ -34,6 +34,8 @@ struct Platform {
   std::vector<Extent> variables{};
   /// If set, each assumption that a rule looks at is noted here. The others made no difference.
   Consulted* consulted = nullptr;
+  /// Anything but `sc` needs plain values.
+  MemoryModel memory = MemoryModel::sc;
 
   [[nodiscard]] const Architecture& switches() const { return architecture(arch); }
 
