@@ -1,0 +1,86 @@
+// flushproof: --arch arm64 --cpus 2
+/*
+ * arm64's ASID allocator, with no CPU number on its fast path (merged in 2020).
+ *
+ * Every CPU switches to any other mm, any number of times, with too few ASIDs for them all. No CPU
+ * in user mode may be able to hit another mm's entry.
+ */
+#ifndef MMS
+#define MMS 4 /* address spaces */
+#endif
+#ifndef ROLLOVERS
+#define ROLLOVERS 1 /* at most */
+#endif
+#if MMS < 2 || MMS > 8
+#error MMS must be from 2 to 8
+#endif
+
+#include <flushproof.h>
+
+/* The fewest that leave one free after a rollover. */
+#define USABLE_ASIDS (NR_CPUS + 1)
+
+static FP_GHOST unsigned int rollovers, mms_used;
+
+static void begin_rollover(void)
+{
+	fp_assume(rollovers < ROLLOVERS);
+	rollovers++;
+	fp_cover("a rollover");
+}
+
+/* A rollover begins with the allocator's only atomic addition, which is to the generation. */
+#define atomic64_add_return(...) (begin_rollover(), atomic64_add_return(__VA_ARGS__))
+#define atomic64_add_return_relaxed(...) \
+	(begin_rollover(), atomic64_add_return_relaxed(__VA_ARGS__))
+
+#include "kernel.c"
+
+static struct mm_struct mm[MMS];
+
+void fp_setup(void)
+{
+	static const char *const roots[] = {"mm[0]'s root", "mm[1]'s root", "mm[2]'s root",
+					    "mm[3]'s root", "mm[4]'s root", "mm[5]'s root",
+					    "mm[6]'s root", "mm[7]'s root"};
+
+	for (unsigned int i = 0; i < MMS; i++) {
+		mm[i].pgd = fp_alloc_table(roots[i]);
+		fp_map(mm[i].pgd, 0x1000, fp_alloc_page("page"), FP_READ | FP_WRITE);
+	}
+	boot();
+}
+
+/* Any mm but prev. Those not yet used are all alike, so the first of them stands for the rest. */
+static struct mm_struct *pick_next(struct mm_struct *prev)
+{
+	struct mm_struct *next = &mm[fp_choose(prev ? MMS - 1 : MMS)];
+
+	if (prev && next >= prev)
+		next++;
+	return next < &mm[mms_used] ? next : &mm[mms_used++];
+}
+
+/* R24: the barriers are the scheduler's. */
+static void context_switch(struct mm_struct *prev, struct mm_struct *next)
+{
+	local_irq_disable();
+	smp_mb();
+	switch_mm(prev, next, NULL);
+	smp_mb();
+	local_irq_enable();
+}
+
+void fp_main(unsigned int cpu)
+{
+	struct mm_struct *prev = NULL;
+
+	for (;;) {
+		struct mm_struct *next = pick_next(prev);
+
+		context_switch(prev, next);
+		fp_enter_user(next->pgd);
+		fp_leave_user();
+		prev = next;
+	}
+}
