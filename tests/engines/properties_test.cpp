@@ -1,4 +1,4 @@
-// The two properties that the project exists for, as RapidCheck properties.
+// The properties that the project exists for, as RapidCheck properties.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
@@ -53,21 +53,39 @@ RC_GTEST_PROP(PrunedShootdown, NeverLeavesAStaleEntryWhenSiblingsShareATlb, ()) 
   RC_ASSERT(pruned.violation_in_random_runs() == "none");
 }
 
+RC_GTEST_PROP(FastGup, NeverReadsAFreedTableOrReturnsAFreedPage, ()) {
+  static Subject by_firmware("riscv-gup", {});
+  static Subject by_ipi("riscv-gup", {{"-D", {"SBI=0", "RCU=0"}}});
+  RC_ASSERT(by_firmware.violation_in_random_runs() == "none");
+  RC_ASSERT(by_ipi.violation_in_random_runs() == "none");
+}
+
+RC_GTEST_PROP(AsidAllocator, NeverExposesAnotherAddressSpace, ()) {
+  static Subject merged("arm64-asid",
+                        {{"--cores", {"2"}}, {"--assume", {"cnp"}}, {"-D", {"ROLLOVERS=3"}}});
+  RC_ASSERT(merged.violation_in_random_runs() == "none");
+}
+
 Schedule schedule_of(const Outcome& outcome) {
   Schedule schedule;
   for (const Step& step : outcome.counterexample.value().steps) schedule.push_back(step.action);
   return schedule;
 }
 
+struct Length {
+  std::size_t steps = 120;
+  std::size_t lines = 60;
+};
+
 void expect_found_and_minimised(const std::string& protocol, const cli::Given& given,
-                                const std::string& kind) {
+                                const std::string& kind, Length most = {}) {
   cli::Job job = job_for(protocol, given);
   const report::Result result = job.check();
   ASSERT_EQ(name(result.outcome.verdict()), "violated");
   EXPECT_EQ(name(result.outcome.counterexample->kind), kind);
 
   Schedule schedule = schedule_of(result.outcome);
-  EXPECT_LE(schedule.size(), 120U);
+  EXPECT_LE(schedule.size(), most.steps);
   const auto again = job.replay(schedule).outcome.counterexample;
   ASSERT_TRUE(again);
   EXPECT_EQ(name(again->kind), kind);
@@ -76,7 +94,7 @@ void expect_found_and_minimised(const std::string& protocol, const cli::Given& g
 
   const std::string text = report::as_text(result);
   const Words lines = words_of(text, '\n');
-  EXPECT_LE(lines.size(), 60U) << text;
+  EXPECT_LE(lines.size(), most.lines) << text;
   EXPECT_LE(std::ranges::max(lines, {}, &std::string::size).size(), 80U) << text;
 }
 
@@ -114,6 +132,40 @@ TEST(PrunedShootdown, RapidCheckFindsTheSiblingThatWalksAFreedTable) {
       "x86-shootdown",
       {{"--variant", {"pruned"}}, {"--assume", {"smt-shared-tlb"}}, {"-D", {"GUP=1"}}},
       "freed-table");
+}
+
+TEST(FastGup, RapidCheckFindsATableFreedWithoutAGracePeriod) {
+  expect_found_and_minimised("riscv-gup", {{"-D", {"RCU=0"}}}, "freed-table");
+}
+
+TEST(FastGup, RapidCheckFindsThePageWithANewOwner) {
+  expect_found_and_minimised("riscv-gup", {{"--variant", {"no-recheck"}}}, "freed-page");
+}
+
+/// The ASIDs have to run out first, which makes these traces long.
+void expect_foreign_entry(const cli::Given& given) {
+  expect_found_and_minimised("arm64-asid", given, "foreign-tlb", {.steps = 240, .lines = 200});
+}
+
+TEST(AsidAllocator, RapidCheckFindsARolloverThatReservesNothing) {
+  expect_foreign_entry({{"--variant", {"no-reserved"}}});
+}
+
+TEST(AsidAllocator, RapidCheckFindsARolloverThatMarksNoFlush) {
+  expect_foreign_entry({{"--variant", {"no-pending-flush"}}});
+}
+
+TEST(AsidAllocator, RapidCheckFindsAFastPathThatDoesNotCompare) {
+  expect_foreign_entry({{"--variant", {"plain-store"}}});
+}
+
+TEST(AsidAllocator, RapidCheckFindsAReservationLostInTheSecondRollover) {
+  expect_foreign_entry({{"--variant", {"lost-reservation"}}, {"-D", {"ROLLOVERS=2"}}});
+}
+
+TEST(AsidAllocator, RapidCheckFindsTheSiblingThatFillsFromItsOldRoot) {
+  expect_foreign_entry(
+      {{"--variant", {"no-empty-root"}}, {"--cores", {"2"}}, {"--assume", {"cnp"}}});
 }
 
 TEST(RandomRuns, ASeedReproducesARun) {
