@@ -3,6 +3,8 @@
 #define FP_STANDIN_KERNEL_H
 
 #include <flushproof.h>
+#include <linux/minmax.h>
+#include <linux/types.h>
 
 #define CONFIG_64BIT 1
 #define CONFIG_MMU 1
@@ -17,24 +19,52 @@
 
 #define _AC(number, suffix) (number##suffix)
 #define _AT(type, value) ((type)(value))
+#define UL(number) _AC(number, UL)
+#define ULL(number) _AC(number, ULL)
 #define GENMASK_ULL GENMASK
 
+#define asmlinkage
+#define fallthrough
+#define noinline
+#define noinstr
+#define notrace
+#define __cold
+#define __force
+#define __initdata
+#define __iomem
 #define __meminit
+#define __must_check
+#define __user
+#define data_race(expression) (expression)
 #define EXPORT_SYMBOL(name)
 #define EXPORT_SYMBOL_GPL(name)
 /* A scenario calls the initcalls that it wants. */
 #define early_initcall(function)
+#define core_initcall(function)
+#define arch_initcall(function)
+#define late_initcall(function)
 
 #define pr_info(...) ((void)0)
 #define pr_warn(...) ((void)0)
 #define pr_debug(...) ((void)0)
 #define pr_err(...) ((void)0)
+#define pr_crit(...) ((void)0)
+#define pr_notice(...) ((void)0)
+#define pr_info_once pr_info
+#define pr_warn_once pr_warn
+#define pr_err_once pr_err
+#define pr_warn_ratelimited pr_warn
+#define trace_printk(...) ((void)0)
 #define printk(...) ((void)0)
 #define WARN(condition, ...) WARN_ON(condition)
 #define WARN_ONCE WARN
 #define VM_BUG_ON BUG_ON
 #define VM_WARN_ON BUG_ON
 #define VM_WARN_ON_ONCE BUG_ON
+#define VM_WARN WARN
+#define VM_WARN_ONCE WARN
+#define BUILD_BUG() BUG()
+#define might_sleep() fp_assert(preemptible())
 #define lockdep_assert_irqs_disabled() fp_assert(irqs_disabled())
 #define lockdep_assert_irqs_enabled() fp_assert(!irqs_disabled())
 #define lockdep_assert_preemption_disabled() fp_assert(!preemptible())

@@ -16,6 +16,8 @@ struct mm_struct {
 	mm_context_t context;
 };
 
+extern struct mm_struct init_mm;
+
 #define mm_cpumask(mm) (&(mm)->mm_cpumask)
 
 #endif

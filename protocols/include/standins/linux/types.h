@@ -1,0 +1,11 @@
+/* Stand-in: the integer types that memory management has names for. */
+#ifndef FP_STANDIN_TYPES_H
+#define FP_STANDIN_TYPES_H
+
+#include <flushproof.h>
+
+typedef u64 phys_addr_t;
+typedef unsigned long pgoff_t;
+typedef unsigned int gfp_t;
+
+#endif
