@@ -91,6 +91,11 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
     result_.warnings.push_back(
         fmt::format("{} has no effect, as no CPU has a sibling (see --cores)", name(smt)));
   }
+  if (platform.memory > platform.switches().memory) {
+    result_.warnings.push_back(
+        fmt::format("{} is {}, so its helpers leave out barriers that {} would need",
+                    name(platform.arch), name(platform.switches().memory), name(platform.memory)));
+  }
   // Z3 bounds loops in its own way, and its runs must replay whatever their length.
   system_ = {result_.program.get(), platform,
              options_.engine == Engine::z3 ? std::nullopt : options_.unwind};
@@ -103,6 +108,7 @@ void Job::configure_machine() {
   for (const auto& [assumption, value] : options_.assumed) platform.assumed[assumption] = value;
   const bool is_z3 = options_.engine == Engine::z3;
   result_.memory = options_.memory.value_or(is_z3 ? MemoryModel::sc : platform.switches().memory);
+  platform.memory = result_.memory;
   result_.seed = options_.seed.value_or(props::default_seed);
   result_.outcome.engine = options_.engine.value_or(Engine::exhaustive);
 }
@@ -113,13 +119,10 @@ void Job::require_supported() const {
         "{} needs --engine z3",
         options_.smt2 ? "--smt2 " + *options_.smt2 : fmt::format("--rounds {}", *options_.rounds)));
   }
-  if (result_.memory == MemoryModel::sc) return;
-  const std::string origin =
-      options_.memory ? "" : fmt::format(", the default for {},", name(result_.platform.arch));
-  throw Refusal(
-      fmt::format("--memory {}{} is not modelled in this version\n"
-                  "  help: --memory sc checks under sequential consistency",
-                  name(result_.memory), origin));
+  if (options_.engine == Engine::z3 && result_.memory != MemoryModel::sc) {
+    throw Refusal(fmt::format("--memory {}: Z3 covers sc only\n  help: leave out --engine z3",
+                              name(result_.memory)));
+  }
 }
 
 void Job::write_query(const std::string& text) const {

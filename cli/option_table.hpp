@@ -38,7 +38,7 @@ inline constexpr std::array option_table{
   OptionInfo{"Code", "-I", "DIR", Role::path, "add a folder of headers (repeatable)"},
   OptionInfo{"Code", "-D", "NAME=VALUE", Role::setting, "define a macro (repeatable)"},
   OptionInfo{"Machine", "--arch", "ARCH", Role::setting, "riscv, x86 or arm64"},
-  OptionInfo{"Machine", "--memory", "MODEL", Role::setting, "sc, the only one in this version"},
+  OptionInfo{"Machine", "--memory", "MODEL", Role::setting, "sc, tso or weak (default: the architecture's)"},
   OptionInfo{"Machine", "--cpus", "N", Role::setting, "CPUs, each on a core of its own"},
   OptionInfo{"Machine", "--cores", "2,2,1", Role::setting, "threads per core"},
   OptionInfo{"Machine", "--assume", "NAME", Role::setting, "turn on a hardware assumption: see `list`"},

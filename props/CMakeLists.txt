@@ -1,10 +1,15 @@
 flushproof_library(props -O2
   budget.cpp
+  run/migration.cpp
+  run/packing.cpp
   run/primitives.cpp
   run/replay.cpp
+  run/sources.cpp
   run/thread.cpp
   run/world.cpp
+  search/classifier.cpp
   search/confirm.cpp
+  search/demand.cpp
   search/exhaustive.cpp
   search/explorer.cpp
   search/minimise.cpp

@@ -47,6 +47,10 @@ const std::map<std::string, Signature>& primitives() {
       {"fp_builtin_read_preemption", {read_preemption, 0}},
       {"fp_builtin_begin_grace_period", {begin_grace_period, 0}},
       {"fp_builtin_await_grace_period", {await_grace_period, 0}},
+      {"fp_builtin_call_after_grace_period", {call_after_grace_period, 2}},
+      {"fp_builtin_migratable", {migratable, 4}},
+      {"fp_builtin_depart", {depart, 0}},
+      {"fp_builtin_pin", {pin, 1}},
       {"fp_builtin_send_ipi", {send_ipi, 4}},
       {"fp_builtin_firmware_send", {firmware_send, 3}},
       {"fp_builtin_await_calls", {await_calls, 1}},
@@ -58,8 +62,10 @@ const std::map<std::string, Signature>& primitives() {
 /// Undefined functions that runtime.c supplies.
 const std::map<std::string, std::string>& runtime_names() {
   static const std::map<std::string, std::string> table{
-      {"memcpy", "memmove"}, {"memmove", "memmove"},      {"memset", "memset"},
-      {"memcmp", "memcmp"},  {"fp_send_ipi", "send_ipi"}, {"fp_firmware_call", "firmware_call"}};
+      {"memcpy", "memmove"},          {"memmove", "memmove"},
+      {"memset", "memset"},           {"memcmp", "memcmp"},
+      {"fp_send_ipi", "send_ipi"},    {"fp_firmware_call", "firmware_call"},
+      {"fp_migratable", "migratable"}};
   return table;
 }
 
@@ -100,9 +106,6 @@ void FunctionLowering::call_undefined(const std::string& name, Operands argument
                                       const Operands& results) {
   if (const auto found = runtime_names().find(name); found != runtime_names().end()) {
     return call_function(*module_->runtime(found->second), std::move(arguments), results);
-  }
-  if (name == "fp_migratable" || name == "call_rcu") {
-    throw NotUnderstood(name + "() is not modelled in this version");
   }
   const auto found = primitives().find(name);
   if (found == primitives().end()) {

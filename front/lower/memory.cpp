@@ -130,7 +130,12 @@ void FunctionLowering::lower_compare_exchange(const llvm::AtomicCmpXchgInst& swa
   const Operand expected = value(swap.getCompareOperand());
   const Operand address = value(swap.getPointerOperand());
   llvm::Type* type = swap.getCompareOperand()->getType();
-  Operands operands = place(address, type, swap.getSuccessOrdering());
+  Operands operands = place(address, type, swap.getMergedOrdering());
+  // Unlike Linux's cmpxchg_acquire(), this one is an acquire even if it fails.
+  if (swap.getMergedOrdering() == llvm::AtomicOrdering::Acquire &&
+      swap.getFailureOrdering() == llvm::AtomicOrdering::Acquire) {
+    operands.back() = code_of(Order::annotated_acquire);
+  }
   operands.insert(operands.end(), {expected, value(swap.getNewValOperand())});
   const Operands failing = place(address, type, swap.getFailureOrdering());
 

@@ -1,5 +1,5 @@
 // Deadlock: some CPU has not returned, each such CPU is blocked or spins without changing
-// anything, and nothing is on its way to any CPU.
+// anything, and nothing is on its way to any CPU. That a task could still move is no way out.
 #pragma once
 
 #include <flushproof/cells.hpp>
@@ -41,7 +41,7 @@ bool is_change(const W& start, Cpu cpu, const Op<>& operation, std::uint64_t val
                  },
                  [&](const op::LeaveUser&) { return start.hart(cpu).user; },
                  []<class T>(const T&) {
-                   return OneOf<T, op::Lock, op::EndLocal, op::ReturnFromInterrupt>;
+                   return OneOf<T, op::Lock, op::EndLocal, op::ReturnFromInterrupt, op::SwitchTask>;
                  }},
       operation);
 }
@@ -55,9 +55,10 @@ class StackUse {
     const auto access = access_of<Concrete>(offer.op);
     if (!access || !in_stack(access->at.address)) return false;
     const StackSlot slot = StackSlot::of(access->at.address);
-    if (slot.cpu != cpu) polled_.insert(slot.address());
-    if (slot.cpu == cpu && changes) changed_.insert(slot.address());
-    return slot.cpu == cpu;
+    const bool is_own = slot.cpu == offer.issue.task.value_or(cpu);
+    if (!is_own) polled_.insert(slot.address());
+    if (is_own && changes) changed_.insert(slot.address());
+    return is_own;
   }
 
   [[nodiscard]] bool is_noticed() const {
@@ -77,6 +78,8 @@ bool is_stuck(const W& start, Cpu cpu, StackUse& stacks) {
   for (std::vector<W> pending{start}; !pending.empty();) {
     const W from = std::move(pending.back());
     pending.pop_back();
+    // A scheduler would give the task beneath it a turn.
+    if (from.tasks(cpu).preempts && is_preemptible(from.hart(cpu))) return false;
     for (std::uint64_t choice = 0; choice < options(from, cpu, Move::run); ++choice) {
       start.budget().poll();
       W world = from;
@@ -92,6 +95,7 @@ bool is_stuck(const W& start, Cpu cpu, StackUse& stacks) {
         continue;
       }
       if (result.status != Status::done || changed ||
+          drain_all(world, cpu).status != Status::done ||
           world.offer(cpu).stage != start.offer(cpu).stage ||
           !same_part(world.requests(), start.requests()) ||
           !same_part(world.paging(), start.paging()) || can_be_reached(world, cpu)) {
@@ -103,11 +107,18 @@ bool is_stuck(const W& start, Cpu cpu, StackUse& stacks) {
   return true;
 }
 
+/// Stores that are still buffered land first: a loop that stores never has an empty buffer for
+/// long.
 template <class W>
 bool is_deadlocked(const W& world) {
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+    if (options(world, cpu, Move::drain) == 0) continue;
+    W drained = world;
+    return drain_all(drained, cpu).status == Status::done && is_deadlocked(drained);
+  }
   bool unfinished = false;
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
-    if (can_be_reached(world, cpu)) return false;
+    if (can_be_reached(world, cpu) || world.tasks(cpu).departed > 0) return false;
     unfinished = unfinished || can_run(world, cpu);
   }
   StackUse stacks;

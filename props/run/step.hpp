@@ -1,13 +1,12 @@
-// What a step is, and which ones can be taken. It is written once for both kinds of world: the
-// plain World, and the searches' State.
+// What a step is. It is written once for both kinds of world: the plain World, and the searches'
+// State.
 #pragma once
 
 #include <bit>
-#include <flushproof/shootdown.hpp>
 #include <flushproof/trace.hpp>
 #include <optional>
 
-#include "props/run/thread.hpp"
+#include "props/run/moves.hpp"
 
 namespace flushproof::props {
 
@@ -22,60 +21,9 @@ enum class Status : std::uint8_t {
 struct StepResult {
   Status status = Status::done;
   Violation violation = Violation::none;
+  /// Effect::bounded.
+  bool bounded = false;
 };
-
-inline constexpr std::array all_moves{Move::run, Move::interrupt, Move::receive};
-
-/// Calls `visit` with each call that `cpu` can take. Of equal ones, only the last is offered.
-template <class W, class Visit>
-void for_each_call(const W& world, Cpu cpu, const Visit& visit) {
-  const auto& pending = world.requests().pending;
-  for (auto row = pending.begin(); row != pending.end(); ++row) {
-    const bool is_last = row + 1 == pending.end() || row[1].first.copy == 0;
-    if (row->first.target == cpu && is_last && can_take(world.hart(cpu), row->first)) {
-      visit(row->first);
-    }
-  }
-}
-
-template <class W, class Visit>
-void for_each_broadcast(const W& world, Cpu cpu, const Visit& visit) {
-  for (const auto& row : world.paging().broadcasts) {
-    if (row.first.target == cpu) visit(row.first);
-  }
-}
-
-template <class W>
-bool can_run(const W& world, Cpu cpu);
-
-/// How many ways there are to make this move. One of them may still turn out to be blocked.
-template <class W>
-std::uint64_t options(const W& world, Cpu cpu, Move move) {
-  std::uint64_t count = 0;
-  const auto add = [&](const auto&) { ++count; };
-  if (move == Move::interrupt) for_each_call(world, cpu, add);
-  if (move == Move::receive) for_each_broadcast(world, cpu, add);
-  if (move == Move::run && can_run(world, cpu)) count = world.offer(cpu).options;
-  return count;
-}
-
-template <class W>
-bool can_be_reached(const W& world, Cpu cpu) {
-  return options(world, cpu, Move::interrupt) + options(world, cpu, Move::receive) > 0;
-}
-
-/// fp_main waits for fp_setup, and fp_final until all else is over.
-template <class W>
-bool can_run(const W& world, Cpu cpu) {
-  const Offer& offer = world.offer(cpu);
-  if (offer.kind != Offer::Kind::begin) return offer.kind != Offer::Kind::idle;
-  if (offer.stage != Stage::returned) return cpu == 0 || world.offer(0).stage != Stage::setup;
-  for (Cpu other = 0; other < world.cpus(); ++other) {
-    if (can_be_reached(world, other)) return false;
-    if (other != cpu && world.offer(other).kind != Offer::Kind::idle) return false;
-  }
-  return true;
-}
 
 /// Carries out one offer, short of resuming the thread. `value` comes in as the answer to a choice.
 template <class W, class Observer>
@@ -84,9 +32,10 @@ StepResult carry_out(W& world, Cpu cpu, const Offer& offer, std::uint64_t& value
   StepResult result;
   if (offer.kind == Offer::Kind::operation) {
     const Effect<> effect = world.perform(cpu, offer);
-    if (effect.blocked) return {Status::blocked};
+    if (effect.blocked) return {.status = Status::blocked, .bounded = effect.bounded};
     if (effect.overflow) return {Status::overflow};
     if (effect.kind() != Violation::none) result = {Status::violated, effect.kind()};
+    result.bounded = effect.bounded;
     value = effect.value;
   }
   if (offer.kind == Offer::Kind::fault) result = {Status::violated, offer.fault};
@@ -117,38 +66,100 @@ StepResult finish_step(W& world, Cpu cpu, Observer& observe) {
   return {};
 }
 
+/// The item that `for_each(visit)` visits in this place.
+template <class Item, class ForEach>
+Item chosen(std::uint64_t choice, const ForEach& for_each) {
+  Item item{};
+  for_each([&](const Item& each) {
+    if (choice-- == 0) item = each;
+  });
+  return item;
+}
+
+template <class W, class Observer>
+StepResult run_offer(W& world, Cpu cpu, std::uint64_t choice, Observer& observe) {
+  const Offer& offer = world.offer(cpu);
+  std::optional<Offer> aged;
+  if (choice > 0 && offer.kind == Offer::Kind::operation) aged.emplace(offer).issue.age = choice;
+  const StepResult result = carry_out(world, cpu, aged ? *aged : offer, choice, observe);
+  if (result.status == Status::done) world.resume(cpu, choice);
+  return result;
+}
+
+/// A step that is not the CPU's own next one. `redirect()` then sends its thread elsewhere.
+template <class W, class Observer, class Redirect>
+StepResult impose(W& world, Cpu cpu, const Op<>& imposed, Observer& observe,
+                  const Redirect& redirect) {
+  std::uint64_t value = 0;
+  const StepResult result = carry_out(world, cpu, operation(imposed), value, observe);
+  if (result.status == Status::done) redirect();
+  return result;
+}
+
+/// Either end of a task's move runs with IRQs off.
+template <class W, class Observer>
+StepResult switch_task(W& world, const Action& action, Observer& observe) {
+  const Cpu cpu = action.cpu;
+  const bool arrives = action.move == Move::arrive;
+  const Hart<Concrete> mode = world.hart(cpu);
+  op::SwitchTask masked{arrives ? Handover::arrive : Handover::stop, {}};
+  masked.mode.irqs_off = true;
+  const auto task = chosen<Departed>(
+      action.choice, [&](const auto& visit) { for_each_departed(world, cpu, visit); });
+  return impose(world, cpu, masked, observe, [&] {
+    world.edit_threads(cpu, arrives ? task.from : cpu, [&](Thread& here, Thread& there) {
+      if (arrives) return here.take_over(there, task.index, mode);
+      here.stop_to_move(mode);
+    });
+  });
+}
+
 /// `action.choice` must be below options(). `observe(offer, value)` is told of all that happens.
 template <class W, class Observer>
 StepResult take_step(W& world, const Action& action, Observer observe) {
   const Cpu cpu = action.cpu;
-  std::uint64_t value = action.choice;
-  if (action.move == Move::run) {
-    const StepResult result = carry_out(world, cpu, world.offer(cpu), value, observe);
-    if (result.status != Status::done) return result;
-    world.resume(cpu, value);
-    return finish_step(world, cpu, observe);
+  StepResult result;
+  switch (action.move) {
+    case Move::run: result = run_offer(world, cpu, action.choice, observe); break;
+    case Move::interrupt: {
+      const auto call =
+          chosen<Call>(action.choice, [&](const auto& visit) { for_each_call(world, cpu, visit); });
+      result = impose(world, cpu, op::Interrupt{call}, observe, [&] { world.interrupt(call); });
+      break;
+    }
+    case Move::receive: {
+      const auto message = chosen<Broadcast>(
+          action.choice, [&](const auto& visit) { for_each_broadcast(world, cpu, visit); });
+      return impose(world, cpu, op::Receive{message}, observe, [] {});
+    }
+    case Move::drain: {
+      const auto index = chosen<std::size_t>(
+          action.choice, [&](const auto& visit) { for_each_drainable(world, cpu, visit); });
+      return impose(world, cpu, op::Drain{index}, observe, [] {});
+    }
+    case Move::migrate:
+    case Move::arrive: result = switch_task(world, action, observe); break;
   }
-
-  Offer arrival{.kind = Offer::Kind::operation};
-  std::uint64_t index = 0;
-  if (action.move == Move::receive) {
-    for_each_broadcast(world, cpu, [&](const Broadcast& message) {
-      if (index++ == action.choice) arrival.op = op::Receive{message};
-    });
-    return carry_out(world, cpu, arrival, value, observe);
-  }
-  for_each_call(world, cpu, [&](const Call& call) {
-    if (index++ == action.choice) arrival.op = op::Interrupt{call};
-  });
-  const StepResult result = carry_out(world, cpu, arrival, value, observe);
   if (result.status != Status::done) return result;
-  world.interrupt(std::get<op::Interrupt>(arrival.op).call);
-  return finish_step(world, cpu, observe);
+  StepResult rest = finish_step(world, cpu, observe);
+  rest.bounded = result.bounded;
+  return rest;
 }
 
 template <class W>
 StepResult take_step(W& world, const Action& action) {
   return take_step(world, action, [](const Offer&, std::uint64_t) {});
+}
+
+/// Empties the CPU's store buffer, oldest first, and adds the steps to `taken` if that is set.
+template <class W>
+StepResult drain_all(W& world, Cpu cpu, Schedule* taken = nullptr) {
+  StepResult result;
+  while (result.status == Status::done && options(world, cpu, Move::drain) > 0) {
+    result = take_step(world, {cpu, Move::drain, 0});
+    if (taken != nullptr) taken->push_back({cpu, Move::drain, 0});
+  }
+  return result;
 }
 
 struct Fingerprint {

@@ -9,55 +9,9 @@ Thread::Thread(const System& system, Budget& budget, Cpu cpu)
     : system_(&system),
       budget_(&budget),
       cpu_(cpu),
+      task_(cpu),
       stage_(cpu == 0 && program().setup ? Stage::setup : Stage::main) {
   run();
-}
-
-Thread::Thread(const System& system, Budget& budget, const Packed& packed)
-    : system_(&system), budget_(&budget) {
-  auto word = packed.begin();
-  cpu_ = static_cast<Cpu>(*word++);
-  stage_ = static_cast<Stage>(*word++);
-  for (std::uint64_t frames = *word++; frames > 0; --frames) {
-    const std::uint64_t site = *word++;
-    push(static_cast<std::uint32_t>(site >> 32), static_cast<Level>(*word++));
-    frames_.back().pc = static_cast<std::uint32_t>(site);
-    for (const Register live : instruction_of(frames_.back()).live) {
-      registers_[frames_.back().base + live] = {word[0], word[1]};
-      word += 2;
-    }
-  }
-  for (auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
-    for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) table->set(word[0], word[1]);
-  }
-}
-
-Packed Thread::pack() const {
-  Packed packed{cpu_, static_cast<std::uint64_t>(stage_), frames_.size()};
-  std::vector<std::uint64_t> pointed_at;
-  for (const Frame& frame : frames_) {
-    packed.push_back(std::uint64_t{frame.function} << 32 | frame.pc);
-    packed.push_back(static_cast<std::uint64_t>(frame.entered_as));
-    for (const Register live : instruction_of(frame).live) {
-      const Value<>& value = registers_[frame.base + live];
-      packed.push_back(value.bits);
-      packed.push_back(value.undefined);
-      if (in_stack(value.bits)) pointed_at.push_back(value.bits >> object_shift);
-    }
-  }
-  // The address of a private local is only ever in registers, so without one the local is dead.
-  std::ranges::sort(pointed_at);
-  for (const auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
-    const std::size_t count = packed.size();
-    packed.push_back(0);
-    for (const auto& [key, word] : *table) {
-      if (table != &rounds_ && !std::ranges::binary_search(pointed_at, key >> object_shift))
-        continue;
-      packed.insert(packed.end(), {key, word});
-      ++packed[count];
-    }
-  }
-  return packed;
 }
 
 void Thread::resume(std::uint64_t value) {
@@ -65,21 +19,32 @@ void Thread::resume(std::uint64_t value) {
     begin();
   } else if (const Instruction& offered = instruction_of(frames_.back());
              offered.opcode == Opcode::ret) {
-    pop();  // from a handler: what it interrupted makes its offer again
+    // What a handler, a move or a whole task has interrupted makes its offer again.
+    const bool ends_task = frames_.size() == 1 && level() == Level::task;
+    std::erase_if(
+        locks_, [&](const auto& lock) { return lock.first == level() && !frames_.back().is_move; });
+    if (frames_.back().is_move) mobility_.mode = {};
+    pop();
+    if (ends_task) resume_preempted();
+  } else if (offered.is(Primitive::depart)) {
+    depart();
   } else if (offered.falls_through()) {
-    if (offered.is(Primitive::repeat) && system_->unwind) {
-      rounds_.set(site(), value != 0 ? rounds_.get(site()) + 1 : 0);
-    }
-    complete({value, 0});
+    complete_offer(offered, value);
   }
   run();
+}
+
+Level Thread::level() const {
+  Level innermost = Level::task;
+  for (const Frame& frame : frames_) innermost = std::max(innermost, frame.entered_as);
+  return innermost;
 }
 
 void Thread::begin() {
   if (stage_ == Stage::returned) stage_ = Stage::final;
   const auto entry = stage_ == Stage::setup ? program().setup : program().final;
   push(stage_ == Stage::main ? program().main : entry.value_or(0), Level::task);
-  if (program().functions[frames_.back().function].parameters > 0) registers_[0] = {cpu_, 0};
+  if (program().functions[frames_.back().function].parameters > 0) registers_[0] = {task_, 0};
 }
 
 void Thread::interrupt(const Call& call) {
@@ -108,6 +73,10 @@ void Thread::run() {
 
 void Thread::locate(Offer& offer) const {
   offer.stage = stage_;
+  if (task_ != cpu_) offer.issue.task = task_;
+  if (stage_ == Stage::setup || stage_ == Stage::final) {
+    offer.issue.at_once = system_->platform.memory != MemoryModel::sc;
+  }
   bool in_handler = false;
   for (auto frame = frames_.rbegin(); frame != frames_.rend() && !in_handler; ++frame) {
     const bool is_library = program().functions[frame->function].is_library;
@@ -130,7 +99,8 @@ std::optional<Offer> Thread::execute(const Instruction& instruction) {
     case Opcode::move:
     case Opcode::compute:
     case Opcode::select:
-      complete(evaluate<Concrete>(instruction, [&](std::size_t i) { return value(operands[i]); }));
+      complete(evaluate<Concrete>(instruction, [&](std::size_t i) { return value(operands[i]); }),
+               sources_of_result(instruction));
       break;
     case Opcode::jump: return jump(instruction.target);
     case Opcode::branch:
@@ -172,6 +142,7 @@ std::optional<Offer> Thread::call(const Instruction& instruction) {
   registers_.resize(base + function.registers);
   for (std::size_t i = 0; i < function.parameters && i + 1 < instruction.operands.size(); ++i) {
     registers_[base + i] = value(instruction.operands[i + 1]);
+    pass_sources(base + i, sources_of({&instruction.operands[i + 1], 1}));
   }
   push(*callee, Level::task);
   return std::nullopt;
@@ -180,11 +151,11 @@ std::optional<Offer> Thread::call(const Instruction& instruction) {
 std::optional<Offer> Thread::leave(const Instruction& instruction) {
   const Level level = frames_.back().entered_as;
   if (level != Level::task) return operation(op::ReturnFromInterrupt{level});
+  if (frames_.back().is_move) return operation(op::SwitchTask{Handover::resume, mobility_.mode});
   if (frames_.size() == 1) {
+    if (tasks().preempts) return back_to_preempted(Handover::finish);
     pop();
-    const bool has_final = stage_ == Stage::main && cpu_ == 0 && program().final;
-    const Stage after_main = has_final ? Stage::returned : Stage::done;
-    stage_ = stage_ == Stage::setup ? Stage::main : after_main;
+    end_task();
     return std::nullopt;
   }
   Frame& caller = frames_[frames_.size() - 2];
@@ -192,10 +163,26 @@ std::optional<Offer> Thread::leave(const Instruction& instruction) {
   for (std::uint32_t i = 0; i < call.results; ++i) {
     registers_[caller.base + call.result + i] =
         i < instruction.operands.size() ? value(instruction.operands[i]) : Value<>{};
+    if (i < instruction.operands.size()) {
+      pass_sources(caller.base + call.result + i, sources_of({&instruction.operands[i], 1}));
+    }
   }
   ++caller.pc;
   pop();
   return std::nullopt;
+}
+
+/// Whichever task returns last on CPU 0 waits to run fp_final.
+void Thread::end_task() {
+  if (stage_ == Stage::setup) {
+    stage_ = Stage::main;
+    return;
+  }
+  const bool has_final = stage_ == Stage::main && cpu_ == 0 && program().final;
+  stage_ = has_final ? Stage::returned : Stage::done;
+  mobility_ = {};
+  locks_.clear();
+  preempted_.clear();
 }
 
 void Thread::push(std::uint32_t function, Level entered_as) {
@@ -213,13 +200,18 @@ void Thread::push(std::uint32_t function, Level entered_as) {
 
 void Thread::pop() {
   registers_.resize(frames_.back().base);
+  register_sources_.erase(register_sources_.lower_bound(registers_.size()),
+                          register_sources_.end());
   frames_.pop_back();
 }
 
-void Thread::complete(Value<> result) {
+void Thread::complete(Value<> result, Sources sources) {
   Frame& frame = frames_.back();
   const Instruction& instruction = instruction_of(frame);
-  if (instruction.results > 0) registers_[frame.base + instruction.result] = result;
+  if (instruction.results > 0) {
+    registers_[frame.base + instruction.result] = result;
+    pass_sources(frame.base + instruction.result, std::move(sources));
+  }
   ++frame.pc;
 }
 

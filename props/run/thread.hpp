@@ -2,6 +2,7 @@
 // scheduler, and offers that.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <flushproof/primitive.hpp>
 #include <flushproof/value.hpp>
@@ -17,6 +18,18 @@ namespace flushproof::props {
 /// All that decides a thread's future, and nothing else: equal threads pack alike.
 using Packed = std::vector<std::uint64_t>;
 
+/// What the scheduler needs to know of the tasks on one CPU.
+struct Tasks {
+  /// The running one has a move left, and is at a point where it may use it.
+  bool may_move = false;
+  /// The running one has interrupted another, which has not returned.
+  bool preempts = false;
+  /// The running one has returned, or there is none.
+  bool idle = false;
+  /// How many have left this CPU, and are on no other yet.
+  std::uint32_t departed = 0;
+};
+
 class Thread {
  public:
   /// About to begin.
@@ -31,6 +44,16 @@ class Thread {
   void resume(std::uint64_t value);
   void interrupt(const Call& call);
 
+  /// Where it is in the code, whatever its data.
+  [[nodiscard]] Packed position() const;
+  /// The locks that the running context has taken with acquire ordering, and not stored to since.
+  [[nodiscard]] std::vector<Address> locks() const;
+
+  // migration.cpp: tasks that change CPU. `mode` is the hart's, from before it was switched.
+  [[nodiscard]] Tasks tasks() const;
+  void stop_to_move(const Hart<Concrete>& mode);
+  void take_over(Thread& from, std::size_t index, const Hart<Concrete>& mode);
+
  private:
   struct Frame {
     std::uint32_t function = 0;
@@ -39,7 +62,31 @@ class Thread {
     std::size_t base = 0;
     /// Other than `task` for the outermost frame of a handler.
     Level entered_as = Level::task;
+    /// It is the outermost frame of a move, which interrupts the one below as a handler does.
+    bool is_move = false;
   };
+
+  /// What fp_migratable() has said, and how far the task has got with it.
+  struct Mobility {
+    std::uint64_t moves = 0;
+    /// The function that makes a move, and its arguments.
+    std::array<Address, 3> call{};
+    /// While there are any, it stays where it is.
+    std::uint64_t pins = 0;
+    /// During a move: the mode to go back to.
+    Hart<Concrete> mode{};
+  };
+
+  struct Preempted {
+    Packed task;
+    Hart<Concrete> mode{};
+    bool has_returned = false;
+  };
+
+  // packing.cpp.
+  using Reader = Packed::const_iterator;
+  [[nodiscard]] Packed pack_task() const;
+  void unpack_task(Reader word);
 
   // thread.cpp: control flow.
   void run();
@@ -50,7 +97,8 @@ class Thread {
   void push(std::uint32_t function, Level entered_as);
   void pop();
   void begin();
-  void complete(Value<> result);
+  void complete(Value<> result, Sources sources = {});
+  void end_task();
   void locate(Offer& offer) const;
   [[noreturn]] void refuse(const std::string& message) const;
 
@@ -60,7 +108,25 @@ class Thread {
   std::optional<Offer> private_access(const Instruction& instruction, const Extent& at);
   [[nodiscard]] Op<> access_to(const Instruction& instruction, const Extent& at) const;
   std::optional<Offer> local(const Instruction& instruction);
-  std::optional<Offer> give(std::uint64_t result);
+  std::optional<Offer> give(std::uint64_t result, Sources sources = {});
+  void complete_offer(const Instruction& offered, std::uint64_t result);
+  void note_locks(const Instruction& access, Address address);
+
+  // migration.cpp.
+  std::optional<Offer> mobility(const Instruction& instruction);
+  [[nodiscard]] bool may_move() const;
+  [[nodiscard]] Offer back_to_preempted(Handover handover) const;
+  void resume_preempted();
+  void depart();
+
+  // sources.cpp: which loads each value came from. Only `weak` needs to know.
+  [[nodiscard]] bool tracks_sources() const {
+    return system_->platform.memory == MemoryModel::weak;
+  }
+  [[nodiscard]] Sources sources_of(std::span<const Operand> operands) const;
+  [[nodiscard]] Sources sources_of_result(const Instruction& pure) const;
+  void pass_sources(std::size_t to_register, Sources sources);
+  Sources access_local_sources(const Instruction& access, const Extent& at);
 
   [[nodiscard]] const Program& program() const { return *system_->program; }
   [[nodiscard]] const Instruction& instruction_of(const Frame& frame) const {
@@ -72,6 +138,7 @@ class Thread {
   }
   /// A value that something depends on.
   [[nodiscard]] std::uint64_t defined(const Operand& operand) const;
+  [[nodiscard]] Level level() const;
   [[nodiscard]] std::uint64_t site() const {
     return std::uint64_t{frames_.back().function} << 32 | frames_.back().pc;
   }
@@ -79,12 +146,23 @@ class Thread {
   const System* system_;
   Budget* budget_;
   Cpu cpu_ = 0;
+  std::vector<Preempted> preempted_;
+  std::vector<Packed> departed_;
+
+  // The running task, with its handlers.
+  /// Its own CPU, which names it and its stack.
+  Cpu task_ = 0;
   Stage stage_ = Stage::main;
   std::vector<Frame> frames_;
   std::vector<Value<>> registers_;
   PrivateCells<> locals_{};
   /// With --unwind: the rounds so far, for each fp_repeat().
   Cells<Concrete> rounds_;
+  Mobility mobility_;
+  std::vector<std::pair<Level, Address>> locks_;
+  std::map<std::size_t, Sources> register_sources_;
+  std::map<Address, Sources> local_sources_;
+
   Offer offer_;
 
   /// For noticing that a loop changes nothing, since the last offer.

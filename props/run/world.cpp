@@ -6,7 +6,7 @@ namespace flushproof::props {
 
 Effect<> perform_offer(const Program& program, Machine<>& machine, Cpu cpu, const Offer& offer) {
   try {
-    return perform(machine, cpu, offer.op);
+    return perform(machine, cpu, offer.op, offer.issue);
   } catch (const Refusal& refusal) {
     if (offer.function == no_index) throw;
     throw refusal_at(program.describe(offer.where), refusal.what(),

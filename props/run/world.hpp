@@ -19,11 +19,19 @@ class World {
   [[nodiscard]] const Memory<Concrete>& memory() const { return machine_.memory; }
   [[nodiscard]] const Paging<Concrete>& paging() const { return machine_.paging; }
   [[nodiscard]] const Requests<Concrete>& requests() const { return machine_.requests; }
+  /// Empty under sc.
+  [[nodiscard]] const std::vector<Backlog<Concrete>>& backlogs() const { return machine_.backlogs; }
+  [[nodiscard]] const Platform<>& platform() const { return machine_.platform(); }
+  [[nodiscard]] Tasks tasks(Cpu cpu) const { return threads_[cpu].tasks(); }
   [[nodiscard]] Budget& budget() const { return *budget_; }
-  /// `offer` is the CPU's own, an Interrupt or a Receive.
   Effect<> perform(Cpu cpu, const Offer& offer);
   void resume(Cpu cpu, std::uint64_t value) { threads_[cpu].resume(value); }
   void interrupt(const Call& call) { threads_[call.target].interrupt(call); }
+  /// Calls `edit(thread of a, thread of b)`. The two may be one.
+  template <class Edit>
+  void edit_threads(Cpu a, Cpu b, const Edit& edit) {
+    edit(threads_[a], threads_[b]);
+  }
   [[nodiscard]] std::uint64_t fingerprint() const;
   friend bool operator==(const World& a, const World& b);
 

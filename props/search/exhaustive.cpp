@@ -46,7 +46,7 @@ class Search {
         stats_(&stats),
         visited_(explorer.start().ids().size(), budget) {}
 
-  /// False if it must be done again, as a cell that it took to be private is not.
+  /// False if it must be done again, as one of its guesses has proved wrong.
   bool run() {
     *stats_ = {};
     visited_.add(explorer_->start(), 0);
@@ -56,10 +56,9 @@ class Search {
       if (expand(state, current)) return true;
       budget_->note(stats_->states, "states");
       // Going on for a while finds further shared cells, and so saves further restarts.
-      if (explorer_->privacy().claim_broken())
-        give_up_at_ = std::min(give_up_at_, (2 * current) + 1000);
+      if (explorer_->claim_broken()) give_up_at_ = std::min(give_up_at_, (2 * current) + 1000);
     }
-    return !explorer_->privacy().claim_broken();
+    return !explorer_->claim_broken();
   }
 
  private:
@@ -69,18 +68,20 @@ class Search {
     Violation found = Violation::none;
     for_each_successor(state, [&](const State& next, const StepResult& result) {
       ++stats_->transitions;
-      if (result.status == Status::done && visited_.add(next, current)) found_new = true;
+      if (result.status == Status::done && visited_.add(next, current)) {
+        found_new = found_new || path_.front().move != Move::migrate;
+      }
       found = result.violation;
       return found != Violation::none;
     });
     stats_->states = visited_.size();
 
     // A deadlock is a set of states that only lead to each other, so the last of them to be
-    // expanded leads to nothing new.
+    // expanded leads to nothing new. A task's move is no way out of one.
     if (found == Violation::none && !found_new && is_deadlocked(state)) found = Violation::deadlock;
     if (found == Violation::none) return false;
     // The transitions so far were fused by claims that no longer stand, and can't be found again.
-    if (explorer_->privacy().claim_broken()) {
+    if (explorer_->claim_broken()) {
       give_up_at_ = 0;
       return false;
     }
@@ -158,7 +159,7 @@ Outcome search(const System& system, Budget& budget, bool reduce) {
   return run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
     Explorer explorer(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
     explorer.begin_run();
-    while (!Search(explorer, budget, outcome.stats).run()) explorer.privacy().withdraw_claims();
+    while (!Search(explorer, budget, outcome.stats).run()) explorer.withdraw_claims();
   });
 }
 

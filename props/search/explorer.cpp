@@ -9,7 +9,8 @@ Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome&
       budget_(&budget),
       fusion_(fusion),
       outcome_(&outcome),
-      movers_(*system.program, system.platform.switches()),
+      moves_tasks_(system.program->uses(Primitive::migratable)),
+      classifier_(system, fusion),
       hit_in_run_(system.program->covers.size()),
       hit_at_boot_(hit_in_run_),
       space_(system, budget),
@@ -48,66 +49,83 @@ void Explorer::note_bound(const std::string& bound) {
   if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
 }
 
-/// A CPU's mode and its posted requests are its own, but its handlers can race with it for them.
-/// Each then counts as a cell, at an address that no object has.
-bool Explorer::races_with_handler(const State& state, Cpu cpu, const Offer& offer) {
-  if (fusion_ != Fusion::optimistic) return false;
-  const auto* send = offer.as<op::SendIpi>();
-  const bool is_mode = offer.as<op::EnterUser>() != nullptr || offer.as<op::LeaveUser>() != nullptr;
-  const bool is_posting = offer.as<op::AwaitPosted>() != nullptr ||
-                          (send != nullptr && send->delivery == Delivery::posted);
-  if (!is_mode && !is_posting) return false;
-  const Extent cell{((2UL * cpu) + (is_mode ? 0 : 1)) * word_size, word_size};
-  return !privacy_.is_private(cpu, state.hart(cpu), {cell, true});
+bool Explorer::claim_broken() const { return classifier_.claim_broken() || demand_.claim_broken(); }
+
+void Explorer::withdraw_claims() {
+  classifier_.withdraw_claims();
+  demand_.withdraw_claims();
 }
 
-Mover Explorer::mover(const State& state, Cpu cpu, const Offer& offer) {
-  using moves::both, moves::neither;
-  if (fusion_ == Fusion::none || offer.kind == Offer::Kind::end_of_run) return neither;
-  // Set-up and fp_final come before and after all the rest, so their accesses race with nothing.
-  const Stage stage = state.offer(0).stage;
-  const bool alone = stage == Stage::setup || stage == Stage::final;
-  if (alone && cpu == 0 && !in_handler(state.hart(cpu))) return neither;
-  if (offer.kind == Offer::Kind::begin && offer.stage == Stage::returned) return neither;
-
-  Mover result = both;
-  if (offer.kind == Offer::Kind::operation) {
-    if (const auto access = access_of<Concrete>(offer.op)) {
-      const bool is_private =
-          fusion_ == Fusion::optimistic && privacy_.is_private(cpu, state.hart(cpu), *access);
-      result = is_private ? both : neither;
-    } else {
-      const auto* enter = offer.as<op::EnterUser>();
-      const bool switches =
-          enter != nullptr && state.hart(cpu).user && state.hart(cpu).space != enter->root;
-      result = races_with_handler(state, cpu, offer) ? neither
-                                                     : movers_.of<Concrete>(offer.op, switches);
-    }
+/// One step, with what it teaches the search. `moves` says how it moves.
+StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                          Mover& moves) {
+  const Cpu cpu = action.cpu;
+  const bool learns_demand = fusion_ == Fusion::optimistic && memory() == MemoryModel::weak;
+  const Id from = state.position(cpu);
+  if (learns_demand) demand_.note_offer(from, state.offer(cpu));
+  bool refreshes = false;
+  const StepResult result = take_step(state, action, [&](const Offer& offer, std::uint64_t) {
+    if (offer.cover != no_index) covers.push_back(offer.cover);
+    if (offer.bounded) note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
+    moves = moves & classifier_.of(state, cpu, offer);
+    refreshes = refreshes || (learns_demand && offer.kind == Offer::Kind::operation &&
+                              !offer.issue.at_once && is_read_barrier(system_->platform, offer.op));
+  });
+  if (result.status == Status::overflow) note_bound(overflow_bound());
+  if (result.bounded) {
+    note_bound(result.status == Status::blocked ? buffer_bound() : old_values_bound());
   }
-  return alone ? neither : result;
+  // To wait for a lock is to use it, even if it is never seen free.
+  if (result.status == Status::blocked && action.move == Move::run) {
+    classifier_.of(state, cpu, state.offer(cpu));
+  }
+  if (learns_demand && !refreshes) demand_.note_step(from, state.position(cpu));
+  return result;
+}
+
+/// Holding back a store that no other CPU can observe only holds back others behind it.
+StepResult Explorer::drain_unobserved(State& state, Cpu cpu, Schedule& path) {
+  StepResult result;
+  while (fusion_ == Fusion::optimistic && result.status == Status::done) {
+    std::optional<Action> drain;
+    std::uint64_t choice = 0;
+    for_each_drainable(state, cpu, [&](std::size_t index) {
+      if (!drain && classifier_.is_unobserved(cpu, state.backlogs()[cpu].buffer[index])) {
+        drain = {cpu, Move::drain, choice};
+      }
+      ++choice;
+    });
+    if (!drain) break;
+    path.push_back(*drain);
+    result = take_step(state, *drain);
+    if (result.status == Status::overflow) note_bound(overflow_bound());
+  }
+  return result;
 }
 
 Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::vector<std::uint32_t>& covers) {
+  const Transition transition = fuse(state, action, path, covers);
+  if (fusion_ == Fusion::optimistic && memory() == MemoryModel::weak) demand_.prune(state);
+  return transition;
+}
+
+Transition Explorer::fuse(State& state, Action action, Schedule& path,
+                          std::vector<std::uint32_t>& covers) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
   const Cpu cpu = action.cpu;
   bool committed = false;
   bool paused = false;
+  bool locked = false;
   State before = state;
   for (unsigned fused = 0;; ++fused) {
-    Mover all;
-    const StepResult result = take_step(state, action, [&](const Offer& offer, std::uint64_t) {
-      if (offer.cover != no_index) covers.push_back(offer.cover);
-      if (offer.bounded) note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
-      all = all & mover(state, cpu, offer);
-      paused = paused || offer.kind == Offer::Kind::pause;
-    });
-    if (result.status == Status::overflow) note_bound(overflow_bound());
-    // To wait for a lock is to use it, even if it is never seen free.
-    if (result.status == Status::blocked && action.move == Move::run) {
-      mover(state, cpu, state.offer(cpu));
+    if (action.move == Move::run) {
+      paused = paused || state.offer(cpu).kind == Offer::Kind::pause;
+      locked = locked || state.offer(cpu).as<op::Lock>() != nullptr;
     }
+    Mover all;
+    StepResult result = step(state, action, covers, all);
     const bool fits = result.status == Status::done && all.left;
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || (committed && !fits))) {
@@ -115,17 +133,26 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
       return {};
     }
     path.push_back(action);
+    if (result.status == Status::done && memory() != MemoryModel::sc) {
+      result = drain_unobserved(state, cpu, path);
+    }
     if (result.status != Status::done) return {result};
 
     committed = committed || !all.right;
     const Offer& next = state.offer(cpu);
-    if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused ||
-        next.kind == Offer::Kind::idle || next.kind == Offer::Kind::begin ||
-        (next.kind == Offer::Kind::pause && paused)) {
+    if (fusion_ == Fusion::none || action.move == Move::receive || action.move == Move::drain ||
+        fused == most_fused || next.kind == Offer::Kind::idle || next.kind == Offer::Kind::begin ||
+        (next.kind == Offer::Kind::pause && paused) ||
+        // Two CPUs may each hold a lock, and wait for the other's.
+        (locked && next.as<op::Lock>() != nullptr) ||
+        (moves_tasks_ && is_preemptible(state.hart(cpu)))) {
       return {};
     }
-    if (next.kind == Offer::Kind::choice) return {.result = {}, .open = !committed};
-    if (committed && !mover(state, cpu, next).left) return {};
+    if (next.kind == Offer::Kind::choice || ways_to_run(state, cpu) > 1) {
+      // Between the answers `locked` would be forgotten.
+      return {.result = {}, .open = !committed && !locked};
+    }
+    if (committed && !classifier_.of(state, cpu, next).left) return {};
     before = state;
     action = {cpu, Move::run, 0};
   }

@@ -2,22 +2,14 @@
 // The model's mover.hpp says why fusing them loses nothing.
 #pragma once
 
-#include <flushproof/mover.hpp>
 #include <flushproof/outcome.hpp>
 
 #include "props/run/step.hpp"
-#include "props/search/privacy.hpp"
+#include "props/search/classifier.hpp"
+#include "props/search/demand.hpp"
 #include "props/search/state.hpp"
 
 namespace flushproof::props {
-
-enum class Fusion : std::uint8_t {
-  none,
-  /// Only steps that move whatever memory is shared. Good for sampling, and no proof.
-  certain,
-  /// Private accesses too. The search must heed Privacy::claim_broken().
-  optimistic,
-};
 
 struct Transition {
   StepResult result;
@@ -33,7 +25,10 @@ class Explorer {
   /// After the part of set-up that has no choice in it.
   [[nodiscard]] const State& start() const { return start_; }
   [[nodiscard]] const Schedule& boot_steps() const { return boot_steps_; }
-  [[nodiscard]] Privacy& privacy() { return privacy_; }
+
+  /// Whether transitions so far were made on a guess that has proved wrong.
+  [[nodiscard]] bool claim_broken() const;
+  void withdraw_claims();
 
   /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`, and the
   /// covers that they reach to `covers`.
@@ -50,15 +45,19 @@ class Explorer {
  private:
   State boot();
   void note_bound(const std::string& bound);
-  bool races_with_handler(const State& state, Cpu cpu, const Offer& offer);
-  Mover mover(const State& state, Cpu cpu, const Offer& offer);
+  [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }
+  StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                  Mover& moves);
+  StepResult drain_unobserved(State& state, Cpu cpu, Schedule& path);
+  Transition fuse(State& state, Action action, Schedule& path, std::vector<std::uint32_t>& covers);
 
   const System* system_;
   Budget* budget_;
   Fusion fusion_;
   Outcome* outcome_;
-  Movers movers_;
-  Privacy privacy_;
+  bool moves_tasks_;
+  Classifier classifier_;
+  Demand demand_;
   std::vector<bool> hit_in_run_;
   std::vector<bool> hit_at_boot_;
   Schedule boot_steps_;

@@ -127,7 +127,7 @@ class Runner::Impl {
     for (std::uint64_t round = 1; round <= most_rounds; ++round) {
       for (const Action& next : possible_moves()) {
         if (violation_ != Violation::none) return;
-        if (options(state_, next.cpu, next.move) == 0) continue;
+        if (next.move == Move::migrate || options(state_, next.cpu, next.move) == 0) continue;
         Draws draws(round);
         auto candidate = try_move(next, [](std::uint64_t) { return 0UL; });
         if (!candidate)

@@ -4,6 +4,7 @@
 
 #include <boost/container/static_vector.hpp>
 #include <flushproof/footprint.hpp>
+#include <functional>
 #include <span>
 
 #include "props/run/world.hpp"
@@ -12,6 +13,8 @@
 namespace flushproof::props {
 
 class StateSpace;
+
+using Backlogs = std::vector<Backlog<Concrete>>;
 
 class State {
  public:
@@ -22,21 +25,31 @@ class State {
   [[nodiscard]] const Memory<Concrete>& memory() const;
   [[nodiscard]] const Paging<Concrete>& paging() const;
   [[nodiscard]] const Requests<Concrete>& requests() const;
+  [[nodiscard]] const Backlogs& backlogs() const;
+  [[nodiscard]] const Platform<>& platform() const;
+  [[nodiscard]] const Tasks& tasks(Cpu cpu) const;
   [[nodiscard]] Budget& budget() const;
   Effect<> perform(Cpu cpu, const Offer& offer);
   void resume(Cpu cpu, std::uint64_t value);
   void interrupt(const Call& call);
+  void edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit);
   [[nodiscard]] std::uint64_t fingerprint() const { return hash(ids_); }
   friend bool operator==(const State& a, const State& b) { return a.ids_ == b.ids_; }
 
   [[nodiscard]] Id thread(Cpu cpu) const { return ids_[thread_part(cpu)]; }
+  /// Thread::locks(), and a number for Thread::position().
+  [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
+  [[nodiscard]] Id position(Cpu cpu) const;
+  /// Replaces the backlogs by what `edit` makes of them, which `key` must decide.
+  void edit_backlogs(std::array<std::uint64_t, 2> key, const std::function<void(Backlogs&)>& edit);
+
   [[nodiscard]] std::span<const Id> ids() const { return {ids_.data(), ids_.size()}; }
   /// Becomes the state of the same space that had these ids().
   void assign(std::span<const Id> ids) { std::ranges::copy(ids, ids_.begin()); }
 
  private:
   friend class StateSpace;
-  enum Part : std::uint8_t { memory_part, paging_part, requests_part, shared_parts };
+  enum Part : std::uint8_t { memory_part, paging_part, requests_part, backlogs_part, shared_parts };
   static constexpr std::size_t hart_part(Cpu cpu) { return shared_parts + (2UL * cpu); }
   static constexpr std::size_t thread_part(Cpu cpu) { return hart_part(cpu) + 1; }
 
@@ -59,11 +72,15 @@ class StateSpace {
 
   struct Operation {
     Id id = 0;
+    Id issue = 0;
     Footprint touches{};
   };
   struct ThreadInfo {
     Offer offer;
     Operation operation;
+    Tasks tasks;
+    std::vector<Address> locks;
+    Id position = 0;
   };
   /// The parts after an operation. Those outside its footprint mean nothing.
   struct Performed {
@@ -72,7 +89,8 @@ class StateSpace {
   };
 
   Id intern(const Thread& thread);
-  Operation intern(const Op<>& operation);
+  Operation intern(const Offer& offer);
+  Thread thread(Id id) const { return {*system_, *budget_, threads_[id]}; }
   Machine<>& machine_of(const State& state);
   Performed perform(const State& state, Cpu cpu, const Offer& offer, const Footprint& touches);
 
@@ -81,16 +99,20 @@ class StateSpace {
   Interner<Memory<Concrete>> memories_;
   Interner<Paging<Concrete>> pagings_;
   Interner<Requests<Concrete>> requests_;
+  Interner<Backlogs> backlogs_;
   Interner<Hart<Concrete>> harts_;
   Interner<Op<>> operations_;
+  Interner<Packed> issues_;
+  Interner<Packed> positions_;
   Interner<Packed> threads_;
   std::deque<ThreadInfo> thread_store_;
   std::vector<const ThreadInfo*> thread_info_;
 
-  Memo<3, Performed> performed_;
+  Memo<4, Performed> performed_;
   Memo<2, Violation> hazards_;
   Memo<2, Id> resumed_;
   Memo<3, Id> interrupted_;
+  Memo<3, Id> edited_;
 
   /// Where the model runs when nothing is remembered, and the ids of the parts that it holds.
   Machine<> machine_;
@@ -108,6 +130,13 @@ inline const Paging<Concrete>& State::paging() const { return space_->pagings_[i
 inline const Requests<Concrete>& State::requests() const {
   return space_->requests_[ids_[requests_part]];
 }
+inline const Backlogs& State::backlogs() const { return space_->backlogs_[ids_[backlogs_part]]; }
+inline const Platform<>& State::platform() const { return space_->system_->platform; }
+inline const Tasks& State::tasks(Cpu cpu) const { return space_->thread_info_[thread(cpu)]->tasks; }
+inline const std::vector<Address>& State::locks(Cpu cpu) const {
+  return space_->thread_info_[thread(cpu)]->locks;
+}
+inline Id State::position(Cpu cpu) const { return space_->thread_info_[thread(cpu)]->position; }
 inline Budget& State::budget() const { return *space_->budget_; }
 
 }  // namespace flushproof::props

@@ -17,6 +17,13 @@ std::string flush_verb(std::uint32_t how) {
 
 std::string call_kind(Level level) { return level == Level::firmware ? "firmware call" : "IPI"; }
 
+std::string_view handover_words(Handover handover) {
+  constexpr std::array<std::string_view, 5> words{"its task is preempted", "MOVE: the task leaves",
+                                                  "MOVE: the task arrives", "the task goes on",
+                                                  "the task returns"};
+  return words.at(static_cast<std::size_t>(handover));
+}
+
 std::string describe_operation(const Event& event, const Names& names, const Platform<>& platform) {
   using Text = std::string;
   using namespace op;
@@ -67,7 +74,12 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           [](const AwaitCalls& await) { return "waits for its " + call_kind(await.level) + "s"; },
           [](const AwaitPosted&) -> Text { return "waits for any earlier IPI to be taken"; },
           [](const AwaitBroadcasts&) -> Text { return "waits for its broadcasts"; },
-          [](const Interrupt& taken) {
+          [](const Drain&) -> Text { return "a store reaches memory"; },
+          [](const CallAfterGracePeriod&) -> Text { return "queues an RCU callback"; },
+          [&](const ReadCpu&) { return fmt::format("finds itself on CPU {}", event.value); },
+          [](const SwitchTask& next) { return Text(handover_words(next.handover)); },
+          [](const Interrupt& taken) -> Text {
+            if (taken.call.delivery == Delivery::callback) return "runs an RCU callback";
             return fmt::format("takes CPU {}'s {}", taken.call.sender, call_kind(taken.call.level));
           },
           [](const ReturnFromInterrupt& from) {

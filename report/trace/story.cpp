@@ -113,7 +113,7 @@ Machine<> rerun(const Result& result,
   for (const Step& step : result.outcome.counterexample.value().steps) {
     for (const Event& event : step.events) {
       if (event.offer.kind == Offer::Kind::operation)
-        perform(machine, step.action.cpu, event.offer.op);
+        perform(machine, step.action.cpu, event.offer.op, event.offer.issue);
       visit(index++, machine);
     }
   }

@@ -38,19 +38,36 @@ struct Architecture {
   bool needs_break_before_make = false;
   /// R16, R17: root writes, INVLPG and the return from a trap drop old instructions.
   bool serialising_drops_code = false;
+  /// R7, R16: those, and every other invalidation, wait for the store buffer.
+  bool serialising_drains = false;
+  /// R7, R15: the walker, and fetches after a local flush, see their own hart's buffered stores.
+  bool sees_own_stores = false;
+  /// R15: the local icache flush is fence.i, which some read as a full barrier.
+  bool has_fence_i = false;
+  /// R7: wmb() is DSB ST, which waits for the store buffer.
+  bool device_barrier_drains = false;
+  /// R23: acquire and release are instructions that order one way, and an acquire waits for earlier
+  /// releases. Elsewhere they are a plain access and a fence.
+  bool has_one_way_accesses = false;
+  /// C11's seq_cst gets its full barrier from the store. Elsewhere it comes from the load.
+  bool seq_cst_store_drains = false;
 };
 
 inline constexpr std::array architectures{
     Architecture{.arch = Arch::riscv,
                  .name = "riscv",
                  .memory = MemoryModel::weak,
-                 .global_is_inherited = true},
+                 .global_is_inherited = true,
+                 .sees_own_stores = true,
+                 .has_fence_i = true},
     Architecture{.arch = Arch::x86,
                  .name = "x86",
                  .memory = MemoryModel::tso,
                  .address_flush_reaches_walk_cache = true,
                  .has_invlpg = true,
-                 .serialising_drops_code = true},
+                 .serialising_drops_code = true,
+                 .serialising_drains = true,
+                 .seq_cst_store_drains = true},
     Architecture{.arch = Arch::arm64,
                  .name = "arm64",
                  .memory = MemoryModel::weak,
@@ -58,7 +75,9 @@ inline constexpr std::array architectures{
                  .address_flush_reaches_globals = true,
                  .has_leaf_flush = true,
                  .has_broadcast = true,
-                 .needs_break_before_make = true},
+                 .needs_break_before_make = true,
+                 .device_barrier_drains = true,
+                 .has_one_way_accesses = true},
 };
 
 constexpr const Architecture& architecture(Arch arch) {

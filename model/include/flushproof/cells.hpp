@@ -35,6 +35,18 @@ void write_cells(Table<Address, W>& cells, const Extent& at, const W& value) {
   }
 }
 
+/// `value`, which is that of `at`, after `bytes` have been stored to `over`.
+constexpr std::uint64_t overlay(const Extent& at, std::uint64_t value, const Extent& over,
+                                std::uint64_t bytes) {
+  if (!at.overlaps(over)) return value;
+  const auto aligned = [&](std::uint64_t bits) {
+    return over.address >= at.address ? bits << ((over.address - at.address) * 8)
+                                      : bits >> ((at.address - over.address) * 8);
+  };
+  const std::uint64_t mask = aligned(low_bits(bits_in(over))) & low_bits(bits_in(at));
+  return (value & ~mask) | (aligned(bytes) & mask);
+}
+
 template <class W>
 void clear_cells(Table<Address, W>& cells, const Extent& at) {
   cells.erase_if([&](Address word) { return at.contains(word, 1); });

@@ -37,7 +37,8 @@ struct Effect {
       (Word<D>, value),
       (Word<D>, violation),  // a Violation
       (Bool<D>, blocked),    // it can't happen yet, and nothing has changed
-      (Bool<D>, overflow));  // it needs more room than the model has: the run can't go on
+      (Bool<D>, overflow),   // it needs more room than the model has: the run can't go on
+      (Bool<D>, bounded));  // the run goes on, but hardware could have done more here
 
   void report(Violation kind, const Bool<D>& condition) {
     const Word<D> code{static_cast<std::uint64_t>(kind)};

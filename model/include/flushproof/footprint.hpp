@@ -15,6 +15,7 @@ struct Footprint {
   bool requests = false;
   bool own_hart = false;
   bool other_harts = false;
+  bool backlogs = false;
 };
 
 struct Access {
@@ -43,10 +44,10 @@ Footprint footprint(const Op<D>& operation) {
   return std::visit(
       []<class T>(const T&) -> Footprint {
         using namespace op;
-        if (OneOf<T, Fence, ReadAssumption>) return {};
+        if (OneOf<T, Fence, ReadAssumption, ReadCpu>) return {};
         if (OneOf<T, ReadIrqs, ReadPreemption, EnterUser, LeaveUser>) return {.own_hart = true};
         if (OneOf<T, SetIrqs, SetPreemption, SendIpi, FirmwareCall, AwaitCalls, AwaitPosted,
-                  AwaitGracePeriod, Interrupt>) {
+                  AwaitGracePeriod, Interrupt, SwitchTask>) {
           return {.requests = true, .own_hart = true};
         }
         if (OneOf<T, ReturnFromInterrupt>) {
@@ -57,9 +58,26 @@ Footprint footprint(const Op<D>& operation) {
           return {.paging = true};
         }
         if (OneOf<T, Free, WriteCode>) return {.memory = true, .paging = true};
+        if (OneOf<T, Drain>) return {.memory = true, .paging = true, .requests = true};
         return {true, true, true, true, true};
       },
       operation);
+}
+
+/// The same under any memory model. Hazards then depend on the CPU's buffered stores to pages too.
+inline Footprint footprint(const Op<>& operation, MemoryModel memory) {
+  Footprint touches = footprint<Concrete>(operation);
+  if (memory == MemoryModel::sc) return touches;
+  std::visit(
+      [&]<class T>(const T&) {
+        using namespace op;
+        touches.backlogs =
+            !OneOf<T, ReadAssumption, ReadCpu, ReadIrqs, ReadPreemption, EnterUser, LeaveUser>;
+        // They discard stores, which lets out the requests behind those.
+        if (OneOf<T, EndLocal, Free>) touches.requests = true;
+      },
+      operation);
+  return touches;
 }
 
 }  // namespace flushproof

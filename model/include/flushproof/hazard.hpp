@@ -34,6 +34,7 @@ Bool<D> is_foreign(const Machine<D>& machine, const Entry& entry, Address space)
 /// Calls `visit(kind, entry, condition)` for each violation on `cpu`, with the entry behind it.
 template <Domain D, class Visit>
 void for_each_hazard(const Machine<D>& machine, Cpu cpu, const Visit& visit) {
+  if (const auto view = walker_view(machine, cpu)) return for_each_hazard(*view, cpu, visit);
   const auto& mmu = machine.paging.mmus[cpu];
   const auto& hart = machine.harts[cpu];
 

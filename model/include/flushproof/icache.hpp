@@ -15,10 +15,15 @@ void overwrite_code(Machine<D>& machine, Cpu writer, Address page) {
 }
 
 /// R15, R16: fence.i, a serialising instruction, or IC, DSB and ISB. It is local: SMT siblings
-/// keep theirs under every assumption.
+/// keep theirs under every assumption. Code whose replacement is still buffered is back at once.
 template <Domain D>
 void drop_instructions(Machine<D>& machine, Cpu cpu) {
-  machine.paging.mmus[cpu].icache = {};
+  auto& icache = machine.paging.mmus[cpu].icache;
+  icache = {};
+  for_each_buffered(machine, [&](Cpu writer, const Buffered& item) {
+    if (writer == cpu && machine.platform().switches().sees_own_stores) return;
+    for (const auto& row : item.old_code) icache.insert(row.first);
+  });
 }
 
 /// R16, R17: on x86, CR3 writes, INVLPG and iret serialise. Elsewhere their counterparts drop

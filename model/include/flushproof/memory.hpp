@@ -1,5 +1,5 @@
-// Loads and stores, under sequential consistency: each acts on memory at once, so orderings and
-// barriers have nothing left to do (R7, R22 to R25).
+// Loads and stores as they act on memory. Under `sc` that is all there is to them; ordering.hpp
+// says when they get there under `tso` and `weak`.
 #pragma once
 
 #include "alu.hpp"
@@ -7,6 +7,7 @@
 #include "effect.hpp"
 #include "op.hpp"
 #include "tlb.hpp"
+#include "view.hpp"
 
 namespace flushproof {
 
@@ -40,27 +41,11 @@ Word<D> peek(const Machine<D>& machine, const Extent& at) {
   return read_cells(in_pool(at.address) ? machine.paging.pool.cells : machine.memory.cells, at);
 }
 
-/// A slot has been stored to: what was said of its old value does not carry over.
-template <Domain D>
-void renew_slot(Machine<D>& machine, Address slot) {
-  auto& paging = machine.paging;
-  paging.slot_marks.erase_if([&](const SlotMark& on) { return on.slot == slot; });
-  Bool<D> dangles{};
-  if (!paging.pool.freed.empty()) {
-    cases(paging.pool.cells.get(slot), [&](std::uint64_t value, const Bool<D>& holds) {
-      const Address target = pte_target(machine.platform().arch, value);
-      const auto is_target = [&](const FreePage& free) { return free.page.address == target; };
-      dangles = dangles || (holds && paging.pool.freed.any(is_target));
-    });
-  }
-  paging.dangling.set(slot, dangles);
-}
-
 /// Stores if `condition` holds and the access is no violation. Any page may be a table, which
 /// every walker then sees (R1, R7).
 template <Domain D>
 void store_if(Machine<D>& machine, const Extent& at, const Word<D>& value, const Bool<D>& condition,
-              Effect<D>& effect) {
+              Effect<D>& effect, const Set<Concrete, SlotMark>& marks = {}) {
   const Bool<D> stores = condition && effect.violation == Word<D>{0};
   if (!in_pool(at.address)) {
     when(machine.memory, stores, [&] { write_cells(machine.memory.cells, at, value); });
@@ -69,8 +54,7 @@ void store_if(Machine<D>& machine, const Extent& at, const Word<D>& value, const
   const Address first = word_of(at.address);
   const Address last = word_of(at.address + at.size - 1);
   when(machine.paging, stores, [&] {
-    write_cells(machine.paging.pool.cells, at, value);
-    for (Address slot = first; slot <= last; slot += word_size) renew_slot(machine, slot);
+    write_page(machine, at, value, marks);
     refill(machine);
   });
   for (Address slot = first; slot <= last; slot += word_size) {
@@ -124,6 +108,12 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Lock& lock) {
 template <Domain D>
 Effect<D> execute(Machine<D>& /*machine*/, Cpu /*cpu*/, const op::Fence& /*fence*/) {
   return {};
+}
+
+/// Nothing is buffered.
+template <Domain D>
+Effect<D> execute(Machine<D>& /*machine*/, Cpu /*cpu*/, const op::Drain& /*drain*/) {
+  return blocked_while<D>(Bool<D>{true});
 }
 
 template <Domain D>

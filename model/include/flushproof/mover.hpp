@@ -5,6 +5,7 @@
 // one other step, and left-movers, so other contexts need only get a turn between blocks.
 #pragma once
 
+#include "hart.hpp"
 #include "op.hpp"
 #include "platform.hpp"
 #include "program.hpp"
@@ -32,7 +33,12 @@ class Movers {
  public:
   Movers(const Program& program, const Architecture& switches)
       : reads_preemption_(program.uses(Primitive::read_preemption)),
-        iret_matters_(switches.serialising_drops_code && program.uses(Primitive::write_code)) {}
+        iret_matters_(switches.serialising_drops_code && program.uses(Primitive::write_code)),
+        sends_ipis_(program.uses(Primitive::send_ipi) ||
+                    program.uses(Primitive::call_after_grace_period)),
+        calls_firmware_(program.uses(Primitive::firmware_send)),
+        uses_rcu_(program.uses(Primitive::begin_grace_period) ||
+                  program.uses(Primitive::call_after_grace_period)) {}
 
   /// Whether an access moves depends on who else makes one, which is for the engine to know.
   /// An EnterUser that `may_switch_space`, with no kernel mode between, hides the old space.
@@ -59,16 +65,52 @@ class Movers {
               if (OneOf<T, op::SendIpi, op::FirmwareCall, op::AwaitPosted>) return left;
               // A wait changes nothing, and once it is over no other CPU can make it wait again.
               const bool is_wait = OneOf<T, op::AwaitCalls, op::AwaitGracePeriod>;
-              const bool is_own =
-                  OneOf<T, op::Fence, op::ReadIrqs, op::ReadPreemption, op::ReadAssumption>;
+              const bool is_own = OneOf<T, op::Fence, op::ReadIrqs, op::ReadPreemption,
+                                        op::ReadAssumption, op::ReadCpu>;
               return is_wait || is_own ? both : neither;
             }},
         operation);
   }
 
+  /// Whether the program has handlers that could interrupt the hart now.
+  [[nodiscard]] bool is_interruptible(const Hart<Concrete>& hart) const {
+    return (sends_ipis_ && !irqs_masked(hart)) || (calls_firmware_ && !hart.in_firmware);
+  }
+
+  /// Under `tso` and `weak`, how a step moves that orders or fills the CPU's backlog. That is the
+  /// CPU's own, and the earlier it is ordered the more can still happen. But handlers share it.
+  [[nodiscard]] Mover of_ordering(const Hart<Concrete>& hart) const {
+    return is_interruptible(hart) ? moves::neither : moves::left;
+  }
+
+  /// What `tso` and `weak` take away from of().
+  [[nodiscard]] Mover when_buffered(const Op<>& operation, const Hart<Concrete>& hart) const {
+    using namespace op;
+    const Mover orders = of_ordering(hart);
+    // A grace period is a barrier on each CPU, at a time that depends on when it reads.
+    const Mover masks = uses_rcu_ ? orders : moves::both;
+    return std::visit(Overloaded{[&](const Interrupt& interrupt) {
+                                   const Call& call = interrupt.call;
+                                   const bool bare =
+                                       call.level == Level::ipi && call.delivery == Delivery::bare;
+                                   return bare ? masks : moves::neither;
+                                 },
+                                 [&]<class T>(const T&) {
+                                   if (OneOf<T, SetIrqs, SetPreemption>) return masks;
+                                   return OneOf<T, Fence, SendIpi, FirmwareCall, AwaitCalls,
+                                                AwaitGracePeriod, ReturnFromInterrupt>
+                                              ? orders
+                                              : moves::both;
+                                 }},
+                      operation);
+  }
+
  private:
   bool reads_preemption_;
   bool iret_matters_;
+  bool sends_ipis_;
+  bool calls_firmware_;
+  bool uses_rcu_;
 };
 
 }  // namespace flushproof

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "alu.hpp"
 #include "print.hpp"
@@ -27,6 +29,27 @@ enum class Order : std::uint8_t {
 
 /// <flushproof/builtins.h> repeats the numbers.
 enum class Barrier : std::uint8_t { full, read, write, acquire, release, acq_rel, device_write };
+
+/// The stages of a task's move, and its end on a CPU that has another task to go back to.
+enum class Handover : std::uint8_t { stop, leave, arrive, resume, finish };
+
+/// The cells whose loaded values went into a value. Sorted.
+using Sources = std::vector<Address>;
+
+/// The circumstances of an operation. The defaults suit a task on its own CPU under `sc`.
+struct Issue {
+  /// Who retires and promises, if it is not the CPU's own task.
+  std::optional<Cpu> task{};
+  /// What an access's address depends on, and for a store its data too.
+  Sources sources{};
+  /// Which value a load returns: 0 is the latest, and old_values() says how many more there are.
+  std::uint64_t age = 0;
+  /// An access that is neither buffered nor ordered: a ghost's, or one made while nothing else
+  /// runs.
+  bool at_once = false;
+
+  friend bool operator==(const Issue&, const Issue&) = default;
+};
 
 /// FP_LEAF, FP_BROADCAST and FP_FLUSH.
 namespace how {
@@ -60,6 +83,8 @@ FLUSHPROOF_OP(Lock, (Extent, at), (Order, order));
 FLUSHPROOF_OP(Fence, (Barrier, barrier));
 FLUSHPROOF_OP(BeginLocal, (Extent, at));
 FLUSHPROOF_OP(EndLocal, (Extent, at));
+// buffer.hpp: the item at this place in the CPU's store buffer reaches memory.
+FLUSHPROOF_OP(Drain, (std::uint64_t, index));
 
 // Pages: pages.hpp.
 FLUSHPROOF_OP(AllocatePage, (bool, is_table));
@@ -75,7 +100,10 @@ FLUSHPROOF_OP(EnterUser, (Address, root));
 FLUSHPROOF_OP(LeaveUser);
 FLUSHPROOF_OP(BeginGracePeriod);
 FLUSHPROOF_OP(AwaitGracePeriod);
+FLUSHPROOF_OP(CallAfterGracePeriod, (Address, function), (std::uint64_t, argument));
 FLUSHPROOF_OP(ReadAssumption, (Assumption, assumption));
+FLUSHPROOF_OP(ReadCpu);
+FLUSHPROOF_OP(SwitchTask, (Handover, handover), (Hart<Concrete>, mode));
 
 // Caches: tlb.hpp and icache.hpp.
 FLUSHPROOF_OP(LoadRoot, (Address, root), (std::uint64_t, asid), (std::uint32_t, how));
@@ -111,7 +139,8 @@ using Op =
                  op::BeginGracePeriod, op::AwaitGracePeriod, op::ReadAssumption, op::LoadRoot,
                  op::FlushTlb, op::FlushIcache, op::WriteCode, op::SendIpi, op::FirmwareCall,
                  op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts, op::Interrupt,
-                 op::ReturnFromInterrupt, op::Receive, op::Retire, op::Promise>;
+                 op::ReturnFromInterrupt, op::Receive, op::Retire, op::Promise, op::Drain,
+                 op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask>;
 
 /// Builds a visitor of an Op from one lambda per case.
 template <class... Case>
@@ -124,7 +153,7 @@ Overloaded(Case...) -> Overloaded<Case...>;
 template <class T, class... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
-/// Whether it may have to wait.
+/// Whether it may have to wait under `sc`.
 template <Domain D>
 bool can_block(const Op<D>& operation) {
   return std::visit(

@@ -20,6 +20,9 @@ struct Extent {
   [[nodiscard]] constexpr bool contains(Address start, std::uint64_t bytes) const {
     return start >= address && bytes <= size && start - address <= size - bytes;
   }
+  [[nodiscard]] constexpr bool overlaps(const Extent& other) const {
+    return address - other.address < other.size || other.address - address < size;
+  }
 };
 
 template <Domain D = Concrete>
@@ -38,6 +41,11 @@ struct Platform {
   MemoryModel memory = MemoryModel::sc;
 
   [[nodiscard]] const Architecture& switches() const { return architecture(arch); }
+
+  [[nodiscard]] const Bool<D>& assumes(Assumption which) const {
+    if (consulted != nullptr) consulted->set(static_cast<std::size_t>(which));
+    return assumed[which];
+  }
 
   [[nodiscard]] Cpu cpus() const {
     Cpu count = 0;

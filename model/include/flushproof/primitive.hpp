@@ -138,7 +138,7 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case flush_wait: return step(op::AwaitBroadcasts{});
     case write_code: return step(op::WriteCode{arg[0]});
     case send_ipi:
-      return step(op::SendIpi{arg[0], arg[1], arg[2], enumerator(arg[3], Delivery::awaited)});
+      return step(op::SendIpi{arg[0], arg[1], arg[2], enumerator(arg[3], Delivery::queued)});
     case firmware_send: return step(op::FirmwareCall{arg[0], arg[1], arg[2]});
     case await_calls: return step(op::AwaitCalls{enumerator(arg[0], Level::firmware)});
     case await_posted: return step(op::AwaitPosted{arg[0]});
@@ -150,6 +150,11 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case read_preemption: return offer(operation(op::ReadPreemption{}, attached));
     case begin_grace_period: return step(op::BeginGracePeriod{});
     case await_grace_period: return step(op::AwaitGracePeriod{});
+    case call_after_grace_period: return step(op::CallAfterGracePeriod{arg[0], arg[1]});
+    // An engine that moves tasks deals with these itself.
+    case pin: return give(0);
+    case migratable:
+    case depart: throw Refusal("this engine does not move tasks");
 
     case enter_user: return step(op::EnterUser{arg[0]});
     case leave_user: return step(op::LeaveUser{});

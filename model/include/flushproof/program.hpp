@@ -95,6 +95,10 @@ enum class Primitive : std::uint8_t {
   leave_user,
   retire,
   promise,
+  call_after_grace_period,
+  migratable,
+  depart,
+  pin,
 };
 
 inline constexpr std::uint32_t no_index = ~0U;

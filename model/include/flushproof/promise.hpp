@@ -67,29 +67,41 @@ void take_on(const Machine<D>& machine, Set<D, Marked>& items, Cpu task,
   });
 }
 
-/// Marks the cached translations of an address, and the PTEs that later fills would come from.
+/// Marks the cached translations of an address, and the PTEs that later fills would come from:
+/// those in memory, and those in the buffer of `cpu`, on which `task` runs.
 template <Domain D>
-Effect<D> execute(Machine<D>& machine, Cpu task, const op::Retire& retire) {
+void retire_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Retire& retire) {
   require_table(retire.root);
   if (!is_zero(is_alias(machine, retire.va))) {
     throw Refusal("fp_retire() names an address that shares its slot with a mapped one");
   }
   const Address va = translated_bits(machine, retire.va);
-  const Set<D, Entry> sources = sources_of(machine, retire.root, va);
+  Set<D, Entry> sources = sources_of(machine, retire.root, va);
+  const auto view = own_view(machine, cpu, [&](const Machine<D>& later) {
+    for (const auto& row : sources_of(later, retire.root, va))
+      sources.insert(row.first, row.second);
+  });
+  const Machine<D>& tables = view ? *view : machine;
 
-  auto& slot_marks = machine.paging.slot_marks;
-  for (const auto& [source, reached] : sources) {
-    slot_marks.insert({source.slot, retire.root, source.va, retired_by(task)}, reached);
-  }
-  take_on(machine, slot_marks, task, [&](const SlotMark& on) {
-    if (va != every && on.va != va) return Bool<D>{false};
-    return Bool<D>{on.root == retire.root} || sources.any([&](const Entry& source) {
-      return source.va == on.va && source.slot == on.slot;
+  const auto mark_slots = [&](auto& slot_marks, const Extent& among) {
+    for (const auto& [source, reached] : sources) {
+      if (!among.overlaps({source.slot, word_size})) continue;
+      slot_marks.insert({source.slot, retire.root, source.va, retired_by(task)}, reached);
+    }
+    take_on(tables, slot_marks, task, [&](const SlotMark& on) {
+      if (va != every && on.va != va) return Bool<D>{false};
+      return Bool<D>{on.root == retire.root} || sources.any([&](const Entry& source) {
+        return source.va == on.va && source.slot == on.slot;
+      });
     });
+  };
+  mark_slots(machine.paging.slot_marks, {0, every});
+  for_each_buffered(machine, [&](Cpu writer, auto& item) {
+    if (writer == cpu && is_page_store(item)) mark_slots(item.slot_marks, item.at);
   });
 
   for (auto& mmu : machine.paging.mmus) {
-    take_on(machine, mmu.tlb, task, [&](const Entry& entry) {
+    take_on(tables, mmu.tlb, task, [&](const Entry& entry) {
       if (va != every && entry.va != va) return Bool<D>{false};
       // Another root's entry is this root's too if they share the table, or a global mapping.
       return Bool<D>{entry.root == retire.root} || sources.any([&](const Entry& source) {
@@ -99,6 +111,11 @@ Effect<D> execute(Machine<D>& machine, Cpu task, const op::Retire& retire) {
     });
   }
   refill(machine);
+}
+
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Retire& retire) {
+  retire_as(machine, cpu, cpu, retire);
   return {};
 }
 
@@ -120,22 +137,52 @@ void condemn(const Machine<D>& machine, Set<D, Marked>& items, Cpu task, Address
   }
 }
 
+/// Code belongs to no address space, so the task may go on to promise it in another.
+template <class Holds>
+void condemn_code(Table<OldCode, Holds>& old_code, Cpu task, Address space) {
+  for (const auto& [code, in] : Table<OldCode, Holds>{old_code}) {
+    if (code.mark != retired_by(task)) continue;
+    old_code.insert({code.page, dead_in(space)}, in);
+    if (space == every) old_code.set(code, Holds{false});
+  }
+}
+
 template <Domain D>
-Effect<D> execute(Machine<D>& machine, Cpu task, const op::Promise& promise) {
+void promise_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Promise& promise) {
   if (promise.root != 0) require_table(promise.root);
   const Address space = promise.root == 0 ? every : promise.root;
-  condemn(machine, machine.paging.slot_marks, task, space);
+  const auto view = own_view(machine, cpu);
+  const Machine<D>& tables = view ? *view : machine;
+  condemn(tables, machine.paging.slot_marks, task, space);
+  for_each_buffered(machine, [&](Cpu, auto& item) {
+    condemn(tables, item.slot_marks, task, space);
+    condemn_code(item.old_code, task, space);
+  });
   for (auto& mmu : machine.paging.mmus) {
-    condemn(machine, mmu.tlb, task, space);
-    // Code belongs to no address space, so the task may go on to promise it in another.
-    for (const auto& [code, in] : Set<D, OldCode>{mmu.icache}) {
-      if (code.mark != retired_by(task)) continue;
-      mmu.icache.insert({code.page, dead_in(space)}, in);
-      if (space == every) mmu.icache.set(code, Bool<D>{false});
-    }
+    condemn(tables, mmu.tlb, task, space);
+    condemn_code(mmu.icache, task, space);
   }
   refill(machine);
+}
+
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Promise& promise) {
+  promise_as(machine, cpu, cpu, promise);
   return {};
+}
+
+/// execute(), for a task that may be away from its own CPU.
+template <Domain D, class Operation>
+Effect<D> execute_as(Machine<D>& machine, Cpu cpu, Cpu task, const Operation& operation) {
+  if constexpr (std::same_as<Operation, op::Retire>) {
+    retire_as(machine, cpu, task, operation);
+    return {};
+  } else if constexpr (std::same_as<Operation, op::Promise>) {
+    promise_as(machine, cpu, task, operation);
+    return {};
+  } else {
+    return execute(machine, std::same_as<Operation, op::WriteCode> ? task : cpu, operation);
+  }
 }
 
 }  // namespace flushproof

@@ -15,23 +15,31 @@ inline constexpr std::uint32_t max_equal_calls = 16;
 
 /// The bound that an Effect's `overflow` stands for, in words.
 inline std::string overflow_bound() {
-  return "at most " + std::to_string(max_equal_calls) + " equal requests pending at a CPU and " +
-         std::to_string(max_pages) + " pages";
+  return "at most " + std::to_string(max_equal_calls) +
+         " equal requests or RCU callbacks pending at a CPU and " + std::to_string(max_pages) +
+         " pages";
 }
 
 /// Makes `call` pending, and says whether there was no room for it.
+template <Domain D>
+Bool<D> make_pending(Requests<D>& requests, Call call, Bool<D> unplaced) {
+  for (call.copy = 0; call.copy < max_equal_calls && !is_zero(unplaced); ++call.copy) {
+    const Bool<D> taken = requests.pending.get(call);
+    requests.pending.insert(call, unplaced);
+    unplaced = unplaced && taken;
+  }
+  return unplaced;
+}
+
+/// The same, from whichever level its sender runs at.
 template <Domain D>
 Bool<D> post(Machine<D>& machine, Call call, const Bool<D>& condition) {
   Bool<D> overflow{};
   for (const Level level : {Level::task, Level::ipi, Level::firmware}) {
     call.sender_level = level;
-    Bool<D> unplaced = condition && runs_at(machine.harts[call.sender], level);
-    for (call.copy = 0; call.copy < max_equal_calls && !is_zero(unplaced); ++call.copy) {
-      const Bool<D> taken = machine.requests.pending.get(call);
-      machine.requests.pending.insert(call, unplaced);
-      unplaced = unplaced && taken;
-    }
-    overflow = overflow || unplaced;
+    const Bool<D> sends = condition && runs_at(machine.harts[call.sender], level);
+    const Bool<D> full = make_pending(machine.requests, call, sends);
+    overflow = overflow || full;
   }
   return overflow;
 }
@@ -106,8 +114,8 @@ template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Interrupt& interrupt) {
   const Call& call = interrupt.call;
   auto& hart = machine.harts[cpu];
-  const Bool<D> ready =
-      Bool<D>{call.target == cpu} && machine.requests.pending.get(call) && can_take(hart, call);
+  const Bool<D> ready = Bool<D>{call.target == cpu} && machine.requests.pending.get(call) &&
+                        can_take(hart, call) && is_due(machine.requests, call);
   when(machine, ready, [&] {
     machine.requests.pending.set(call, Bool<D>{false});
     if (call.delivery == Delivery::awaited) machine.requests.running.insert(call);

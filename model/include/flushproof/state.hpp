@@ -163,8 +163,10 @@ struct Paging {
 /// <flushproof/builtins.h> repeats the numbers.
 enum class Delivery : std::uint8_t {
   bare,
-  posted,   ///< the sender can wait until its handler has begun
-  awaited,  ///< the sender can wait until its handler has returned
+  posted,    ///< the sender can wait until its handler has begun
+  awaited,   ///< the sender can wait until its handler has returned
+  queued,    ///< nobody waits, but its handler begins with a full barrier, as those two do (R18)
+  callback,  ///< call_rcu()'s: its sender is the grace period that it waits for
 };
 
 /// R18, R19: a request that another CPU run a function.
@@ -195,6 +197,58 @@ struct Requests {
       (Set<D, Holdout>, holdouts));
 };
 
+/// Something that a hart has issued, and that the others can't see yet.
+struct Buffered {
+  enum class Kind : std::uint8_t {
+    store,
+    code,            ///< a store of new code to the page `at`
+    write_barrier,   ///< later stores wait for the earlier ones
+    device_barrier,  ///< so do later requests
+    request,         ///< `call`, held back by earlier stores
+    ack,             ///< `call.sender` waits until the earlier stores are out
+  };
+
+  BOOST_HANA_DEFINE_STRUCT(Buffered,
+      (Kind, kind),
+      (Extent, at),
+      (std::uint64_t, value),
+      (bool, releases),  // it waits for all earlier stores
+      (Call, call),
+      (Set<Concrete, SlotMark>, slot_marks),  // on `value`, for when it reaches its slot
+      (Set<Concrete, OldCode>, old_code));  // what a fetch still finds in memory
+
+  [[nodiscard]] bool is_write() const { return kind == Kind::store || kind == Kind::code; }
+};
+
+/// A point in a hart's past at which its loads may still take place.
+struct Past {
+  enum class Kind : std::uint8_t {
+    overwritten,  ///< `at` held `value` until now
+    forgotten,    ///< the same, but no load is offered it: it recurs later, and room is short
+    seen,         ///< the hart's last access to `at` took place now
+  };
+
+  BOOST_HANA_DEFINE_STRUCT(Past,
+      (Kind, kind),
+      (Extent, at),
+      (std::uint64_t, value));
+};
+
+/// How far a hart and memory are apart. Over terms they never are.
+template <Domain D>
+struct Backlog {
+  BOOST_HANA_DEFINE_STRUCT(Backlog);
+};
+
+template <>
+struct Backlog<Concrete> {
+  // Both are oldest first.
+  BOOST_HANA_DEFINE_STRUCT(Backlog,
+      (std::vector<Buffered>, buffer),
+      (std::vector<Past>, past),
+      (Set<Concrete, Extent>, blurred));  // read when a forgotten value might have been
+};
+
 /// Every CPU starts in kernel mode, with IRQs on and the empty root.
 template <Domain D = Concrete>
 class Machine {
@@ -204,25 +258,37 @@ class Machine {
         harts(platform.cpus()),
         paging{},
         requests{},
+        backlogs(platform.memory == MemoryModel::sc ? 0 : harts.size()),
         platform_(std::make_shared<const Platform<D>>(std::move(platform))) {
     paging.mmus.resize(harts.size());
+    if (!backlogs.empty() && !std::same_as<D, Concrete>) {
+      throw Refusal("over solver terms, memory can only be sc");
+    }
   }
 
   BOOST_HANA_DEFINE_STRUCT(Machine,
       (Memory<D>, memory),
       (std::vector<Hart<D>>, harts),
       (Paging<D>, paging),
-      (Requests<D>, requests));
+      (Requests<D>, requests),
+      (std::vector<Backlog<D>>, backlogs));  // none under sc
 
   [[nodiscard]] const Platform<D>& platform() const { return *platform_; }
   [[nodiscard]] Cpu cpus() const { return static_cast<Cpu>(harts.size()); }
-  [[nodiscard]] const Bool<D>& assumes(Assumption which) const {
-    if (platform_->consulted != nullptr) platform_->consulted->set(static_cast<std::size_t>(which));
-    return platform_->assumed[which];
-  }
+  [[nodiscard]] const Bool<D>& assumes(Assumption which) const { return platform_->assumes(which); }
 
  private:
   std::shared_ptr<const Platform<D>> platform_;
 };
+
+/// Calls `visit(cpu, item)` for all that is in a store buffer.
+template <class AnyMachine, class Visit>
+void for_each_buffered(AnyMachine& machine, const Visit& visit) {
+  if constexpr (requires { machine.backlogs[0].buffer; }) {
+    for (Cpu cpu = 0; cpu < machine.backlogs.size(); ++cpu) {
+      for (auto& item : machine.backlogs[cpu].buffer) visit(cpu, item);
+    }
+  }
+}
 
 }  // namespace flushproof

@@ -11,6 +11,7 @@
 #include "icache.hpp"
 #include "op.hpp"
 #include "state.hpp"
+#include "view.hpp"
 #include "walk.hpp"
 
 namespace flushproof {
@@ -40,9 +41,10 @@ void for_each_usable(const Machine<D>& machine, Cpu cpu, Set<D, Entry> Mmu<D>::*
   }
 }
 
-/// Caches `entry`, with the marks that its slot has.
+/// Caches `entry`, with the marks that its slot has, in `view` if the walker has one of its own.
 template <Domain D>
-void fill(Machine<D>& machine, Cpu cpu, const Entry& entry, const Bool<D>& condition) {
+void fill(Machine<D>& machine, Cpu cpu, const Entry& entry, const Bool<D>& condition,
+          const Machine<D>* view = nullptr) {
   auto& mmu = machine.paging.mmus[cpu];
   auto& cache = entry.level == 0 ? mmu.tlb : mmu.walk_cache;
   if (!entry.target_freed) {
@@ -52,7 +54,7 @@ void fill(Machine<D>& machine, Cpu cpu, const Entry& entry, const Bool<D>& condi
     cache.erase_if([&](const Entry& kept) { return condition && Bool<D>{kept.marked({}) == old}; });
   }
   cache.insert(entry, condition);
-  for (const auto& [on, marked] : machine.paging.slot_marks) {
+  for (const auto& [on, marked] : (view != nullptr ? *view : machine).paging.slot_marks) {
     if (on.slot == entry.slot && on.va == entry.va && entry.level == 0) {
       cache.insert(entry.marked(on.mark), condition && marked);
     }
@@ -79,9 +81,11 @@ void refill(Machine<D>& machine) {
       });
       for_each_usable(machine, cpu, &Mmu<D>::walk_cache, start_from);
 
+      const auto view = links.empty() ? std::nullopt : walker_view(machine, cpu);
+      const Machine<D>& tables = view ? *view : machine;
       for (const auto& link : links) {
-        read_table(machine, link.first, [&](const Entry& entry, const Bool<D>& valid) {
-          fill(machine, cpu, entry, link.second && valid);
+        read_table(tables, link.first, [&](const Entry& entry, const Bool<D>& valid) {
+          fill(machine, cpu, entry, link.second && valid, &tables);
         });
       }
     }

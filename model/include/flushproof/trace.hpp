@@ -13,12 +13,16 @@
 namespace flushproof {
 
 enum class Move : std::uint8_t {
-  run,        ///< the CPU takes its next step; `choice` answers fp_choose or fp_repeat
+  run,        ///< the CPU takes its next step; `choice` is an answer, or a load's Issue::age
   interrupt,  ///< it enters a handler; `choice` picks among the calls that it can take
   receive,    ///< a broadcast reaches it; `choice` picks among those on their way to it
+  drain,      ///< a store leaves its buffer; `choice` picks among those that may, oldest first
+  migrate,    ///< its task stops, to move
+  arrive,     ///< it takes on a task; `choice` picks among those that have left other CPUs
 };
 
-inline constexpr std::array<std::string_view, 3> move_names{"run", "interrupt", "receive"};
+inline constexpr std::array<std::string_view, 6> move_names{"run",   "interrupt", "receive",
+                                                            "drain", "migrate",   "arrive"};
 
 constexpr std::string_view name(Move move) { return move_names.at(static_cast<std::size_t>(move)); }
 
@@ -73,6 +77,7 @@ struct Offer {
   /// The innermost place outside flushproof's own headers.
   Location where{};
   std::uint32_t function = no_index;
+  Issue issue{};
 
   template <class T>
   [[nodiscard]] const T* as() const {

@@ -16,7 +16,7 @@ enum {
 	FP_FENCE_ACQ_REL,
 	FP_FENCE_DEVICE_WRITE
 };
-enum { FP_CALL_BARE, FP_CALL_POSTED, FP_CALL_AWAITED };
+enum { FP_CALL_BARE, FP_CALL_POSTED, FP_CALL_AWAITED, FP_CALL_QUEUED };
 enum { FP_LEVEL_TASK, FP_LEVEL_IPI, FP_LEVEL_FIRMWARE };
 
 #define FP_PER_CPU __attribute__((annotate("fp_per_cpu")))
@@ -38,6 +38,15 @@ void fp_builtin_set_preemption(_Bool off);
 int fp_builtin_read_preemption(void);
 void fp_builtin_begin_grace_period(void);
 void fp_builtin_await_grace_period(void);
+void fp_builtin_call_after_grace_period(void (*fn)(void *), void *arg);
+
+/* A move calls `move(out, in)`, which departs from one CPU and goes on on another. */
+typedef void (*fp_hook_t)(void);
+void fp_builtin_migratable(unsigned int moves, void (*move)(fp_hook_t, fp_hook_t), fp_hook_t out,
+			   fp_hook_t in);
+void fp_builtin_depart(void);
+/* Keeps the task from moving, for what is one instruction on hardware. It nests. */
+void fp_builtin_pin(_Bool on);
 
 void fp_builtin_send_ipi(unsigned int cpu, void (*fn)(void *), void *arg, int delivery);
 void fp_builtin_firmware_send(unsigned long cpus, void (*fn)(void *), void *arg);

@@ -122,6 +122,22 @@ void fp_runtime_send_ipi(unsigned int cpu, void (*fn)(void *), void *arg)
 /* Whether there is anything to wait for is up to firmware-fence-waits (R20). */
 void fp_runtime_firmware_call(unsigned long cpus, void (*fn)(void *), void *arg)
 {
+	fp_builtin_pin(1);
 	fp_builtin_firmware_send(cpus, fn, arg);
 	fp_builtin_await_calls(FP_LEVEL_FIRMWARE);
+	fp_builtin_pin(0);
+}
+
+static void fp_move_task(fp_hook_t out, fp_hook_t in)
+{
+	if (out)
+		out();
+	fp_builtin_depart();
+	if (in)
+		in();
+}
+
+void fp_runtime_migratable(unsigned int moves, fp_hook_t out, fp_hook_t in)
+{
+	fp_builtin_migratable(moves, fp_move_task, out, in);
 }

@@ -24,6 +24,11 @@
 #define preempt_enable_no_resched() preempt_enable()
 #define preemptible() (!preempt_count() && !irqs_disabled())
 
+/* The only softirqs are RCU's callbacks. Weak, so that all units share the counts. */
+__attribute__((weak)) FP_GHOST unsigned int fp_softirqs_off[FP_CPUS];
+#define local_bh_disable() (preempt_disable(), (void)fp_softirqs_off[fp_builtin_cpu()]++)
+#define local_bh_enable() (fp_softirqs_off[fp_builtin_cpu()]--, preempt_enable())
+
 #define smp_processor_id() fp_builtin_cpu()
 #define raw_smp_processor_id() smp_processor_id()
 #define get_cpu() (preempt_disable(), smp_processor_id())

@@ -44,8 +44,22 @@
 #define raw_cpu_dec __this_cpu_dec
 #define raw_cpu_read __this_cpu_read
 #define raw_cpu_write __this_cpu_write
-#define this_cpu_read __this_cpu_read
-#define this_cpu_write __this_cpu_write
+
+/* These two are safe from a move between finding the CPU's copy and using it. */
+#define this_cpu_read(variable)                                               \
+	({                                                                    \
+		fp_builtin_pin(true);                                         \
+		FP_UNQUALIFIED(variable) fp_read = __this_cpu_read(variable); \
+		fp_builtin_pin(false);                                        \
+		fp_read;                                                      \
+	})
+#define this_cpu_write(variable, value)                        \
+	({                                                     \
+		FP_UNQUALIFIED(variable) fp_written = (value); \
+		fp_builtin_pin(true);                          \
+		__this_cpu_write(variable, fp_written);        \
+		fp_builtin_pin(false);                         \
+	})
 
 /* `statement` may use fp_own, fp_old and fp_value, and `result` too. */
 #define FP_OWN(variable, value, statement, result)              \

@@ -9,6 +9,8 @@
 #define rcu_read_unlock() preempt_enable()
 #define rcu_read_lock_sched() rcu_read_lock()
 #define rcu_read_unlock_sched() rcu_read_unlock()
+#define rcu_read_lock_bh() local_bh_disable()
+#define rcu_read_unlock_bh() local_bh_enable()
 #define rcu_dereference(pointer) READ_ONCE(pointer)
 #define rcu_dereference_sched(pointer) READ_ONCE(pointer)
 #define rcu_dereference_raw(pointer) READ_ONCE(pointer)
@@ -27,8 +29,10 @@
 static inline void synchronize_rcu(void)
 {
 	smp_mb();
+	fp_builtin_pin(true);
 	fp_builtin_begin_grace_period();
 	fp_builtin_await_grace_period();
+	fp_builtin_pin(false);
 }
 
 #define synchronize_rcu_expedited() synchronize_rcu()
@@ -38,7 +42,20 @@ struct rcu_head {
 	void (*func)(struct rcu_head *head);
 };
 
-/* Not modelled: a program that reaches it is refused. */
-void call_rcu(struct rcu_head *head, void (*func)(struct rcu_head *head));
+/* It comes as an interrupt, so the runs in which it would break into a _bh section are dropped. */
+static inline void fp_rcu_callback(void *argument)
+{
+	struct rcu_head *head = argument;
+
+	fp_assume(!fp_softirqs_off[fp_builtin_cpu()]);
+	head->func(head);
+}
+
+static inline void call_rcu(struct rcu_head *head, void (*func)(struct rcu_head *head))
+{
+	head->func = func;
+	smp_mb();
+	fp_builtin_call_after_grace_period(fp_rcu_callback, head);
+}
 
 #endif

@@ -119,7 +119,7 @@ static inline int smp_call_function_single_async(int cpu, call_single_data_t *cs
 		fp_call_here(fp_run_csd, csd);
 	} else {
 		smp_mb();
-		fp_builtin_send_ipi(cpu, fp_run_csd, csd, FP_CALL_BARE);
+		fp_builtin_send_ipi(cpu, fp_run_csd, csd, FP_CALL_QUEUED);
 	}
 	put_cpu();
 	return 0;

@@ -20,10 +20,13 @@ typedef struct raw_spinlock {
 #define spin_lock_init(lock) ((void)((lock)->locked = 0))
 #define spin_is_locked(lock) (READ_ONCE((lock)->locked) != 0)
 
+#define fp_take_lock(lock) fp_builtin_lock(&(lock)->locked, sizeof(int), FP_LOCK_ORDER)
+#define fp_drop_lock(lock) smp_store_release(&(lock)->locked, 0)
+
 static inline void spin_lock(spinlock_t *lock)
 {
 	preempt_disable();
-	fp_builtin_lock(&lock->locked, sizeof(lock->locked), FP_LOCK_ORDER);
+	fp_take_lock(lock);
 }
 
 static inline int spin_trylock(spinlock_t *lock)
@@ -37,7 +40,7 @@ static inline int spin_trylock(spinlock_t *lock)
 
 static inline void spin_unlock(spinlock_t *lock)
 {
-	smp_store_release(&lock->locked, 0);
+	fp_drop_lock(lock);
 	preempt_enable();
 }
 
@@ -48,9 +51,8 @@ static inline void spin_unlock(spinlock_t *lock)
 #define spin_trylock_irqsave(lock, flags) \
 	(local_irq_save(flags), spin_trylock(lock) || (local_irq_restore(flags), 0))
 #define spin_trylock_irq(lock) (local_irq_disable(), spin_trylock(lock) || (local_irq_enable(), 0))
-/* There are no softirqs to hold off. */
-#define spin_lock_bh(lock) spin_lock(lock)
-#define spin_unlock_bh(lock) spin_unlock(lock)
+#define spin_lock_bh(lock) (local_bh_disable(), fp_take_lock(lock))
+#define spin_unlock_bh(lock) (fp_drop_lock(lock), local_bh_enable())
 #define spin_lock_nested(lock, subclass) spin_lock(lock)
 #define assert_spin_locked(lock) fp_assert(spin_is_locked(lock))
 #define lockdep_assert_held(lock) ((void)0)

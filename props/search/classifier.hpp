@@ -1,0 +1,42 @@
+// How each step of a search moves: the model's rules, and what has been learned of the accesses.
+#pragma once
+
+#include <flushproof/mover.hpp>
+
+#include "props/search/privacy.hpp"
+#include "props/search/state.hpp"
+
+namespace flushproof::props {
+
+enum class Fusion : std::uint8_t {
+  none,
+  /// Only steps that move whatever memory is shared. Good for sampling, and no proof.
+  certain,
+  /// Private accesses too. The search must heed Explorer::claim_broken().
+  optimistic,
+};
+
+class Classifier {
+ public:
+  Classifier(const System& system, Fusion fusion)
+      : fusion_(fusion), movers_(*system.program, system.platform.switches()) {}
+
+  /// `cpu`'s thread has not gone past `offer`, though its hart may have.
+  Mover of(const State& state, Cpu cpu, const Offer& offer);
+  /// Whether `write` may as well leave `cpu`'s buffer now.
+  bool is_unobserved(Cpu cpu, const Buffered& write);
+
+  [[nodiscard]] bool claim_broken() const { return privacy_.claim_broken(); }
+  void withdraw_claims() { privacy_.withdraw_claims(); }
+
+ private:
+  Mover of_access(const State& state, Cpu cpu, const Offer& offer, const Access& access);
+  Mover of_other(const State& state, Cpu cpu, const Offer& offer);
+  bool races_with_handler(const State& state, Cpu cpu, const Offer& offer);
+
+  Fusion fusion_;
+  Movers movers_;
+  Privacy privacy_;
+};
+
+}  // namespace flushproof::props
