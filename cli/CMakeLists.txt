@@ -1,6 +1,7 @@
 flushproof_library(cli -O0
   commands.cpp
   job.cpp
+  litmus.cpp
   main_job.cpp
   options.cpp
   parse.cpp

@@ -10,5 +10,6 @@ Exit list();
 Exit check(const Invocation& invocation);
 Exit assumptions(const Invocation& invocation);
 Exit replay(const Invocation& invocation);
+Exit litmus(const Invocation& invocation);
 
 }  // namespace flushproof::cli

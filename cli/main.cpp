@@ -15,6 +15,7 @@ Exit dispatch(const Invocation& invocation) {
   if (invocation.command == "check") return check(invocation);
   if (invocation.command == "assumptions") return assumptions(invocation);
   if (invocation.command == "replay") return replay(invocation);
+  if (invocation.command == "litmus") return litmus(invocation);
   return main_job();
 }
 

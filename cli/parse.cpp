@@ -22,14 +22,18 @@ constexpr const char* examples = R"(Examples:
   flushproof assumptions x86-shootdown --variant pruned --engine z3
   flushproof check mine.c --memory sc --engine random --json > result.json
   flushproof replay result.json
+  flushproof litmus --memory tso examples/litmus/*.litmus
 
 Exit status: 0 holds, holds-bounded or not-found; 1 violated; 2 bad input;
 3 vacuous or inconclusive; 4 internal error.)";
 
+constexpr std::array<std::string_view, 4> litmus_options{"--memory", "--no-reduce", "--timeout",
+                                                         "--max-memory"};
+
 template <class Wanted>
 void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
   for (const OptionInfo& info : option_table) {
-    if (!is_wanted(info.role)) continue;
+    if (!is_wanted(info)) continue;
     const std::string name(info.name);
     const std::string help(info.help);
     const auto store = [&given, name](const CLI::results_t& values) {
@@ -48,12 +52,8 @@ void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
 }  // namespace
 
 Invocation parse(const std::vector<std::string>& arguments) {
-  if (!arguments.empty()) {
-    for (const std::string_view later : {"review", "litmus"}) {
-      if (arguments.front() == later)
-        throw Refusal("this version has no `" + arguments.front() + "` command");
-    }
-  }
+  if (!arguments.empty() && arguments.front() == "review")
+    throw Refusal("this version has no `review` command");
 
   Invocation invocation;
   CLI::App app(overview, "flushproof");
@@ -68,12 +68,19 @@ Invocation parse(const std::vector<std::string>& arguments) {
     command
         ->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
         ->type_name("");
-    add_options(*command, invocation.given,
-                [&](Role role) { return command == check || role != Role::output; });
+    add_options(*command, invocation.given, [&](const OptionInfo& info) {
+      return command == check || info.role != Role::output;
+    });
   }
   CLI::App* replay = app.add_subcommand("replay", "Run a stored trace again");
   replay->add_option("FILE.json", invocation.subject, "the output of check --json")->type_name("");
-  add_options(*replay, invocation.given, [](Role role) { return role == Role::reporting; });
+  add_options(*replay, invocation.given,
+              [](const OptionInfo& info) { return info.role == Role::reporting; });
+  CLI::App* litmus = app.add_subcommand("litmus", "Run RISC-V litmus tests on a memory model");
+  litmus->add_option("FILE", invocation.files, "tests, as herd7 reads them")->type_name("");
+  add_options(*litmus, invocation.given, [](const OptionInfo& info) {
+    return std::ranges::count(litmus_options, info.name) > 0;
+  });
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -85,10 +92,14 @@ Invocation parse(const std::vector<std::string>& arguments) {
     throw Refusal(std::string(error.what()) + "\n  help: see --help");
   }
   for (const CLI::App* command : app.get_subcommands()) invocation.command = command->get_name();
-  if (invocation.subject.empty() && !invocation.command.empty() && invocation.command != "list") {
-    throw Refusal(invocation.command + " needs a " + (replay->parsed() ? "FILE.json" : "TARGET") +
-                  "\n  help: see --help");
-  }
+  const auto require = [&](const CLI::App* command, bool given, const std::string& what) {
+    if (command->parsed() && !given)
+      throw Refusal(invocation.command + " needs a " + what + "\n  help: see --help");
+  };
+  for (const CLI::App* command : {check, assumptions})
+    require(command, !invocation.subject.empty(), "TARGET");
+  require(replay, !invocation.subject.empty(), "FILE.json");
+  require(litmus, !invocation.files.empty(), "FILE");
   return invocation;
 }
 
@@ -96,7 +107,9 @@ Given parse_defaults(const std::string& line) {
   Given given;
   CLI::App app;
   app.set_help_flag();
-  add_options(app, given, [](Role role) { return role != Role::target && role != Role::output; });
+  add_options(app, given, [](const OptionInfo& info) {
+    return info.role != Role::target && info.role != Role::output;
+  });
   try {
     app.parse(line);
   } catch (const CLI::Error& error) {

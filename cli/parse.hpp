@@ -13,6 +13,8 @@ struct Invocation {
   std::string command{};
   /// The target, or the file to replay.
   std::string subject{};
+  /// For `litmus`.
+  std::vector<std::string> files{};
   Given given{};
   /// Set for --help and --version: print it, and do nothing else.
   std::string text{};

@@ -3,6 +3,10 @@ flushproof_library(front -O1
   analysis/liveness.cpp
   analysis/reach.cpp
   compiler.cpp
+  litmus/assembly.cpp
+  litmus/lower.cpp
+  litmus/parser.cpp
+  litmus/scanner.cpp
   lower/calls.cpp
   lower/function.cpp
   lower/memory.cpp

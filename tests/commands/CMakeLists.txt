@@ -4,6 +4,7 @@ flushproof_test(command_test
   ../support/command.cpp
   files_test.cpp
   limits_test.cpp
+  litmus_test.cpp
   options_test.cpp
   patch_test.cpp
   protocols_test.cpp
@@ -19,6 +20,7 @@ flushproof_test(command_test
 target_link_libraries(command_test PRIVATE test_process nlohmann_json::nlohmann_json)
 target_compile_definitions(command_test PRIVATE
   FLUSHPROOF_BINARY="$<TARGET_FILE:flushproof>"
+  FLUSHPROOF_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
   FLUSHPROOF_PROTOCOLS="${PROJECT_SOURCE_DIR}/protocols"
   HOST_C_COMPILER="${CMAKE_C_COMPILER}")
 add_dependencies(command_test flushproof)

@@ -1,0 +1,296 @@
+// A file has a header, an initial state in braces, a column of code per thread, and a condition.
+#include "front/litmus/parser.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <array>
+
+#include "front/litmus/assembly.hpp"
+#include "front/source/text.hpp"
+
+namespace flushproof::front::litmus {
+namespace {
+
+constexpr std::size_t max_terms = 1UL << 16;
+constexpr unsigned max_nesting = 256;
+constexpr Scalar pointer_type{64, false};
+
+std::optional<Scalar> find_type(std::string_view name) {
+  if (name == "char") return Scalar{8, true};
+  if (name == "short") return Scalar{16, true};
+  if (name == "int") return Scalar{32, true};
+  if (name == "long" || name == "intptr_t") return Scalar{64, true};
+  if (name == "uintptr_t") return pointer_type;
+  for (const unsigned bits : {8U, 16U, 32U, 64U}) {
+    const std::string spelling = "int" + std::to_string(bits) + "_t";
+    if (name == spelling || name == "u" + spelling) return Scalar{bits, name == spelling};
+  }
+  return std::nullopt;
+}
+
+class Parser {
+ public:
+  Parser(const std::string& path, std::string_view text) : scanner_(path, text) {}
+
+  Source run() {
+    read_header();
+    read_initial_state();
+    read_thread_names();
+    while (!at_end_of_code()) read_row();
+    read_final_part();
+    check_names();
+    return std::move(source_);
+  }
+
+ private:
+  void read_header() {
+    if (!scanner_.accept("RISCV")) scanner_.expected("\"RISCV\", the only architecture supported");
+    const bool has_name = scanner_.line() == scanner_.last_line();
+    llvm::StringRef name = has_name ? scanner_.take_until(" \t\r\n\"{") : "";
+    name.consume_back(".litmus");
+    if (name.empty() || !std::ranges::all_of(name, llvm::isPrint))
+      scanner_.refuse("expected the test's name, in ASCII, after \"RISCV\"");
+    source_.name = name;
+
+    // Descriptions and KEY=VALUE lines are for people and other tools, but for one.
+    while (!scanner_.accept("{")) {
+      if (scanner_.peek().empty()) scanner_.expected("the initial state, in braces");
+      if (scanner_.peek() == "\"") {
+        scanner_.take_string();
+      } else if (const bool is_variant = scanner_.take() == "Variant"; scanner_.peek() == "=") {
+        const std::string_view value = trim(scanner_.take_until("\n").substr(1));
+        if (is_variant && value != "mixed") scanner_.refuse("unsupported variant " + quote(value));
+      }
+    }
+  }
+
+  void read_initial_state() {
+    while (!scanner_.accept("}")) {
+      if (scanner_.accept(";")) continue;
+      read_declaration();
+      if (scanner_.peek() != "}") scanner_.expect(";");
+    }
+    scanner_.accept(";");
+  }
+
+  /// [TYPE] [*] PLACE [= VALUE]
+  void read_declaration() {
+    const std::string_view first = scanner_.peek();
+    const std::optional<Scalar> type = read_type();
+    const Place place = read_place();
+    if (!type && (scanner_.at_word() || scanner_.at_number()) &&
+        scanner_.line() == scanner_.last_line() && !place.thread) {
+      scanner_.refuse("unsupported type " + quote(first));
+    }
+    Declaration& declared = source_.declared[place];
+    if (type && std::exchange(declared.type, type).value_or(*type) != *type)
+      scanner_.refuse("it already has another type");
+    if (!scanner_.accept("=")) return;
+    const std::uint64_t value = read_value();
+    if (std::exchange(declared.value, value).value_or(value) != value)
+      scanner_.refuse("it already has another initial value");
+    if (place.thread && place.index == 0 && value != 0) scanner_.refuse("x0 is always 0");
+  }
+
+  std::optional<Scalar> read_type() {
+    std::optional<Scalar> type = find_type(scanner_.peek());
+    if (type) scanner_.take();
+    while (scanner_.accept("*")) type = pointer_type;
+    return type;
+  }
+
+  /// 0:x5, P0:x5, x or [x]
+  Place read_place() {
+    if (scanner_.accept("[")) {
+      const Place place = location_called(scanner_.word("a location"));
+      scanner_.expect("]");
+      return place;
+    }
+    const std::string_view name = read_atom("a register or a location");
+    if (scanner_.accept(":")) return read_register_of(name);
+    return location_called(name);
+  }
+
+  std::string_view read_atom(std::string_view what) {
+    return scanner_.at_number() ? scanner_.take() : scanner_.word(what);
+  }
+
+  Place read_register_of(llvm::StringRef name) {
+    Cpu thread = 0;
+    name.consume_front("P");
+    if (name.getAsInteger(10, thread)) scanner_.refuse(quote(name) + " is no thread's number");
+    thread_named_at_.try_emplace(thread, scanner_.last_line());
+    return {thread, read_register(scanner_)};
+  }
+
+  Place location_called(std::string_view name) {
+    if (!llvm::isAlpha(name[0]) && name[0] != '_')
+      scanner_.refuse("expected a register or a location, but found " + quote(name));
+    if (scanner_.peek() == "[") scanner_.refuse("arrays are not supported");
+    auto& names = source_.locations;
+    const auto index = static_cast<std::uint32_t>(std::ranges::find(names, name) - names.begin());
+    if (index == max_locations) refuse_over(max_locations, "locations");
+    if (index == names.size()) names.emplace_back(name);
+    return {.index = index};
+  }
+
+  /// A number, or a location's address.
+  std::uint64_t read_value() {
+    if (scanner_.at_number()) return scanner_.number();
+    scanner_.accept("&");
+    return location_address(location_called(scanner_.word("a number or a location")).index);
+  }
+
+  void read_thread_names() {
+    do {
+      scanner_.expect("P" + std::to_string(source_.threads.size()));
+      if (source_.threads.size() == max_cpus) refuse_over(max_cpus, "threads");
+      source_.threads.emplace_back();
+    } while (scanner_.accept("|"));
+    scanner_.expect(";");
+  }
+
+  [[nodiscard]] bool at_end_of_code() const {
+    constexpr std::array<std::string_view, 6> ends{"",       "locations", "filter",
+                                                   "exists", "forall",    "~"};
+    return std::ranges::count(ends, scanner_.peek()) > 0;
+  }
+
+  void read_row() {
+    const std::size_t threads = source_.threads.size();
+    for (std::size_t thread = 0; thread < threads; ++thread) {
+      read_cell(source_.threads[thread]);
+      const bool is_last = thread + 1 == threads;
+      if (scanner_.accept(is_last ? "|" : ";")) {
+        scanner_.refuse(std::string("this row has too ") + (is_last ? "many" : "few") +
+                        " columns: expected " + std::to_string(threads));
+      }
+      scanner_.expect(is_last ? ";" : "|");
+    }
+  }
+
+  /// Any number of labels, and then at most one instruction.
+  void read_cell(Column& column) {
+    while (scanner_.peek() != "|" && scanner_.peek() != ";") {
+      const std::uint32_t line = scanner_.line();
+      const std::string_view word = scanner_.word("an instruction");
+      if (++instructions_ > max_instructions)
+        refuse_over(max_instructions, "instructions and labels");
+      if (!scanner_.accept(":")) {
+        column.statements.emplace_back(read_instruction(scanner_, word)).line = line;
+        return;
+      }
+      if (!column.labels.emplace(word, column.statements.size()).second)
+        scanner_.refuse("this thread already has a label " + quote(word));
+    }
+  }
+
+  void read_final_part() {
+    if (scanner_.accept("locations")) read_locations();
+    if (scanner_.accept("filter")) read_disjunction(source_.filter);
+    const bool negated = scanner_.accept("~");
+    if (!scanner_.accept("exists") && (negated || !scanner_.accept("forall")))
+      scanner_.expected("a condition: exists, ~exists or forall");
+    read_disjunction(source_.condition);
+    scanner_.accept(";");
+    if (!scanner_.peek().empty()) scanner_.expected("the end of the file");
+  }
+
+  /// They only add columns to herd7's list of final states.
+  void read_locations() {
+    scanner_.expect("[");
+    while (!scanner_.accept("]")) {
+      read_place();
+      read_type();
+      if (scanner_.peek() != "]") scanner_.expect(";");
+    }
+  }
+
+  // From loosest to tightest, herd7 has \/, /\, => and ~.
+  void read_disjunction(Proposition& terms) {
+    read_conjunction(terms);
+    while (scanner_.accept("\\/")) {
+      read_conjunction(terms);
+      terms.push_back({Term::Kind::either});
+    }
+  }
+
+  void read_conjunction(Proposition& terms) {
+    read_implication(terms);
+    while (scanner_.accept("/\\")) {
+      read_implication(terms);
+      terms.push_back({Term::Kind::both});
+    }
+  }
+
+  void read_implication(Proposition& terms) {
+    const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
+    read_negation(terms);
+    if (!scanner_.accept("=>")) return;
+    terms.push_back({Term::Kind::negation});
+    read_implication(terms);
+    terms.push_back({Term::Kind::either});
+  }
+
+  void read_negation(Proposition& terms) {
+    if (nesting_ > max_nesting) refuse_over(max_nesting, "levels in a condition");
+    if (terms.size() > max_terms) refuse_over(max_terms, "terms in a condition");
+    bool negated = false;
+    while (scanner_.accept("~") || scanner_.accept("not")) negated = !negated;
+    if (scanner_.accept("(")) {
+      read_disjunction(terms);
+      scanner_.expect(")");
+    } else if (scanner_.peek() == "true" || scanner_.peek() == "false") {
+      terms.push_back({.value = scanner_.take() == "true" ? 1U : 0U});
+    } else {
+      read_comparison(terms);
+    }
+    if (negated) terms.push_back({Term::Kind::negation});
+  }
+
+  void read_comparison(Proposition& terms) {
+    const Place place = read_place();
+    const bool differs = scanner_.accept("!=") || scanner_.accept("<>");
+    if (!differs && !scanner_.accept("==")) scanner_.expect("=");
+    const std::string_view first = scanner_.peek();
+    Scanner ahead = scanner_;
+    ahead.take();
+    if (place.thread && ahead.accept(":")) {
+      scanner_ = ahead;
+      terms.push_back({Term::Kind::same_registers, place, read_register_of(first)});
+    } else {
+      terms.push_back({.kind = Term::Kind::has_value, .place = place, .value = read_value()});
+    }
+    if (differs) terms.push_back({Term::Kind::negation});
+  }
+
+  void check_names() const {
+    for (const auto& [thread, line] : thread_named_at_) {
+      if (thread >= source_.threads.size())
+        scanner_.refuse("there is no thread " + std::to_string(thread), line);
+    }
+    for (const Column& column : source_.threads) {
+      for (const Statement& statement : column.statements) {
+        if (statement.kind == Statement::Kind::branch && !column.labels.contains(statement.label))
+          scanner_.refuse("this thread has no label " + quote(statement.label), statement.line);
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_over(std::size_t limit, const std::string& what) const {
+    scanner_.refuse("over the limit of " + std::to_string(limit) + " " + what);
+  }
+
+  Scanner scanner_;
+  Source source_;
+  std::map<Cpu, std::uint32_t> thread_named_at_;
+  std::size_t instructions_ = 0;
+  unsigned nesting_ = 0;
+};
+
+}  // namespace
+
+Source parse(const std::string& path) { return Parser(path, read_text(path, "litmus test")).run(); }
+
+}  // namespace flushproof::front::litmus

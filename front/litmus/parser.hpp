@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "front/litmus/syntax.hpp"
+
+namespace flushproof::front::litmus {
+
+/// Throws Refusal, with FILE:LINE.
+Source parse(const std::string& path);
+
+}  // namespace flushproof::front::litmus
