@@ -132,3 +132,10 @@ static void switch_mm(struct mm_struct *prev, struct mm_struct *next, struct tas
 	if (next != prev)
 		check_and_switch_context(next);
 }
+
+static void flush_tlb_mm(struct mm_struct *mm)
+{
+	wmb(); /* R7 */
+	fp_flush_tlb(ctxid2asid(atomic64_read(&mm->context.id)), FP_ALL, FP_BROADCAST);
+	fp_flush_wait();
+}

@@ -11,6 +11,9 @@
 #ifndef ROLLOVERS
 #define ROLLOVERS 1 /* at most */
 #endif
+#ifndef UNMAP
+#define UNMAP 0 /* 1: once, a CPU unmaps the page of the mm that it runs, and flushes that ASID */
+#endif
 #if MMS < 2 || MMS > 8
 #error MMS must be from 2 to 8
 #endif
@@ -36,7 +39,11 @@ static void begin_rollover(void)
 
 #include "kernel.c"
 
+#define VA 0x1000
+
 static struct mm_struct mm[MMS];
+static fp_pte_t *pte[MMS];
+static FP_GHOST bool unmapped;
 
 void fp_setup(void)
 {
@@ -46,7 +53,7 @@ void fp_setup(void)
 
 	for (unsigned int i = 0; i < MMS; i++) {
 		mm[i].pgd = fp_alloc_table(roots[i]);
-		fp_map(mm[i].pgd, 0x1000, fp_alloc_page("page"), FP_READ | FP_WRITE);
+		pte[i] = fp_map(mm[i].pgd, VA, fp_alloc_page("page"), FP_READ | FP_WRITE);
 	}
 	boot();
 }
@@ -71,6 +78,18 @@ static void context_switch(struct mm_struct *prev, struct mm_struct *next)
 	local_irq_enable();
 }
 
+/* This fails if a CPU runs the mm under any ASID but its present one. */
+static void unmap(struct mm_struct *running)
+{
+	unmapped = true;
+	fp_retire(running->pgd, VA);
+	WRITE_ONCE(*pte[running - mm], 0);
+	flush_tlb_mm(running);
+	fp_promise(running->pgd);
+	fp_enter_user(running->pgd);
+	fp_leave_user();
+}
+
 void fp_main(unsigned int cpu)
 {
 	struct mm_struct *prev = NULL;
@@ -81,6 +100,8 @@ void fp_main(unsigned int cpu)
 		context_switch(prev, next);
 		fp_enter_user(next->pgd);
 		fp_leave_user();
+		if (UNMAP && fp_choose(2) && !unmapped)
+			unmap(next);
 		prev = next;
 	}
 }

@@ -10,6 +10,8 @@
 #include <asm/sysreg.h>
 #include <instructions.h>
 
+#include "include/linux/sizes.h"
+
 #include "arch/arm64/include/asm/tlbflush.h"
 
 #include "arch/arm64/include/asm/mmu_context.h"

@@ -33,14 +33,16 @@ static DEFINE_PER_CPU(struct task_struct, current_task);
 #define mmap_write_unlock(mm) spin_unlock(&(mm)->mmap_lock)
 
 /* The scenario is the page allocator. */
-static struct page *virt_to_page(void *address);
-static void free_unref_page(struct page *page);
+struct page *virt_to_page(void *address);
+static void release_page(struct page *page);
 
 static void put_page(struct page *page)
 {
 	if (atomic_dec_and_test(&page->_refcount))
-		free_unref_page(page);
+		release_page(page);
 }
+
+#define gup_put_page(page, gup_flags) put_page(page)
 
 static struct page *gup_page(struct mm_struct *mm, unsigned long address)
 {

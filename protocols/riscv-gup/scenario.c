@@ -12,6 +12,9 @@
 #ifndef RCU
 #define RCU 1 /* 0: a table is freed without a grace period */
 #endif
+#ifndef GUP_FLAGS
+#define GUP_FLAGS FOLL_GET /* a tree has others, such as FOLL_PIN */
+#endif
 
 #include "kernel.c"
 
@@ -28,13 +31,13 @@ static struct page data_page;
 static FP_GHOST unsigned int still_loading = FP_CPUS;
 static FP_GHOST bool is_free;
 
-static struct page *virt_to_page(void *address)
+struct page *virt_to_page(void *address)
 {
 	fp_assert(address == data);
 	return &data_page;
 }
 
-static void free_unref_page(struct page *page)
+static void release_page(struct page *page)
 {
 	fp_free_page(data);
 	is_free = true;
@@ -112,11 +115,11 @@ static void pin_and_read(void)
 {
 	struct page *page;
 
-	if (!gup_fast(VA, VA + PAGE_SIZE, FOLL_GET, &page))
+	if (!gup_fast(VA, VA + PAGE_SIZE, GUP_FLAGS, &page))
 		return;
 	(void)READ_ONCE(*(char *)data);
 	fp_cover("a page is pinned");
-	put_page(page);
+	gup_put_page(page, GUP_FLAGS);
 }
 
 void fp_main(unsigned int cpu)

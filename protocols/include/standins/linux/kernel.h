@@ -3,6 +3,8 @@
 #define FP_STANDIN_KERNEL_H
 
 #include <flushproof.h>
+#include <limits.h>
+#include <linux/align.h>
 #include <linux/minmax.h>
 #include <linux/types.h>
 
@@ -28,11 +30,13 @@
 #define noinline
 #define noinstr
 #define notrace
+#define __bitwise
 #define __cold
 #define __force
 #define __initdata
 #define __iomem
 #define __meminit
+#define __meminitdata
 #define __must_check
 #define __user
 #define data_race(expression) (expression)
@@ -63,6 +67,9 @@
 #define VM_WARN_ON_ONCE BUG_ON
 #define VM_WARN WARN
 #define VM_WARN_ONCE WARN
+/* Linux leaves these to the optimiser, so their conditions need not be constants in C. */
+#undef BUILD_BUG_ON
+#define BUILD_BUG_ON BUG_ON
 #define BUILD_BUG() BUG()
 #define might_sleep() fp_assert(preemptible())
 #define lockdep_assert_irqs_disabled() fp_assert(irqs_disabled())

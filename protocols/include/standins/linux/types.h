@@ -4,6 +4,10 @@
 
 #include <flushproof.h>
 
+#define U16_MAX UINT16_MAX
+#define U32_MAX UINT32_MAX
+#define U64_MAX UINT64_MAX
+
 typedef u64 phys_addr_t;
 typedef unsigned long pgoff_t;
 typedef unsigned int gfp_t;

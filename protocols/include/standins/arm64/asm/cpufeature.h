@@ -3,8 +3,11 @@
 
 #define alternative_has_cap_likely(capability) false
 #define alternative_has_cap_unlikely(capability) false
+#define alternative_has_feature_likely(capability) false
+#define alternative_has_feature_unlikely(capability) false
 #define cpus_have_cap(capability) false
 #define cpus_have_const_cap(capability) false
 #define cpus_have_final_cap(capability) false
 #define system_supports_tlb_range() false
+#define system_uses_hw_pan() false
 #define system_uses_ttbr0_pan() false

@@ -1,0 +1,2 @@
+/* Stand-in: a panic is an assertion. */
+#define cpu_panic_kernel() BUG()

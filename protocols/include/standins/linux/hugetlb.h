@@ -1,0 +1,3 @@
+/* Stand-in: there are no large pages (R11). */
+#define is_vm_hugetlb_page(vma) false
+#define pgd_write(pgd) (BUG(), false)
