@@ -66,9 +66,19 @@ TEST(Options, ContradictionsNameBothSides) {
                          {"--assume cnp", "--deny smt-shared-tlb"}));
 }
 
-TEST(Options, AModelThatIsNotBuiltIsNeverSwappedForAnother) {
-  EXPECT_TRUE(is_refused(flushproof({"check", "riscv-icache"}), {"weak", "--memory sc"}));
-  EXPECT_TRUE(is_refused(flushproof({"check", "x86-shootdown", "--memory", "tso"}), {"tso"}));
+TEST(Options, MemoryIsTheArchitecturesOwnUnlessItIsGiven) {
+  Folder folder;
+  const std::string file = folder.write("test.c", empty_main);
+  const auto memory = [&](const std::string& options) {
+    const Finished run = flushproof(Words{"check", "--json", file} + words_of(options));
+    return nlohmann::json::parse(run.out).at("memory").get<std::string>() +
+           (run.err.find("warning") == std::string::npos ? "" : ", with a warning");
+  };
+  EXPECT_EQ(memory("--arch riscv"), "weak");
+  EXPECT_EQ(memory("--arch x86"), "tso");
+  EXPECT_EQ(memory("--arch arm64"), "weak");
+  EXPECT_EQ(memory("--arch arm64 --memory tso"), "tso");
+  EXPECT_EQ(memory("--arch x86 --memory weak"), "weak, with a warning");
 }
 
 TEST(Options, AssumingASharedTlbWithoutSiblingsWarns) {

@@ -1,7 +1,7 @@
 # Parsing the headers costs more than any one test file, so files are compiled in groups. Names in
 # their anonymous namespaces must differ within a group.
-set(rule_tests icache_test.cpp invalidation_test.cpp memory_test.cpp promise_test.cpp
-               reflect_test.cpp requests_test.cpp translation_test.cpp)
+set(rule_tests buffer_test.cpp icache_test.cpp invalidation_test.cpp memory_test.cpp
+               promise_test.cpp reflect_test.cpp requests_test.cpp translation_test.cpp)
 set(property_tests footprint_test.cpp random.cpp reference_test.cpp values_test.cpp)
 set(z3_tests z3_test.cpp)
 

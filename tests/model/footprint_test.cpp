@@ -22,6 +22,7 @@ Rig spliced(const Rig& inside, Rig outside, const Footprint& parts, Cpu cpu) {
   if (parts.memory) outside.machine.memory = inside.machine.memory;
   if (parts.paging) outside.machine.paging = inside.machine.paging;
   if (parts.requests) outside.machine.requests = inside.machine.requests;
+  if (parts.backlogs) outside.machine.backlogs = inside.machine.backlogs;
   for (Cpu each = 0; each < inside.machine.cpus(); ++each) {
     if (each == cpu ? parts.own_hart : parts.other_harts) {
       outside.machine.harts[each] = inside.machine.harts[each];
@@ -43,14 +44,15 @@ Lines leaks(Rig rig, const Rig& other, Cpu cpu, const Op<>& operation, const Foo
 }
 
 RC_GTEST_PROP(Footprints, HoldAllThatAnOperationReadsOrWrites, ()) {
-  const Options options = random_options(Dice{*numbers()});
+  Options options = random_options(Dice{*numbers()});
+  options.memory = *rc::gen::element(MemoryModel::sc, MemoryModel::tso, MemoryModel::weak);
   const Rig other = after_script(options, *scripts(40));
   Rig rig = after_script(options, {});
   const Script script = *scripts(80);
   for (const std::uint64_t number : script) {
     const auto [cpu, operation] = random_move(rig, Dice{number});
     RC_LOG() << "CPU " << cpu << ": " << describe(operation) << '\n';
-    RC_ASSERT(leaks(rig, other, cpu, operation, footprint<Concrete>(operation)) == Lines{});
+    RC_ASSERT(leaks(rig, other, cpu, operation, footprint(operation, options.memory)) == Lines{});
     rig.perform(cpu, operation);
   }
 }

@@ -54,20 +54,21 @@ Op<> memory_op(Dice& dice) {
   const Extent at = dice.among(
       std::array{variable, Extent{variable.address + 7, 2}, local, Extent{data_pages[0], 4}});
   const std::uint64_t value = dice.below(3);
+  const Order order = dice.flip() ? Order::relaxed : static_cast<Order>(dice.below(8));
   switch (dice.below(8)) {
-    case 0: return op::Load{at, Order::acquire};
-    case 1: return op::Store<>{at, value, Order::release};
-    case 2: return op::Update<>{at, dice.flip() ? Alu::add : Alu::bit_xor, value, Order::full};
-    case 3: return op::CompareExchange<>{at, dice.below(2), value, Order::full};
-    case 4: return op::Lock{at, Order::acquire};
+    case 0: return op::Load{at, order};
+    case 1: return op::Store<>{at, value, order};
+    case 2: return op::Update<>{at, dice.flip() ? Alu::add : Alu::bit_xor, value, order};
+    case 3: return op::CompareExchange<>{at, dice.below(2), value, order};
+    case 4: return op::Lock{at, order};
     case 5: return op::BeginLocal{local};
-    case 6: return op::EndLocal{local};
-    default: return op::Fence{Barrier::full};
+    case 6: return dice.flip() ? Op<>{op::EndLocal{local}} : op::Drain{0};
+    default: return op::Fence{static_cast<Barrier>(dice.below(7))};
   }
 }
 
 Op<> hart_op(Dice& dice) {
-  switch (dice.below(9)) {
+  switch (dice.below(12)) {
     case 0: return op::SetIrqs{dice.flip()};
     case 1: return op::ReadIrqs{};
     case 2: return op::SetPreemption{dice.flip()};
@@ -76,6 +77,9 @@ Op<> hart_op(Dice& dice) {
     case 5: return op::LeaveUser{};
     case 6: return op::BeginGracePeriod{};
     case 7: return op::AwaitGracePeriod{};
+    case 8: return op::CallAfterGracePeriod{handler, 0};
+    case 9: return op::ReadCpu{};
+    case 10: return op::SwitchTask{Handover::resume, {false, 0, dice.flip(), 0, false, false}};
     default: return op::ReadAssumption{dice.among(known_assumptions).assumption};
   }
 }
@@ -143,6 +147,9 @@ std::pair<Cpu, Op<>> random_move(const Rig& rig, Dice dice) {
   if (!broadcasts.empty() && dice.below(4) == 0) {
     const Broadcast& message = broadcasts[dice.below(broadcasts.size())].first;
     return {message.target, op::Receive{message}};
+  }
+  if (!rig.machine.backlogs.empty() && !rig.buffer(cpu).empty() && dice.below(4) == 0) {
+    return {cpu, op::Drain{dice.below(2)}};
   }
   switch (dice.below(8)) {
     case 0:

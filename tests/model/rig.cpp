@@ -14,7 +14,8 @@ Platform<> platform_for(const Options& options) {
   Platform<> platform{.arch = options.arch,
                       .cores = options.cores,
                       .levels = options.levels,
-                      .variables = {{variable.address, 2 * word_size}}};
+                      .variables = {{variable.address, 2 * word_size}},
+                      .memory = options.memory};
   for (const Assumption which : options.assume) platform.assumed[which] = true;
   for (const Assumption which : options.deny) platform.assumed[which] = false;
   return platform;
@@ -24,8 +25,8 @@ Platform<> platform_for(const Options& options) {
 
 Rig::Rig(const Options& options) : machine(platform_for(options)) {}
 
-Effect<> Rig::apply(Cpu cpu, const Op<>& operation) {
-  return flushproof::apply(machine, cpu, operation);
+Effect<> Rig::apply(Cpu cpu, const Op<>& operation, const Issue& issue) {
+  return flushproof::apply(machine, cpu, operation, issue);
 }
 
 Effect<> Rig::perform(Cpu cpu, const Op<>& operation) {
@@ -102,6 +103,17 @@ std::vector<Call> Rig::calls(Cpu cpu) const {
   for (const auto& row : machine.requests.pending) {
     if (row.first.target == cpu) found.push_back(row.first);
   }
+  return found;
+}
+
+std::vector<std::uint64_t> Rig::values(Cpu cpu, const op::Load& load,
+                                       const Sources& sources) const {
+  std::vector<std::uint64_t> found;
+  Issue issue{.sources = sources};
+  const std::uint64_t oldest =
+      old_values(machine.backlogs.at(cpu), machine.platform().switches(), load, issue);
+  for (; issue.age <= oldest; ++issue.age)
+    found.push_back(Rig{*this}.apply(cpu, load, issue).value);
   return found;
 }
 

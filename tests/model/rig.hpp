@@ -35,6 +35,7 @@ struct Options {
   std::vector<Assumption> assume{};
   std::vector<Assumption> deny{};
   unsigned levels = 2;
+  MemoryModel memory = MemoryModel::sc;
 };
 
 /// An address space that maps `va`.
@@ -50,7 +51,7 @@ class Rig {
  public:
   explicit Rig(const Options& options = {});
 
-  Effect<> apply(Cpu cpu, const Op<>& operation);
+  Effect<> apply(Cpu cpu, const Op<>& operation, const Issue& issue = {});
   /// Looks for no hazards.
   Effect<> perform(Cpu cpu, const Op<>& operation);
   Violation outcome(Cpu cpu, const Op<>& operation) { return apply(cpu, operation).kind(); }
@@ -80,6 +81,12 @@ class Rig {
   [[nodiscard]] std::vector<Address> tables(Cpu cpu) const;
   [[nodiscard]] bool has_old_code(Cpu cpu) const;
   [[nodiscard]] std::vector<Call> calls(Cpu cpu) const;
+  [[nodiscard]] const std::vector<Buffered>& buffer(Cpu cpu) const {
+    return machine.backlogs.at(cpu).buffer;
+  }
+  /// What `load` may return on `cpu`, latest first.
+  [[nodiscard]] std::vector<std::uint64_t> values(Cpu cpu, const op::Load& load,
+                                                  const Sources& sources = {}) const;
   /// Every kind that applies to `cpu` now, each once and in order.
   [[nodiscard]] std::vector<Violation> hazards(Cpu cpu) const;
 
