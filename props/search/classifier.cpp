@@ -57,7 +57,7 @@ Mover Classifier::of_access(const State& state, Cpu cpu, const Offer& offer, con
   const bool is_buffered = buffers && store != nullptr && !offer.issue.at_once &&
                            !in_pool(access.at.address) && !in_stack(access.at.address) &&
                            !writes_through(*store, state.platform().switches());
-  return is_buffered ? movers_.of_ordering(hart) : moves::neither;
+  return is_buffered ? movers_.of_buffering(hart) : moves::neither;
 }
 
 Mover Classifier::of_other(const State& state, Cpu cpu, const Offer& offer) {

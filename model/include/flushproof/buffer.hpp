@@ -58,12 +58,12 @@ inline void add_barrier(std::vector<Buffered>& buffer, Buffered::Kind kind) {
   buffer.back().kind = std::max(buffer.back().kind, kind);
 }
 
-/// Makes `waiter` wait for the stores that are in `buffer` now.
-inline void add_ack(std::vector<Buffered>& buffer, Cpu waiter) {
+/// Makes whoever waits for `call` wait for the stores that are in `buffer` now too.
+inline void add_ack(std::vector<Buffered>& buffer, const Call& call) {
   if (buffer.empty()) return;
   Buffered& ack = buffer.emplace_back();
   ack.kind = Buffered::Kind::ack;
-  ack.call.sender = waiter;
+  ack.call = call;
 }
 
 /// After stores have gone: lets go of all that only waited for them.

@@ -83,6 +83,12 @@ class Movers {
     return is_interruptible(hart) ? moves::neither : moves::left;
   }
 
+  /// How a store to a variable moves, if it only fills the buffer. Other CPUs can't tell, except
+  /// that a grace period waits for what a CPU has buffered as soon as that CPU is no reader.
+  [[nodiscard]] Mover of_buffering(const Hart<Concrete>& hart) const {
+    return uses_rcu_ && !is_rcu_reader(hart) ? moves::neither : of_ordering(hart);
+  }
+
   /// What `tso` and `weak` take away from of().
   [[nodiscard]] Mover when_buffered(const Op<>& operation, const Hart<Concrete>& hart) const {
     using namespace op;

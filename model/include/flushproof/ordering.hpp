@@ -277,19 +277,31 @@ class Issuer {
     if (memory() == MemoryModel::weak) add_barrier(own_->buffer, barrier);
   }
 
-  /// Whether a store that this CPU waits for is still in some buffer.
-  [[nodiscard]] bool lacks_ack() const {
-    bool lacks = false;
-    for_each_buffered(*machine_, [&](Cpu, const Buffered& item) {
-      lacks = lacks || (item.kind == Kind::ack && item.call.sender == cpu_);
-    });
-    return lacks;
+  /// Whether some buffer holds back a request or an ack that `is_awaited`.
+  template <class Predicate>
+  [[nodiscard]] bool is_held_back(const Predicate& is_awaited) const {
+    bool held = false;
+    for_each_buffered(*machine_,
+                      [&](Cpu, const Buffered& item) { held = held || is_awaited(item.call); });
+    return held;
+  }
+
+  /// Stands for the end of `waiter`'s grace period, in acks.
+  static Call end_of_grace_period(Cpu waiter) {
+    Call end{};
+    end.sender = waiter;
+    end.delivery = Delivery::callback;
+    return end;
+  }
+
+  [[nodiscard]] bool lacks_grace(Cpu waiter) const {
+    return is_held_back([&](const Call& call) { return call == end_of_grace_period(waiter); });
   }
 
   /// A grace period is a full barrier on each CPU, as early as that CPU is no reader.
   void pass_grace_period(const Holdout& passed) {
     Backlog<Concrete>& reader = machine_->backlogs[passed.reader];
-    add_ack(reader.buffer, passed.waiter % max_cpus);
+    add_ack(reader.buffer, end_of_grace_period(passed.waiter));
     refresh(reader);
   }
 
@@ -309,9 +321,14 @@ class Issuer {
 
   template <class Operation>
   Effect<> begin_grace_period(const Operation& begin) {
+    const auto earlier = machine_->requests.pending;
     const Effect<> effect = plainly(begin);
+    Cpu waiter = cpu_;
+    for (const auto& row : machine_->requests.pending) {
+      if (!earlier.get(row.first)) waiter = row.first.sender;  // a callback is its own waiter
+    }
     for (Cpu reader = 0; reader < machine_->cpus(); ++reader) {
-      if (!is_rcu_reader(machine_->harts[reader])) pass_grace_period({cpu_, reader});
+      if (!is_rcu_reader(machine_->harts[reader])) pass_grace_period({waiter, reader});
     }
     return effect;
   }
@@ -342,25 +359,24 @@ class Issuer {
   Effect<> other(const op::Free& free) { return end_life(free, {free.page, page_size}); }
 
   Effect<> other(const op::AwaitCalls& await) {
-    const bool unsent = std::ranges::any_of(own_->buffer, [&](const Buffered& item) {
-      return item.call.delivery == Delivery::awaited && item.call.level == await.level;
-    });
-    return unsent || lacks_ack() ? blocked() : plainly(await);
+    const auto awaited = [&](const Call& call) { return awaits(*machine_, cpu_, await, call); };
+    return is_held_back(awaited) ? blocked() : plainly(await);
   }
 
   Effect<> other(const op::AwaitGracePeriod& await) {
-    return lacks_ack() ? blocked() : plainly(await);
+    return lacks_grace(cpu_) ? blocked() : plainly(await);
   }
 
   Effect<> other(const op::Interrupt& taken) {
-    return taken.call.delivery == Delivery::callback && lacks_ack() ? blocked() : plainly(taken);
+    const bool early = taken.call.delivery == Delivery::callback && lacks_grace(taken.call.sender);
+    return early ? blocked() : plainly(taken);
   }
 
   /// R18: telling the sender that the handler is done is a release.
   Effect<> other(const op::ReturnFromInterrupt& from) {
     for (const auto& row : machine_->requests.running) {
       const Call& call = row.first;
-      if (call.target == cpu_ && call.level == from.level) add_ack(own_->buffer, call.sender);
+      if (call.target == cpu_ && call.level == from.level) add_ack(own_->buffer, call);
     }
     return plainly(from);
   }

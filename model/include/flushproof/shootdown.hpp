@@ -81,14 +81,18 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::FirmwareCall& request)
   return effect;
 }
 
+/// Whether `call` is one that the context now running on `cpu` waits for.
+template <Domain D>
+Bool<D> awaits(const Machine<D>& machine, Cpu cpu, const op::AwaitCalls& await, const Call& call) {
+  return Bool<D>{call.sender == cpu && call.level == await.level &&
+                 call.delivery == Delivery::awaited} &&
+         runs_at(machine.harts[cpu], call.sender_level);
+}
+
 /// R18, R20: until the handlers of this context's awaited calls have returned.
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::AwaitCalls& await) {
-  const auto awaited = [&](const Call& call) {
-    return Bool<D>{call.sender == cpu && call.level == await.level &&
-                   call.delivery == Delivery::awaited} &&
-           runs_at(machine.harts[cpu], call.sender_level);
-  };
+  const auto awaited = [&](const Call& call) { return awaits(machine, cpu, await, call); };
   const auto& requests = machine.requests;
   return blocked_while<D>(requests.pending.any(awaited) || requests.running.any(awaited));
 }
