@@ -54,7 +54,7 @@ std::string read_result(const std::string& path) {
 
 Exit list() {
   std::string text;
-  for (const front::Protocol& protocol : front::built_in_protocols()) {
+  for (const front::Protocol& protocol : front::main_protocols()) {
     text += fmt::format("{}{}\n  {}\n", protocol.name,
                         protocol.reads_trees ? " (also with --tree)" : "", protocol.summary);
     for (const front::Described& variant : protocol.variants) {
@@ -62,7 +62,10 @@ Exit list() {
     }
     text += "\n";
   }
-  text += "Hardware assumptions, for --assume and --deny (* is on by default)\n";
+  text += "Known bugs: each holds as it is, and fails with --variant broken\n";
+  for (const front::KnownBug& bug : front::known_bugs())
+    text += fmt::format("  {:20} {}\n", bug.name, bug.summary);
+  text += "\nHardware assumptions, for --assume and --deny (* is on by default)\n";
   for (const auto& known : known_assumptions) {
     text += fmt::format("{} {:22} {}\n", known.by_default ? '*' : ' ', known.name, known.help);
   }

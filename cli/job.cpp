@@ -72,7 +72,8 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   };
   set_limits();
   front::Project project(target_of(target, given), [this] { budget_.check(); });
-  options_ = override_with(defaults_of(project), given);
+  options_ = override_with(
+      override_with(defaults_of(project), parse_defaults(project.bug_options())), given);
   set_limits();
   configure_machine();
   result_.subject = subject_of(project.target(), options_);

@@ -23,6 +23,15 @@ bool is_plain_name(const std::string& name) {
   return !name.empty() && name.find_first_of("/\"\n") == std::string::npos;
 }
 
+/// The last thing that a target can be.
+KnownBug known_bug_named(const std::string& name) {
+  const std::vector<KnownBug> bugs = known_bugs();
+  const auto found = std::ranges::find(bugs, name, &KnownBug::name);
+  if (found != bugs.end()) return *found;
+  throw Refusal("no protocol, folder or .c file is named '" + name + "'\n  built-in protocols: " +
+                names_of(main_protocols()) + "\n  known bugs: " + names_of(bugs));
+}
+
 std::string makefile_value(const std::string& makefile, const std::string& name) {
   llvm::SmallVector<llvm::StringRef> groups;
   const llvm::Regex line("^" + name + " *= *([-.[:alnum:]]*)", llvm::Regex::Newline);
@@ -53,8 +62,9 @@ void Project::locate() {
     folder_ = fs::canonical(fs::absolute(name).parent_path());
     target_.name = scenario_ = folder_ / fs::path(name).filename();
   } else {
-    throw Refusal("no protocol, folder or .c file is named '" + name +
-                  "'\n  built-in protocols: " + names_of(built_in_protocols()));
+    bug_ = known_bug_named(name);
+    folder_ = protocols_folder() / bug_->protocol;
+    is_folder_ = true;
   }
 
   if (!is_folder_) {
@@ -89,7 +99,7 @@ void Project::open_tree() {
 void Project::apply_patches() {
   if (target_.variant) {
     const std::string& name = *target_.variant;
-    const fs::path file = folder_ / (name + ".patch");
+    const fs::path file = folder_ / ((bug_ && name == "broken" ? bug_->variant : name) + ".patch");
     if (!is_plain_name(name) || !workspace_.exists(file)) {
       throw Refusal("--variant " + name +
                     ": no such variant\n  variants: " + names_of(variants_in(folder_)));

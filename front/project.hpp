@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "front/protocols.hpp"
 #include "front/source/workspace.hpp"
 #include "front/sources.hpp"
 
@@ -42,6 +43,8 @@ class Project {
   [[nodiscard]] const std::string& kernel_version() const { return kernel_version_; }
 
   [[nodiscard]] std::optional<Defaults> defaults() const;
+  /// If the target is a known bug in another protocol, the options that it needs there.
+  [[nodiscard]] std::string bug_options() const { return bug_ ? bug_->options : ""; }
 
   Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
 
@@ -59,6 +62,7 @@ class Project {
   fs::path folder_;
   fs::path scenario_;
   bool is_folder_ = false;
+  std::optional<KnownBug> bug_;
   std::optional<fs::path> tree_;
   std::string kernel_version_;
   std::vector<fs::path> patched_;

@@ -1,6 +1,7 @@
 #include "front/protocols.hpp"
 
 #include <algorithm>
+#include <flushproof/refusal.hpp>
 
 #include "front/source/text.hpp"
 
@@ -40,6 +41,39 @@ std::vector<Protocol> built_in_protocols() {
                          fs::exists(folder / "tree.c")});
   }
   std::ranges::sort(protocols, {}, &Protocol::name);
+  return protocols;
+}
+
+std::vector<KnownBug> known_bugs() {
+  std::vector<KnownBug> bugs;
+  for (const fs::path& folder : fs::directory_iterator(protocols_folder())) {
+    const fs::path table = folder / "known-bugs.tsv";
+    if (!fs::exists(table)) continue;
+    const std::string text = read_text(table);
+    const auto lines = split(text, '\n');
+    for (std::size_t row = 1; row < lines.size(); ++row) {
+      if (lines[row].empty()) continue;
+      const auto cells = split(lines[row], '\t');
+      if (cells.size() != 4) {
+        throw Refusal(table.string() + ":" + std::to_string(row + 1) +
+                      ": expected name, variant, options and summary");
+      }
+      const auto cell = [&](std::size_t column) { return std::string(cells[column]); };
+      bugs.push_back({{cell(0), cell(3)}, folder.filename(), cell(1), cell(2)});
+    }
+  }
+  std::ranges::sort(bugs, {}, &KnownBug::name);
+  return bugs;
+}
+
+std::vector<Protocol> main_protocols() {
+  std::vector<Protocol> protocols = built_in_protocols();
+  for (const KnownBug& bug : known_bugs()) {
+    std::erase_if(protocols, [&](const Protocol& protocol) { return protocol.name == bug.name; });
+    const auto host = std::ranges::find(protocols, bug.protocol, &Protocol::name);
+    if (host == protocols.end()) continue;
+    std::erase_if(host->variants, [&](const Described& each) { return each.name == bug.variant; });
+  }
   return protocols;
 }
 

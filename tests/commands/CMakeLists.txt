@@ -3,6 +3,7 @@
 flushproof_test(command_test
   ../support/command.cpp
   files_test.cpp
+  known_bugs_test.cpp
   limits_test.cpp
   litmus_test.cpp
   options_test.cpp
