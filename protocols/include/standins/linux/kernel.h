@@ -24,6 +24,8 @@
 #define UL(number) _AC(number, UL)
 #define ULL(number) _AC(number, ULL)
 #define GENMASK_ULL GENMASK
+#define _BITUL BIT
+#define _BITULL BIT_ULL
 
 #define asmlinkage
 #define fallthrough
@@ -40,6 +42,7 @@
 #define __must_check
 #define __user
 #define data_race(expression) (expression)
+#define EXPORT_PER_CPU_SYMBOL(name)
 #define EXPORT_SYMBOL(name)
 #define EXPORT_SYMBOL_GPL(name)
 /* A scenario calls the initcalls that it wants. */
@@ -62,6 +65,7 @@
 #define printk(...) ((void)0)
 #define WARN(condition, ...) WARN_ON(condition)
 #define WARN_ONCE WARN
+#define DEBUG_LOCKS_WARN_ON WARN_ON
 #define VM_BUG_ON BUG_ON
 #define VM_WARN_ON BUG_ON
 #define VM_WARN_ON_ONCE BUG_ON

@@ -7,6 +7,8 @@
 #include <linux/mmap_lock.h>
 #include <linux/mmdebug.h>
 
+#define VM_EXEC 0x4
+#define VM_HUGETLB 0x400000
 #define GUP_PIN_COUNTING_BIAS (1U << 10)
 
 /* The page allocator's, so for a protocol to define. */

@@ -58,6 +58,8 @@ enum {
 	FOLL_HONOR_NUMA_FAULT = 1 << 12,
 };
 
+struct mmu_gather;
+
 extern struct mm_struct init_mm;
 
 #define mm_cpumask(mm) (&(mm)->mm_cpumask)

@@ -9,6 +9,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct mm_struct *active_mm;
 	struct thread_struct thread;
+	struct callback_head l1d_flush_kill;
 };
 
 static DEFINE_PER_CPU(struct task_struct, current_task);

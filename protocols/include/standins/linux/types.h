@@ -8,6 +8,10 @@
 #define U32_MAX UINT32_MAX
 #define U64_MAX UINT64_MAX
 
+struct callback_head {
+	void (*func)(struct callback_head *head);
+};
+
 typedef u64 phys_addr_t;
 typedef unsigned long pgoff_t;
 typedef unsigned int gfp_t;

@@ -1,0 +1,2 @@
+/* Stand-in: tracing is off. */
+#define trace_tlb_flush(reason, pages) ((void)0)
