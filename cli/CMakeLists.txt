@@ -12,5 +12,6 @@ target_link_libraries(flushproof_cli
 target_compile_definitions(flushproof_cli PRIVATE FLUSHPROOF_VERSION="${PROJECT_VERSION}")
 
 add_executable(flushproof main.cpp)
+add_executable(flushproof::flushproof ALIAS flushproof)
 target_link_libraries(flushproof PRIVATE flushproof::cli)
 set_target_properties(flushproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

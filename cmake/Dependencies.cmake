@@ -1,5 +1,15 @@
-find_package(Boost 1.74 REQUIRED CONFIG)
-find_package(rapidcheck REQUIRED)
+# A project that includes this one may bring its own.
+if(NOT TARGET Boost::headers)
+  find_package(Boost 1.74 REQUIRED CONFIG)
+endif()
+if(NOT TARGET rapidcheck)
+  find_package(rapidcheck REQUIRED)
+endif()
+if(NOT FLUSHPROOF_FRONT)
+  return()
+endif()
+
+enable_language(C) # for LLVM's package
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -15,7 +25,8 @@ foreach(version RANGE 19 24)
   endif()
 endforeach()
 if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "LLVM 19 or later is needed. scripts/setup lists the packages.")
+  message(FATAL_ERROR "LLVM 19 or later is needed. scripts/setup lists the packages. "
+    "-DFLUSHPROOF_FRONT=OFF builds the libraries without it.")
 endif()
 
 # The compiler must write bitcode that this LLVM reads, so all three come from one installation.
@@ -24,7 +35,3 @@ find_library(FLUSHPROOF_LIBCLANG clang PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PAT
 execute_process(COMMAND ${FLUSHPROOF_CLANG} -print-resource-dir
   OUTPUT_VARIABLE FLUSHPROOF_CLANG_RESOURCES OUTPUT_STRIP_TRAILING_WHITESPACE
   COMMAND_ERROR_IS_FATAL ANY)
-
-if(BUILD_TESTING)
-  find_package(GTest REQUIRED CONFIG)
-endif()

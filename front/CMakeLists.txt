@@ -21,7 +21,11 @@ flushproof_library(front -O1
 target_include_directories(flushproof_front SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(flushproof_front PRIVATE LLVM ${FLUSHPROOF_LIBCLANG})
 file(REAL_PATH ${PROJECT_SOURCE_DIR}/protocols protocols)
+file(RELATIVE_PATH installed_protocols
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/flushproof/protocols)
 target_compile_definitions(flushproof_front PRIVATE
   FLUSHPROOF_CLANG="${FLUSHPROOF_CLANG}"
   FLUSHPROOF_CLANG_INCLUDE="${FLUSHPROOF_CLANG_RESOURCES}/include"
-  FLUSHPROOF_PROTOCOLS="${protocols}")
+  FLUSHPROOF_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  FLUSHPROOF_CHECKOUT_PROTOCOLS="${protocols}"
+  FLUSHPROOF_INSTALLED_PROTOCOLS="${installed_protocols}")

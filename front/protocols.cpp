@@ -1,5 +1,7 @@
 #include "front/protocols.hpp"
 
+#include <llvm/Support/FileSystem.h>
+
 #include <algorithm>
 #include <flushproof/refusal.hpp>
 
@@ -17,9 +19,28 @@ std::string summary_of(const fs::path& scenario) {
   return "";
 }
 
+/// An installed program has its own copy, wherever the prefix has been moved to. Any other uses
+/// the checkout that it was built from.
+fs::path find_protocols() {
+  const fs::path home = fs::path(llvm::sys::fs::getMainExecutable("", nullptr)).parent_path();
+  const fs::path installed = (home / FLUSHPROOF_INSTALLED_PROTOCOLS).lexically_normal();
+  std::error_code unreadable;
+  if (!fs::equivalent(home, FLUSHPROOF_BUILD_FOLDER, unreadable) &&
+      fs::is_directory(installed, unreadable)) {
+    return fs::canonical(installed);
+  }
+  if (fs::is_directory(FLUSHPROOF_CHECKOUT_PROTOCOLS, unreadable))
+    return FLUSHPROOF_CHECKOUT_PROTOCOLS;
+  throw Refusal("the protocols and headers are missing from " + installed.string() +
+                "\n  help: install with cmake --install, and move the prefix only as a whole");
+}
+
 }  // namespace
 
-fs::path protocols_folder() { return FLUSHPROOF_PROTOCOLS; }
+fs::path protocols_folder() {
+  static const fs::path folder = find_protocols();
+  return folder;
+}
 
 std::vector<Described> variants_in(const fs::path& folder) {
   std::vector<Described> variants;

@@ -1,3 +1,4 @@
+find_package(GTest REQUIRED CONFIG)
 include(GoogleTest)
 
 # Tests are built unoptimised, which is much the quicker way overall. The seed is fixed here, and
@@ -11,6 +12,9 @@ function(flushproof_test name)
 endfunction()
 
 add_subdirectory(model)
+if(NOT FLUSHPROOF_FRONT)
+  return()
+endif()
 add_subdirectory(docs)
 add_subdirectory(support)
 add_subdirectory(engines)

@@ -3,10 +3,12 @@
 set(rule_tests buffer_test.cpp icache_test.cpp invalidation_test.cpp memory_test.cpp
                promise_test.cpp reflect_test.cpp requests_test.cpp translation_test.cpp)
 set(property_tests footprint_test.cpp random.cpp reference_test.cpp values_test.cpp)
-set(z3_tests z3_test.cpp)
+if(FLUSHPROOF_FRONT)
+  set(z3_tests z3_test.cpp)
+endif()
 
 flushproof_test(model_test rig.cpp ${rule_tests} ${property_tests} ${z3_tests})
-target_link_libraries(model_test PRIVATE flushproof::solver)
+target_link_libraries(model_test PRIVATE $<TARGET_NAME_IF_EXISTS:flushproof::solver>)
 
 # -DCMAKE_UNITY_BUILD=OFF gives every file its own entry in compile_commands.json, for clang-tidy.
 if(NOT DEFINED CMAKE_UNITY_BUILD)

@@ -1,0 +1,21 @@
+# Somebody else's project. It fetches flushproof from REPOSITORY if that is set, and else finds it.
+cmake_minimum_required(VERSION 3.25)
+project(outside LANGUAGES CXX)
+include(CTest)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(flushproof GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(flushproof)
+else()
+  find_package(flushproof 0.1 REQUIRED)
+  add_test(NAME program COMMAND flushproof::flushproof check x86-shootdown --memory sc)
+endif()
+
+foreach(library model props)
+  add_library(${library}_object OBJECT uses_${library}.cpp)
+  target_link_libraries(${library}_object PUBLIC flushproof::${library})
+  add_executable(uses_${library})
+  target_link_libraries(uses_${library} PRIVATE ${library}_object)
+  add_test(NAME ${library} COMMAND uses_${library})
+endforeach()
