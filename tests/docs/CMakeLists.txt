@@ -26,3 +26,8 @@ set_tests_properties(Tutorial.ReplaysTheStoredTrace PROPERTIES FIXTURES_REQUIRED
 
 add_test(NAME Tutorial.ListingsAreTheFilesAndCommandsAreTested
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/listings.cmake)
+
+# The script of examples/own-kernel, as its README gives it.
+add_test(NAME OwnKernel.PassesItsCi COMMAND bash ${PROJECT_SOURCE_DIR}/examples/own-kernel/ci.sh)
+set_tests_properties(OwnKernel.PassesItsCi PROPERTIES
+  ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:flushproof>)

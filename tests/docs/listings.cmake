@@ -1,5 +1,6 @@
 # Usage: cmake -DROOT=REPOSITORY -P listings.cmake
-# The tutorial must list each of its files whole, and give only commands that are tested.
+# The tutorial must list each of its files whole, and give only commands that are tested. The other
+# kernel's README must give the lines of its script.
 cmake_minimum_required(VERSION 3.25)
 file(READ ${ROOT}/docs/tutorial.md page)
 
@@ -33,3 +34,11 @@ foreach(command IN LISTS commands)
     message(SEND_ERROR "tests/docs/CMakeLists.txt does not run: ${arguments}")
   endif()
 endforeach()
+
+file(READ ${ROOT}/examples/own-kernel/README.md page)
+file(READ ${ROOT}/examples/own-kernel/ci.sh script)
+string(REGEX MATCH "\nkernel=.*" lines "${script}")
+string(FIND "${page}" "```sh${lines}```" at)
+if(at EQUAL -1)
+  message(SEND_ERROR "examples/own-kernel/README.md does not give the lines of ci.sh")
+endif()
