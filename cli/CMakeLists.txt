@@ -3,7 +3,9 @@ flushproof_library(cli -O0
   job.cpp
   litmus.cpp
   main_job.cpp
+  mutate.cpp
   options.cpp
+  output.cpp
   parse.cpp
   terminal.cpp)
 target_link_libraries(flushproof_cli

@@ -27,10 +27,6 @@ Exit exit_for(const Outcome& outcome, const std::optional<Expectation>& expected
                                                                          : Exit::fine;
 }
 
-report::TextStyle style_of(const Given& given) {
-  return {own_command(), given.contains("--full-trace")};
-}
-
 void show(const report::Result& result, const Given& given) {
   print(given.contains("--json") ? report::as_json(result)
                                  : report::as_text(result, style_of(given)));
@@ -51,6 +47,10 @@ std::string read_result(const std::string& path) {
 }
 
 }  // namespace
+
+report::TextStyle style_of(const Given& given) {
+  return {own_command(), given.contains("--full-trace")};
+}
 
 Exit list() {
   std::string text;

@@ -5,10 +5,13 @@
 
 namespace flushproof::cli {
 
+report::TextStyle style_of(const Given& given);
+
 Exit main_job();
 Exit list();
 Exit check(const Invocation& invocation);
 Exit assumptions(const Invocation& invocation);
+Exit mutate(const Invocation& invocation);
 Exit replay(const Invocation& invocation);
 Exit litmus(const Invocation& invocation);
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <flushproof/refusal.hpp>
-#include <fstream>
 
 #include "cli/option_table.hpp"
+#include "cli/output.hpp"
 #include "cli/parse.hpp"
 #include "front/project.hpp"
 #include "solver/survey.hpp"
@@ -85,6 +85,7 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   require_supported();
   platform.levels = compiled.levels;
   result_.program = std::make_shared<const Program>(std::move(compiled.program));
+  result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.tree_files = std::move(compiled.tree_files);
   result_.warnings = std::move(compiled.warnings);
   for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {
@@ -126,20 +127,6 @@ void Job::require_supported() const {
   }
 }
 
-void Job::write_query(const std::string& text) const {
-  const fs::path path = options_.smt2.value();
-  const auto refuse = [&](const std::string& why) {
-    throw Refusal("--smt2 " + path.string() + ": " + why);
-  };
-  // A slip of the finger must not cost the user a source file.
-  std::string first_line;
-  if (fs::is_regular_file(path) && std::getline(std::ifstream(path), first_line) &&
-      !first_line.starts_with("; flushproof") && path.extension() != ".smt2") {
-    refuse("it exists, and is no query");
-  }
-  if (!(std::ofstream(path) << text << std::flush)) refuse(std::generic_category().message(errno));
-}
-
 /// Z3's formula is made once, and kept in `prover`.
 void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   trial.outcome = result_.outcome;
@@ -156,7 +143,7 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
           system.program, system.platform, options_.unwind.value_or(solver::default_unwind),
           options_.rounds, [this] { budget_.check(); }});
     }
-    if (options_.smt2) write_query(prover->smt2(trial.assumed));
+    if (options_.smt2) OutputFile(query_format, *options_.smt2).write(prover->smt2(trial.assumed));
     const auto confirm = [&](const Plan& plan, bool run_on) {
       return props::confirm(system, plan, run_on, budget_);
     };
@@ -177,6 +164,13 @@ report::Result Job::check() {
   report::Result result = result_;
   result.outcome = std::move(trial.outcome);
   return result;
+}
+
+report::Result Job::check_mutant(Program mutant) const {
+  Job job = *this;
+  job.result_.program = std::make_shared<const Program>(std::move(mutant));
+  job.system_.program = job.result_.program.get();
+  return job.check();
 }
 
 report::Findings Job::survey(const Condition& fixed) {

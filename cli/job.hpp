@@ -30,6 +30,8 @@ class Job {
 
   /// Runs the engine that the options name.
   report::Result check();
+  /// The same on a changed copy of the program, within the same limit of time.
+  [[nodiscard]] report::Result check_mutant(Program mutant) const;
   /// Tries the assumptions that are not `fixed`.
   report::Findings survey(const Condition& fixed);
   /// The result has no counterexample if the schedule does not lead to one.
@@ -40,7 +42,6 @@ class Job {
   void configure_machine();
   void require_supported() const;
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
-  void write_query(const std::string& text) const;
 
   Options options_;
   props::Budget budget_;

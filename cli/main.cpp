@@ -14,6 +14,7 @@ Exit dispatch(const Invocation& invocation) {
   if (invocation.command == "list") return list();
   if (invocation.command == "check") return check(invocation);
   if (invocation.command == "assumptions") return assumptions(invocation);
+  if (invocation.command == "mutate") return mutate(invocation);
   if (invocation.command == "replay") return replay(invocation);
   if (invocation.command == "litmus") return litmus(invocation);
   return main_job();

@@ -64,7 +64,9 @@ Invocation parse(const std::vector<std::string>& arguments) {
   CLI::App* check = app.add_subcommand("check", "Check a protocol, or your own C");
   CLI::App* assumptions =
       app.add_subcommand("assumptions", "Find the hardware assumptions under which it holds");
-  for (CLI::App* command : {check, assumptions}) {
+  CLI::App* mutate =
+      app.add_subcommand("mutate", "Remove each barrier and flush in turn: which are needed?");
+  for (CLI::App* command : {check, assumptions, mutate}) {
     command
         ->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
         ->type_name("");
@@ -96,7 +98,7 @@ Invocation parse(const std::vector<std::string>& arguments) {
     if (command->parsed() && !given)
       throw Refusal(invocation.command + " needs a " + what + "\n  help: see --help");
   };
-  for (const CLI::App* command : {check, assumptions})
+  for (const CLI::App* command : {check, assumptions, mutate})
     require(command, !invocation.subject.empty(), "TARGET");
   require(replay, !invocation.subject.empty(), "FILE.json");
   require(litmus, !invocation.files.empty(), "FILE");

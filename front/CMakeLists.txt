@@ -12,6 +12,7 @@ flushproof_library(front -O1
   lower/memory.cpp
   lower/module.cpp
   lower/types.cpp
+  mutation.cpp
   project.cpp
   protocols.cpp
   source/patch.cpp

@@ -199,6 +199,10 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   compiled.levels = compiler.levels();
   compiled.program = compiler.lower(display_name(scenario_),
                                     [this](const fs::path& file) { return display_name(file); });
+  for (const fs::path& file : compiler.files_read()) {
+    if (std::ranges::count(compiled.program.files, display_name(file)) > 0)
+      compiled.sources[display_name(file)] = workspace_.read(file);
+  }
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
   find_reachable_code(compiled.program);

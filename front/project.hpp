@@ -3,6 +3,7 @@
 
 #include <flushproof/architecture.hpp>
 #include <flushproof/program.hpp>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,6 +27,8 @@ struct Compiled {
   unsigned levels = 0;
   /// The tree's files that were read, relative to it.
   std::vector<std::string> tree_files;
+  /// The text of the program's files, as patched.
+  std::map<std::string, std::string> sources;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
 };

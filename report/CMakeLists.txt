@@ -1,6 +1,7 @@
 flushproof_library(report -O0
   findings.cpp
   json.cpp
+  mutations.cpp
   text.cpp
   trace/describe.cpp
   trace/diagnose.cpp

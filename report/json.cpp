@@ -126,6 +126,29 @@ std::string as_json(const Findings& findings) {
   return dump(json);
 }
 
+std::string as_json(const Mutations& mutations) {
+  Json json{
+      {"schema", json_schema}, {"base", result_json(mutations.base)}, {"mutants", Json::array()}};
+  for (const Mutant& mutant : mutations.mutants) {
+    const Removal& removal = mutant.removal;
+    const Program& program = *mutations.base.program;
+    Json row{{"status", name(mutant.need())},
+             {"reason", mutant.reason()},
+             {"removed", name(removal.what)},
+             {"function", removal.function}};
+    add_place(row, program, removal.where);
+    row["source"] = source_line(mutations.base, removal.where);
+    row["caller"] = nullptr;
+    if (removal.caller) add_place(row["caller"], program, *removal.caller);
+    // No command repeats a mutant's check, so it has no arguments and no trace to replay.
+    const Json checked = result_json(mutant.result);
+    for (const char* field : {"verdict", "violation", "stats", "stopped_by", "bounds"})
+      row[field] = checked.at(field);
+    json["mutants"].push_back(std::move(row));
+  }
+  return dump(json);
+}
+
 StoredTrace parse_trace(const std::string& text) {
   try {
     const auto shallow = [](int depth, Json::parse_event_t, const Json&) {

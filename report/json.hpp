@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "report/findings.hpp"
+#include "report/mutations.hpp"
 #include "report/result.hpp"
 
 namespace flushproof::report {
@@ -13,6 +14,7 @@ inline constexpr int json_schema = 1;
 
 std::string as_json(const Result& result);
 std::string as_json(const Findings& findings);
+std::string as_json(const Mutations& mutations);
 
 /// What a replay needs of a stored result.
 struct StoredTrace {

@@ -3,6 +3,7 @@
 
 #include <flushproof/outcome.hpp>
 #include <flushproof/platform.hpp>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct Result {
 
   /// Null if a limit stopped the compiler.
   std::shared_ptr<const Program> program{};
+  /// The text of its files, as patched.
+  std::shared_ptr<const std::map<std::string, std::string>> sources{};
   Platform<> platform{};
   MemoryModel memory = MemoryModel::sc;
   std::uint64_t seed = 0;
@@ -38,6 +41,9 @@ struct TextStyle {
 
 /// "riscv-icache, late-mask, 2 CPUs, sc".
 std::string configuration(const Result& result);
+
+/// Without its indentation, and cut if it is very long. Empty if it is not known.
+std::string source_line(const Result& result, const Location& where);
 
 std::string as_text(const Result& result, const TextStyle& style = {});
 

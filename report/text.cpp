@@ -1,6 +1,8 @@
 // A result for people.
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "report/result.hpp"
 #include "report/trace/story.hpp"
 #include "report/words.hpp"
@@ -118,6 +120,20 @@ std::string configuration(const Result& result) {
   if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
   facts.insert(facts.end(), {machine_words(result.platform), std::string(name(result.memory))});
   return fmt::format("{}", fmt::join(facts, ", "));
+}
+
+std::string source_line(const Result& result, const Location& where) {
+  constexpr std::size_t longest = 200;
+  if (!result.sources) return "";
+  const auto file = result.sources->find(result.program->files[where.file]);
+  if (file == result.sources->end()) return "";
+  std::istringstream text(file->second);
+  std::string line;
+  for (std::uint32_t number = 0; number < where.line; ++number) {
+    if (!std::getline(text, line)) return "";
+  }
+  std::ranges::replace(line, '\t', ' ');
+  return line.erase(0, line.find_first_not_of(' ')).substr(0, longest);
 }
 
 std::string as_text(const Result& result, const TextStyle& style) {

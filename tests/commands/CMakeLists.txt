@@ -6,6 +6,7 @@ flushproof_test(command_test
   known_bugs_test.cpp
   limits_test.cpp
   litmus_test.cpp
+  mutate_test.cpp
   options_test.cpp
   patch_test.cpp
   protocols_test.cpp

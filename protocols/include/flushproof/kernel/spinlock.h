@@ -44,6 +44,18 @@ static inline void spin_unlock(spinlock_t *lock)
 	preempt_enable();
 }
 
+static inline void spin_lock_bh(spinlock_t *lock)
+{
+	local_bh_disable();
+	fp_take_lock(lock);
+}
+
+static inline void spin_unlock_bh(spinlock_t *lock)
+{
+	fp_drop_lock(lock);
+	local_bh_enable();
+}
+
 #define spin_lock_irq(lock) (local_irq_disable(), spin_lock(lock))
 #define spin_unlock_irq(lock) (spin_unlock(lock), local_irq_enable())
 #define spin_lock_irqsave(lock, flags) (local_irq_save(flags), spin_lock(lock))
@@ -51,8 +63,6 @@ static inline void spin_unlock(spinlock_t *lock)
 #define spin_trylock_irqsave(lock, flags) \
 	(local_irq_save(flags), spin_trylock(lock) || (local_irq_restore(flags), 0))
 #define spin_trylock_irq(lock) (local_irq_disable(), spin_trylock(lock) || (local_irq_enable(), 0))
-#define spin_lock_bh(lock) (local_bh_disable(), fp_take_lock(lock))
-#define spin_unlock_bh(lock) (fp_drop_lock(lock), local_bh_enable())
 #define spin_lock_nested(lock, subclass) spin_lock(lock)
 #define assert_spin_locked(lock) fp_assert(spin_is_locked(lock))
 #define lockdep_assert_held(lock) ((void)0)
