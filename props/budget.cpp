@@ -1,5 +1,6 @@
 #include "props/budget.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -25,7 +26,13 @@ std::uint64_t resident_bytes() {
 Budget::Budget(const Limits& limits, std::function<void(const Progress&)> on_progress)
     : limits_(limits), on_progress_(std::move(on_progress)) {}
 
-void Budget::begin_search() { resident_before_ = resident_bytes(); }
+void Budget::begin_search() {
+#ifdef __GLIBC__
+  // What an earlier search has freed would otherwise be this one's, on top of its limit.
+  malloc_trim(0);
+#endif
+  resident_before_ = resident_bytes();
+}
 
 double Budget::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
