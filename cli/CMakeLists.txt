@@ -1,5 +1,6 @@
 flushproof_library(cli -O0
   commands.cpp
+  explain.cpp
   job.cpp
   litmus.cpp
   main_job.cpp

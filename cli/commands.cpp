@@ -76,7 +76,8 @@ Exit list() {
 Exit check(const Invocation& invocation) {
   Job job(invocation.subject, invocation.given, terminal_hooks());
   for (const std::string& warning : job.warnings()) complain("warning", warning);
-  const report::Result result = job.check();
+  report::Result result = job.check();
+  job.explain(result);
   show(result, invocation.given);
   return exit_for(result.outcome, job.options().expect);
 }

@@ -79,6 +79,7 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   result_.subject = subject_of(project.target(), options_);
   result_.portable_arguments = portable_arguments(project.target(), given);
   result_.kernel_version = project.kernel_version();
+  result_.weak_memory_note = project.weak_memory_note();
 
   Platform<>& platform = result_.platform;
   front::Compiled compiled = project.compile(platform.arch, platform.cpus(), options_.flags);

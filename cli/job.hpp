@@ -32,6 +32,8 @@ class Job {
   report::Result check();
   /// The same on a changed copy of the program, within the same limit of time.
   [[nodiscard]] report::Result check_mutant(Program mutant) const;
+  /// Adds what check()'s violation depends on, from a few short searches.
+  void explain(report::Result& result) const;
   /// Tries the assumptions that are not `fixed`.
   report::Findings survey(const Condition& fixed);
   /// The result has no counterexample if the schedule does not lead to one.

@@ -139,6 +139,14 @@ std::optional<Defaults> Project::defaults() const {
   return found;
 }
 
+std::string Project::weak_memory_note() const {
+  const fs::path file = folder_ / "weak-memory.txt";
+  if (!is_folder_ || !workspace_.exists(file)) return "";
+  std::string note = workspace_.read(file);
+  std::ranges::replace(note, '\n', ' ');
+  return std::string(trim(note));
+}
+
 /// A folder's kernel.c shares a unit with its scenario, which thus reaches its statics. A scenario
 /// that wants to define things first includes it itself.
 fs::path Project::main_unit() {

@@ -48,6 +48,8 @@ class Project {
   [[nodiscard]] std::optional<Defaults> defaults() const;
   /// If the target is a known bug in another protocol, the options that it needs there.
   [[nodiscard]] std::string bug_options() const { return bug_ ? bug_->options : ""; }
+  /// The folder's weak-memory.txt as one line, if it has one.
+  [[nodiscard]] std::string weak_memory_note() const;
 
   Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
 

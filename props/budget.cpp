@@ -34,6 +34,11 @@ void Budget::begin_search() {
   resident_before_ = resident_bytes();
 }
 
+void Budget::note(std::uint64_t count, const char* unit) {
+  progress_ = {0, count, unit};
+  if (count > cap_) throw Stopped("a limit of " + std::to_string(cap_) + " " + unit);
+}
+
 double Budget::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }

@@ -44,7 +44,10 @@ class Budget {
   /// Also stops if `bytes` more would be too much.
   void check(std::uint64_t bytes = 0);
 
-  void note(std::uint64_t count, const char* unit) { progress_ = {0, count, unit}; }
+  /// Throws Stopped if `count` is past the cap.
+  void note(std::uint64_t count, const char* unit);
+  /// A limit in states or runs, which unlike one in seconds is the same on every machine.
+  void cap(std::uint64_t count) { cap_ = count; }
   [[nodiscard]] double seconds() const;
 
  private:
@@ -56,6 +59,7 @@ class Budget {
   std::optional<std::uint64_t> resident_before_;
   double next_measure_ = 0;
   Progress progress_;
+  std::uint64_t cap_ = UINT64_MAX;
   std::uint32_t polls_ = 0;
 };
 

@@ -37,6 +37,10 @@ Outcome sample(const System& system, Budget& budget, std::uint64_t seed = defaul
 std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
                                      Budget& budget);
 
+/// The run that `schedule` makes under `stronger` memory, as a run of `system`.
+std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
+                                            MemoryModel stronger, Budget& budget);
+
 /// Follows another engine's plan as far as it can be followed, and gives the violation that it
 /// leads to, minimised. With `run_on`, the CPUs then take turns for a while.
 std::optional<Counterexample> confirm(const System& system, const Plan& plan, bool run_on,

@@ -1,12 +1,15 @@
 flushproof_library(report -O0
+  dependence.cpp
   findings.cpp
   json.cpp
   mutations.cpp
   text.cpp
+  trace/buffering.cpp
   trace/describe.cpp
   trace/diagnose.cpp
   trace/layout.cpp
   trace/names.cpp
+  trace/races.cpp
   trace/story.cpp
   words.cpp)
 target_link_libraries(flushproof_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -45,6 +45,22 @@ void add_violation(Json& json, const Result& result, const Counterexample& count
                        {"cpu", story.culprit},
                        {"diagnosis", layout.diagnosis},
                        {"table", layout.table}};
+  if (result.alternatives.empty()) return;
+  Json& violation = json["violation"];
+  const auto needed = needed_memory(result);
+  violation.update({{"dependence", dependence(result)},
+                    {"needs_memory", needed ? Json(name(*needed)) : Json()},
+                    {"hidden_by", Json::object()},
+                    {"alternatives", Json::object()}});
+  for (const Alternative& alternative : result.alternatives) {
+    const std::string changed(
+        std::visit([](auto which) { return name(which); }, alternative.change));
+    violation["alternatives"][changed] = name(alternative.verdict);
+    const auto* assumption = std::get_if<Assumption>(&alternative.change);
+    if (assumption != nullptr && alternative.hides()) {
+      violation["hidden_by"][changed] = !result.platform.assumed[*assumption];
+    }
+  }
 }
 
 template <class Enum, std::size_t Size>
@@ -82,6 +98,7 @@ Json result_json(const Result& result) {
   if (outcome.engine == Engine::z3) json["stats"]["rounds"] = outcome.stats.rounds;
   json["stopped_by"] = outcome.stopped_by ? Json(*outcome.stopped_by) : Json();
   json["bounds"] = outcome.bounds;
+  if (result.memory == MemoryModel::weak) json["limits"] = weak_memory_limits;
   json["warnings"] = result.warnings;
   json["covers"] = Json::array();
   for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {

@@ -5,10 +5,22 @@
 #include <flushproof/platform.hpp>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace flushproof::report {
+
+/// The verdict after one change: to a stronger memory model, or of one assumption.
+struct Alternative {
+  std::variant<MemoryModel, Assumption> change;
+  Verdict verdict = Verdict::inconclusive;
+
+  [[nodiscard]] bool hides() const {
+    return verdict == Verdict::holds || verdict == Verdict::holds_bounded;
+  }
+};
 
 struct Result {
   /// The target as the user named it, then its variant, patch and defines.
@@ -31,7 +43,22 @@ struct Result {
   std::vector<std::string> warnings{};
 
   Outcome outcome{};
+
+  /// What a violation depends on, if that was asked: each stronger model and each assumption.
+  std::vector<Alternative> alternatives{};
+  /// What the protocol has to say about its violations that need `weak`.
+  std::string weak_memory_note{};
 };
+
+/// The strongest memory model under which it is violated, if it holds under the one before.
+std::optional<MemoryModel> needed_memory(const Result& result);
+
+/// What the alternatives come to, in a few sentences. Empty if there are none.
+std::string dependence(const Result& result);
+
+inline constexpr std::string_view weak_memory_limits =
+    "Limits of weak: it never moves a load or a relaxed atomic after a later store, and takes "
+    "smp_mb() for a DSB. See docs/memory-models.md.";
 
 struct TextStyle {
   /// How the user calls flushproof.

@@ -92,6 +92,7 @@ std::string scope(const Result& result) {
     text += paragraph(fmt::format("Memory is {}. Real {} machines are {}, and can do more.",
                                   name(result.memory), own.name, name(own.memory)));
   }
+  if (result.memory == MemoryModel::weak) text += paragraph(weak_memory_limits);
   if (!result.tree_files.empty()) {
     text += paragraph(fmt::format("Read from the tree: {}. All else is stand-ins.",
                                   fmt::join(result.tree_files, ", ")),
@@ -107,7 +108,9 @@ std::string violation(const Result& result, const TextStyle& style) {
   arguments.insert(arguments.begin(), "check");
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
+  const std::string depends = dependence(result);
   return paragraph(layout.diagnosis) + "\n" + layout.table + "\n" +
+         (depends.empty() ? "" : paragraph(depends)) +
          paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
                                counted(layout.steps_folded, "step"))) +
          command_line(style.command, arguments);

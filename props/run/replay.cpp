@@ -29,4 +29,20 @@ std::optional<Counterexample> replay(const System& system, const Schedule& sched
   return found;
 }
 
+std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
+                                            MemoryModel stronger, Budget& budget) {
+  if (stronger != MemoryModel::sc) return replay(system, schedule, budget);
+  World world(system, budget);
+  Schedule with_drains;
+  for (const Action& action : schedule) {
+    with_drains.push_back(action);
+    if (action.choice >= options(world, action.cpu, action.move) ||
+        take_step(world, action).status != Status::done ||
+        drain_all(world, action.cpu, &with_drains).status != Status::done) {
+      break;
+    }
+  }
+  return replay(system, with_drains, budget);
+}
+
 }  // namespace flushproof::props

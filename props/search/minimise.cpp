@@ -13,18 +13,50 @@ struct Taken {
   /// Its CPU's thread before it.
   Id thread = 0;
   bool was_choice = false;
+  /// Where the store goes that it buffered, or drained.
+  std::optional<Address> store{};
+
+  [[nodiscard]] bool is_drain() const { return action.move == Move::drain; }
 };
 
 using Run = std::vector<Taken>;
 
+/// Draining a store at once costs nothing, so a store stays buffered only if the violation needs
+/// it.
 auto cost(const Run& run) {
+  std::size_t steps = 0;
+  std::size_t held = 0;
   std::size_t switches = 0;
   std::uint64_t answers = 0;
   for (std::size_t i = 0; i < run.size(); ++i) {
     if (i > 0 && run[i].action.cpu != run[i - 1].action.cpu) ++switches;
+    if (run[i].is_drain()) continue;
+    ++steps;
     answers += run[i].action.choice;
+    const bool lands = i + 1 < run.size() && run[i + 1].is_drain() &&
+                       run[i + 1].action.cpu == run[i].action.cpu &&
+                       run[i + 1].store == run[i].store;
+    if (run[i].store && !lands) ++held;
   }
-  return std::tuple{run.size(), switches, answers};
+  return std::tuple{steps, held, switches, answers, run.size()};
+}
+
+/// By the number of the drain that takes each.
+std::vector<Address> drainable_stores(const State& state, Cpu cpu) {
+  std::vector<Address> stores;
+  for_each_drainable(state, cpu, [&](std::size_t index) {
+    stores.push_back(state.backlogs()[cpu].buffer[index].at.address);
+  });
+  return stores;
+}
+
+std::vector<Address> buffered_stores(const State& state, Cpu cpu) {
+  std::vector<Address> stores;
+  if (state.backlogs().empty()) return stores;
+  for (const Buffered& item : state.backlogs()[cpu].buffer) {
+    if (item.is_write()) stores.push_back(item.at.address);
+  }
+  return stores;
 }
 
 class Minimiser {
@@ -36,7 +68,7 @@ class Minimiser {
     // The first run only fills in what the edits need to know.
     Run first = best_;
     if (auto labelled = follow(first, false)) best_ = std::move(*labelled);
-    while (drop_steps() || lower_answers() || move_blocks()) {
+    while (drop_steps() || drain_at_once() || lower_answers() || move_blocks()) {
     }
   }
 
@@ -55,25 +87,46 @@ class Minimiser {
       const std::uint64_t count = options(state, action.cpu, action.move);
       if (count == 0 || result.status != Status::done) return false;
       action.choice %= count;
-      const Taken taken{action, state.thread(action.cpu),
-                        action.move == Move::run && at_choice(action.cpu)};
+      Taken taken{action, state.thread(action.cpu),
+                  action.move == Move::run && at_choice(action.cpu)};
+      if (taken.is_drain()) taken.store = drainable_stores(state, action.cpu)[action.choice];
+      const std::size_t held = buffered_stores(state, action.cpu).size();
       ++work_;
       state.budget().poll();
       const StepResult step = take_step(state, action);
       if (step.status == Status::blocked) return false;
+      if (const auto now = buffered_stores(state, action.cpu); now.size() > held) {
+        taken.store = now.back();
+      }
       result = step;
       run.push_back(taken);
       return true;
     };
 
-    for (const auto& [action, thread, was_choice] : edited) {
+    // A step that waits for its CPU's buffer gets that drained.
+    const auto insist = [&](const Action& action) {
+      bool taken = take(action);
+      while (!taken && options(state, action.cpu, action.move) > 0 &&
+             take({action.cpu, Move::drain, 0})) {
+        taken = take(action);
+      }
+      return taken;
+    };
+
+    for (auto [action, thread, was_choice, store] : edited) {
+      if (resynchronise && action.move == Move::drain) {
+        const auto stores = drainable_stores(state, action.cpu);
+        action.choice =
+            static_cast<std::uint64_t>(std::ranges::find(stores, store) - stores.begin());
+        if (action.choice == stores.size()) continue;
+      }
       if (resynchronise && action.move == Move::run) {
         for (unsigned i = 0; was_choice && !at_choice(action.cpu) && i < most_inserted; ++i) {
-          if (!take({action.cpu, Move::run, 0})) break;
+          if (!insist({action.cpu, Move::run, 0})) break;
         }
         if (was_choice != at_choice(action.cpu)) continue;
       }
-      take(action);
+      insist(action);
     }
     const bool recurs = kind_ == Violation::deadlock
                             ? result.status == Status::done && is_deadlocked(state)
@@ -97,7 +150,9 @@ class Minimiser {
     for (std::size_t from = 0; from < best_.size() && has_time(); ++from) {
       for (std::size_t to = best_.size(); to > from && from < best_.size() && has_time(); --to) {
         const Taken first = best_[from];
-        if (to < best_.size() && best_[to].thread != first.thread) continue;
+        if (first.is_drain() ? to != from + 1
+                             : to < best_.size() && best_[to].thread != first.thread)
+          continue;
         Run edited;
         for (std::size_t i = 0; i < best_.size(); ++i) {
           if (i < from || i >= to || best_[i].action.cpu != first.action.cpu)
@@ -109,11 +164,31 @@ class Minimiser {
     return best_.size() < size;
   }
 
+  /// Moves a store's drain, if it has one, to just after it.
+  bool drain_at_once() {
+    bool improved = false;
+    for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
+      if (!best_[i].store || best_[i].is_drain()) continue;
+      const Taken drain{.action = {best_[i].action.cpu, Move::drain, 0}, .store = best_[i].store};
+      Run edited = best_;
+      const auto next =
+          edited.insert(edited.begin() + static_cast<std::ptrdiff_t>(i) + 1, drain) + 1;
+      const auto own = std::find_if(next, edited.end(), [&](const Taken& later) {
+        return later.is_drain() && later.action.cpu == drain.action.cpu &&
+               later.store == drain.store;
+      });
+      if (own == next) continue;
+      if (own != edited.end()) edited.erase(own);
+      improved = attempt(edited) || improved;
+    }
+    return improved;
+  }
+
   bool lower_answers() {
     for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
       const std::uint64_t answer = best_[i].action.choice;
       for (const std::uint64_t lower : {0UL, answer / 2, answer - 1}) {
-        if (lower >= answer) continue;
+        if (lower >= answer || best_[i].is_drain()) continue;
         Run edited = best_;
         edited[i].action.choice = lower;
         if (attempt(edited)) return true;
@@ -156,12 +231,14 @@ class Minimiser {
 /// Runs each stuck CPU until it blocks or has been round its loop, so that the trace shows why.
 void show_spinning(State state, Schedule& schedule) {
   for (const Action& action : schedule) take_step(state, action);
+  for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) drain_all(state, cpu, &schedule);
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
     const Action next{cpu, Move::run, 0};
     std::unordered_set<State, Fingerprint> seen;
     while (can_run(state, cpu) && seen.insert(state).second &&
            take_step(state, next).status == Status::done) {
       schedule.push_back(next);
+      drain_all(state, cpu, &schedule);
     }
   }
 }

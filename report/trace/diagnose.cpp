@@ -3,12 +3,10 @@
 
 #include <flushproof/hazard.hpp>
 
-#include "report/trace/story.hpp"
+#include "report/trace/narrator.hpp"
 
 namespace flushproof::report {
 namespace {
-
-using Index = std::optional<std::size_t>;
 
 /// The life of the entry, or the old code, that a CPU can use.
 struct Life {
@@ -25,23 +23,23 @@ std::string_view label_of(Violation kind) {
   return kind <= Violation::freed_page ? "FREED" : "STALE";
 }
 
-class Diagnosis {
+class Diagnosis : Narrator {
  public:
   Diagnosis(Story& story, const Result& result, const Names& names)
-      : story_(&story),
+      : Narrator(story),
         result_(&result),
         names_(&names),
         kind_(result.outcome.counterexample.value().kind) {}
 
   void run(const Machine<>& last) {
     if (kind_ == Violation::deadlock) return explain_deadlock();
-    story_->culprit = moment(end()).cpu;
+    story().culprit = moment(end()).cpu;
     std::optional<Entry> entry;
     for (Cpu cpu = 0; cpu < last.cpus(); ++cpu) {
       for_each_hazard(last, cpu, [&](Violation kind, const Entry& found, bool applies) {
         if (!applies || kind != kind_ || entry) return;
         entry = found;
-        story_->culprit = cpu;
+        story().culprit = cpu;
       });
     }
     if (entry) {
@@ -49,39 +47,10 @@ class Diagnosis {
     } else {
       explain_last_event();
     }
-    explain_races();
+    explain_timing(story());
   }
 
  private:
-  [[nodiscard]] Moment& moment(std::size_t index) const { return story_->moments[index]; }
-  [[nodiscard]] std::size_t end() const { return story_->moments.size() - 1; }
-  [[nodiscard]] Cpu victim() const { return story_->culprit; }
-
-  template <class... Args>
-  void say(fmt::format_string<Args...> sentence, Args&&... args) {
-    if (!story_->diagnosis.empty()) story_->diagnosis += ' ';
-    story_->diagnosis += fmt::format(sentence, std::forward<Args>(args)...);
-  }
-
-  std::string cite(std::size_t index) {
-    moment(index).weight = Weight::cited;
-    return fmt::format("step {0}{1}{0}", Story::citation, index);
-  }
-
-  void remark(std::size_t index, Cpu cpu, std::string text) {
-    moment(index).weight = Weight::cited;
-    story_->remarks.push_back({index, cpu, std::move(text)});
-  }
-
-  /// The last moment from `first` on that `matches`.
-  template <class Predicate>
-  [[nodiscard]] Index latest(std::size_t first, const Predicate& matches) const {
-    for (std::size_t i = story_->moments.size(); i-- > first;) {
-      if (matches(moment(i))) return i;
-    }
-    return std::nullopt;
-  }
-
   [[nodiscard]] Index freeing_of(Address page) const {
     return latest(0, [&](const Moment& m) {
       const auto* free = m.offer->as<op::Free>();
@@ -116,9 +85,17 @@ class Diagnosis {
           });
         }
       }
-      bool current = entry.slot == 0;
-      walk(machine, root_link(machine, entry.root, entry.asid), entry.va,
-           [&](const Entry& now, bool) { current = current || is_it(now); });
+      const auto is_current = [&](const Machine<>& tables) {
+        bool found = entry.slot == 0;
+        walk(tables, root_link(tables, entry.root, entry.asid), entry.va,
+             [&](const Entry& now, bool) { found = found || is_it(now); });
+        return found;
+      };
+      // A change dates from its store, however long that is buffered.
+      bool current = is_current(machine);
+      for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
+        if (const auto view = own_view(machine, cpu)) current = current && is_current(*view);
+      }
       const std::array now{held, kind_ == Violation::stale_icache ? held : !current, dead};
       const std::array moments{&life.filled, &life.outdated, &life.condemned};
       for (std::size_t i = 0; i < now.size(); ++i) {
@@ -231,7 +208,7 @@ class Diagnosis {
     };
     const auto read = latest(since, [&](const Moment& m) {
       if (m.cpu != victim() || !m.at || m.changes || m.weight < Weight::key ||
-          m.offer->as<op::Store<>>() != nullptr)
+          m.offer->as<op::Store<>>() != nullptr || m.issued || m.offer->issue.age > 0)
         return false;
       const Index write = write_before(m);
       return write && moment(*write).cpu != victim();
@@ -265,7 +242,9 @@ class Diagnosis {
   }
 
   void explain_last_event() {
-    Moment& last = moment(end());
+    // What goes wrong as a store lands is that store's doing.
+    const std::size_t index = moment(end()).issued.value_or(end());
+    Moment& last = moment(index);
     const Offer& offer = *last.offer;
     if (last.at && kind_ == Violation::break_before_make) {
       last.text = "sets " + last.text;
@@ -274,7 +253,7 @@ class Diagnosis {
     }
     const std::string where =
         offer.function == no_index ? "" : " (" + result_->program->describe(offer.where) + ")";
-    say("CPU {} {} at {}{}.", last.cpu, last.text, cite(end()), where);
+    say("CPU {} {} at {}{}.", last.cpu, last.text, cite(index), where);
 
     const auto* free = offer.as<op::Free>();
     const auto* code = offer.as<op::WriteCode>();
@@ -303,7 +282,7 @@ class Diagnosis {
 
   void explain_deadlock() {
     const auto& stuck = result_->outcome.counterexample.value().stuck;
-    story_->culprit = stuck.front().first;
+    story().culprit = stuck.front().first;
     for (const auto& [cpu, offer] : stuck) {
       const bool blocks =
           offer.as<op::Lock>() != nullptr || offer.as<op::AwaitCalls>() != nullptr ||
@@ -321,48 +300,11 @@ class Diagnosis {
   /// With no entry to follow, any value or mask may be the reason.
   void show_context() {
     if (kind_ <= Violation::break_before_make) return;
-    for (Moment& each : story_->moments) {
+    for (Moment& each : story().moments) {
       if (each.weight == Weight::context) each.weight = Weight::detail;
     }
   }
 
-  /// For each CPU, its last read that another CPU's write came too late for.
-  void explain_races() {
-    constexpr std::size_t most_told = 2;
-    std::map<Address, std::size_t> next_write;
-    std::map<Cpu, std::pair<std::size_t, std::size_t>> races;
-    for (std::size_t i = end() + 1; i-- > 0;) {
-      const Moment& access = moment(i);
-      if (!access.at || access.in_setup || access.weight < Weight::key) continue;
-      const auto write = next_write.find(access.at->address);
-      const bool reads = access.offer->as<op::Store<>>() == nullptr && !access.changes;
-      if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
-        races.try_emplace(access.cpu, i, write->second);
-      }
-      if (access.changes) next_write[access.at->address] = i;
-    }
-    std::vector<std::pair<std::size_t, std::size_t>> told;
-    told.reserve(races.size());
-    for (const auto& race : races) told.push_back(race.second);
-    std::ranges::sort(told);
-    told.resize(std::min(told.size(), most_told));
-    for (const auto& [read, write] : told) {
-      say("CPU {} read {} ({}) before CPU {} changed it ({}).", moment(read).cpu, moment(read).cell,
-          cite(read), moment(write).cpu, cite(write));
-      explain_overwrite(read, write);
-    }
-  }
-
-  /// The culprit may go on to undo the write that it missed.
-  void explain_overwrite(std::size_t read, std::size_t write) {
-    const auto later = latest(write, [&](const Moment& m) {
-      return m.changes && m.cpu == moment(read).cpu && m.at == moment(read).at;
-    });
-    if (later && moment(read).cpu == victim())
-      say("CPU {} then wrote to it ({}).", victim(), cite(*later));
-  }
-
-  Story* story_;
   const Result* result_;
   const Names* names_;
   Violation kind_;

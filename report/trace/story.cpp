@@ -30,6 +30,10 @@ void learn_names(Names& names, const Event& event, const Program& program,
 Weight weight_of(const Offer& offer) {
   if (offer.kind == Offer::Kind::choice) return Weight::context;
   if (offer.kind != Offer::Kind::operation) return Weight::noise;
+  if (const auto* next = offer.as<op::SwitchTask>()) {
+    const bool moves = next->handover == Handover::leave || next->handover == Handover::arrive;
+    return moves ? Weight::key : Weight::context;
+  }
   return std::visit(
       []<class T>(const T&) {
         using namespace op;
@@ -38,7 +42,7 @@ Weight weight_of(const Offer& offer) {
           return Weight::key;
         }
         if (OneOf<T, EnterUser, AwaitCalls, AwaitBroadcasts, AllocatePage, BeginGracePeriod,
-                  AwaitGracePeriod>) {
+                  AwaitGracePeriod, CallAfterGracePeriod, ReadCpu>) {
           return Weight::detail;
         }
         return OneOf<T, SetIrqs, LeaveUser, ReturnFromInterrupt, Retire, EndLocal> ? Weight::context
@@ -96,6 +100,13 @@ void shorten_cells(std::vector<Moment>& moments) {
   }
 }
 
+/// Memory's value, unless the CPU has a newer one in its buffer.
+std::uint64_t latest_for(const Machine<>& machine, Cpu cpu, const Extent& at) {
+  if (machine.backlogs.empty()) return peek(machine, at);
+  const auto& backlog = machine.backlogs[cpu];
+  return value_at(backlog, at, peek(machine, at), backlog.past.size());
+}
+
 std::string describe_access(const Moment& moment) {
   if (moment.offer->as<op::Lock>() != nullptr) return "takes " + moment.cell;
   if (moment.changes || moment.offer->as<op::Store<>>() != nullptr)
@@ -138,21 +149,24 @@ Story tell(const Result& result) {
   }
 
   Names names(program, result.platform.arch);
+  BufferWatch buffers;
   std::uint64_t before = 0;
   const Machine<> last = rerun(result, [&](std::size_t index, const Machine<>& machine) {
     Moment& moment = story.moments[index];
     learn_names(names, *events[index], program, machine);
     moment.text = describe(*events[index], names, result);
     moment.weight = weight_of(*moment.offer);
+    buffers.observe(story.moments, index, machine);
     if (const auto at = data_access(*moment.offer)) {
+      const std::uint64_t after = latest_for(machine, moment.cpu, *at);
       moment.at = at;
       moment.cell = names.cell(*at);
-      moment.value = names.value(*at, peek(machine, *at));
-      moment.changes = peek(machine, *at) != before;
+      moment.value = names.value(*at, moment.offer->issue.age > 0 ? events[index]->value : after);
+      moment.changes = after != before;
     }
     if (const auto next =
             index + 1 < events.size() ? data_access(events[index + 1]->offer) : std::nullopt) {
-      before = peek(machine, *next);
+      before = latest_for(machine, story.moments[index + 1].cpu, *next);
     }
   });
 
@@ -166,6 +180,7 @@ Story tell(const Result& result) {
     if (moment.in_setup)
       moment.weight = moment.offer->kind == Offer::Kind::choice ? Weight::context : Weight::noise;
   }
+  BufferWatch::annotate(story.moments);
   diagnose(story, result, names, last);
   return story;
 }

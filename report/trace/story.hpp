@@ -4,6 +4,7 @@
 #include <flushproof/footprint.hpp>
 #include <flushproof/trace.hpp>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,12 @@ struct Moment {
   std::string cell{};
   std::string value{};
   bool changes = false;
+
+  /// A store that later moments overtook, and the drain that ended that, if there was one.
+  bool is_held = false;
+  std::optional<std::size_t> lands{};
+  /// For a drain: the store.
+  std::optional<std::size_t> issued{};
 };
 
 /// A remark in a CPU's column, such as where the entry was filled.
@@ -73,6 +80,24 @@ std::optional<Extent> data_access(const Offer& offer);
 
 /// Of an access, this says only that there is one.
 std::string describe(const Event& event, const Names& names, const Result& result);
+
+/// Pairs each buffered store with its drain.
+class BufferWatch {
+ public:
+  /// `machine` is as `moments[index]` leaves it.
+  void observe(std::vector<Moment>& moments, std::size_t index, const Machine<>& machine);
+  /// Once the moments have their texts and weights, says which stores were overtaken.
+  static void annotate(std::vector<Moment>& moments);
+
+ private:
+  /// Each CPU's buffered stores, and the moments that made them.
+  struct Issued {
+    Extent at{};
+    std::size_t place = 0;
+    std::size_t moment = 0;
+  };
+  std::map<Cpu, std::vector<Issued>> buffers_;
+};
 
 void diagnose(Story& story, const Result& result, const Names& names, const Machine<>& last);
 

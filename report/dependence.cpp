@@ -1,0 +1,81 @@
+// What a violation depends on: the memory model, and each assumption.
+#include <fmt/format.h>
+
+#include <map>
+
+#include "report/result.hpp"
+
+namespace flushproof::report {
+namespace {
+
+const Alternative* alternative_under(const Result& result, MemoryModel memory) {
+  const auto found = std::ranges::find(result.alternatives, decltype(Alternative::change){memory},
+                                       &Alternative::change);
+  return found == result.alternatives.end() ? nullptr : &*found;
+}
+
+std::string memory_dependence(const Result& result) {
+  if (result.memory == MemoryModel::sc) return "";
+  std::map<Verdict, std::vector<std::string_view>> models;
+  for (const Alternative& alternative : result.alternatives) {
+    const auto* memory = std::get_if<MemoryModel>(&alternative.change);
+    if (memory != nullptr) models[alternative.verdict].push_back(name(*memory));
+  }
+  const auto under = [&](Verdict verdict) { return fmt::join(models[verdict], " and "); };
+  const auto needed = needed_memory(result);
+  std::string text = needed ? fmt::format("The bug needs {} memory. ", name(*needed)) : "";
+  for (const auto& [verdict, sentence] :
+       {std::pair{Verdict::holds, "It holds under {}. "},
+        {Verdict::holds_bounded, "Within bounds it holds under {}. "},
+        {Verdict::violated, "It is violated under {} too. "},
+        {Verdict::vacuous, "Under {} it is vacuous. "},
+        {Verdict::inconclusive, "A short search did not settle it under {}. "}}) {
+    if (!models[verdict].empty()) text += fmt::format(fmt::runtime(sentence), under(verdict));
+  }
+  return needed == MemoryModel::weak && !result.weak_memory_note.empty()
+             ? text + result.weak_memory_note + " "
+             : text;
+}
+
+std::string assumption_dependence(const Result& result) {
+  std::vector<std::string> hiding;
+  std::vector<std::string> unsettled;
+  for (const Alternative& alternative : result.alternatives) {
+    const auto* which = std::get_if<Assumption>(&alternative.change);
+    if (which == nullptr || alternative.verdict == Verdict::violated) continue;
+    (alternative.hides() ? hiding : unsettled)
+        .push_back(fmt::format("{} {}", result.platform.assumed[*which] ? "--deny" : "--assume",
+                               name(*which)));
+  }
+  std::vector<std::string> sentences;
+  if (!hiding.empty()) {
+    sentences.push_back(fmt::format("{} would hide it.", fmt::join(hiding, " or ")));
+  }
+  if (!unsettled.empty()) {
+    sentences.push_back(fmt::format("{} would rule out this trace; there may be others.",
+                                    fmt::join(unsettled, " or ")));
+  }
+  if (sentences.empty()) return "No single change of assumption would hide it.";
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
+}  // namespace
+
+std::optional<MemoryModel> needed_memory(const Result& result) {
+  for (const auto& [weaker, stronger] :
+       {std::pair{MemoryModel::tso, MemoryModel::sc}, {MemoryModel::weak, MemoryModel::tso}}) {
+    const Alternative* safe = alternative_under(result, stronger);
+    const Alternative* unsafe = alternative_under(result, weaker);
+    const bool fails =
+        weaker == result.memory || (unsafe != nullptr && unsafe->verdict == Verdict::violated);
+    if (fails && safe != nullptr && safe->hides()) return weaker;
+  }
+  return std::nullopt;
+}
+
+std::string dependence(const Result& result) {
+  if (result.alternatives.empty()) return "";
+  return memory_dependence(result) + assumption_dependence(result);
+}
+
+}  // namespace flushproof::report

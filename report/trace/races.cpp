@@ -1,0 +1,137 @@
+// The timing behind a violation: reordered accesses, moved tasks, and reads that came too soon.
+#include <set>
+
+#include "report/trace/narrator.hpp"
+
+namespace flushproof::report {
+namespace {
+
+class Timing : Narrator {
+ public:
+  using Narrator::Narrator;
+
+  void explain() {
+    explain_moves();
+    explain_held_stores();
+    explain_old_values();
+    explain_races();
+  }
+
+ private:
+  static constexpr std::size_t most_told = 2;
+
+  void explain_moves() {
+    const auto is = [](const Moment& m, Handover handover) {
+      const auto* next = m.offer->as<op::SwitchTask>();
+      return next != nullptr && next->handover == handover;
+    };
+    for (std::size_t i = 0, told = 0; i <= end() && told < most_told; ++i) {
+      if (!is(moment(i), Handover::arrive)) continue;
+      say("A task moved to CPU {} at {}.", moment(i).cpu, cite(i));
+      ++told;
+    }
+  }
+
+  /// Whether `later` would have come out differently, had `store` reached memory.
+  static bool misses(const Moment& later, const Moment& store) {
+    const Offer& offer = *later.offer;
+    if (later.issued || later.is_held) return false;
+    if (!store.at) return later.cpu != store.cpu && offer.as<op::FlushIcache>() != nullptr;
+    if (later.at) return later.cpu != store.cpu && later.at->overlaps(*store.at);
+    return in_pool(store.at->address) &&
+           (offer.as<op::FlushTlb>() != nullptr || offer.as<op::LoadRoot>() != nullptr ||
+            offer.as<op::Receive>() != nullptr);
+  }
+
+  /// The minimiser has drained every store that could be, but one may only be stuck behind another.
+  void explain_held_stores() {
+    Index first_held;
+    std::set<std::string> told;
+    for (std::size_t i = 0; i <= end() && told.size() < most_told; ++i) {
+      const Moment& store = moment(i);
+      if (!store.is_held) continue;
+      if (!first_held) first_held = i;
+      const Index missed = latest(i + 1, [&](const Moment& m) {
+        return &m <= &moment(store.lands.value_or(end())) && misses(m, store);
+      });
+      if (!missed || !told.insert(store.cell).second) continue;
+      const Moment& later = moment(*missed);
+      std::string_view verb = later.at ? "used that cell" : "flushed";
+      if (later.at && !later.changes) verb = "read it";
+      if (later.offer->as<op::LoadRoot>() != nullptr) verb = "loaded the root";
+      say("{} was still buffered when CPU {} {} ({}).", store_words(i), later.cpu, verb,
+          cite(*missed));
+      explained_.insert(*missed);
+    }
+    if (!told.empty() || !first_held) return;
+    const Index lands = moment(*first_held).lands;
+    say("{} was still buffered {}.", store_words(*first_held),
+        lands ? "until " + cite(*lands) : "at the end");
+  }
+
+  std::string store_words(std::size_t index) {
+    const Moment& store = moment(index);
+    return fmt::format("CPU {}'s store {} ({})", store.cpu,
+                       store.at ? "to " + store.cell : "of the code", cite(index));
+  }
+
+  void explain_old_values() {
+    for (std::size_t i = 0, told = 0; i <= end() && told < most_told; ++i) {
+      const Moment& load = moment(i);
+      if (load.offer->issue.age == 0) continue;
+      const Index write = latest(0, [&](const Moment& m) {
+        return &m < &load && m.changes && m.cpu != load.cpu && m.at && m.at->overlaps(*load.at);
+      });
+      say("CPU {}'s load of {} ({}) returned an old value{}.", load.cpu, load.cell, cite(i),
+          write ? fmt::format(": CPU {} had changed it at {}", moment(*write).cpu, cite(*write))
+                : "");
+      explained_.insert(i);
+      ++told;
+    }
+  }
+
+  /// For each CPU, its last read that another CPU's write came too late for.
+  void explain_races() {
+    std::map<Address, std::size_t> next_write;
+    std::map<Cpu, std::pair<std::size_t, std::size_t>> races;
+    for (std::size_t i = end() + 1; i-- > 0;) {
+      const Moment& access = moment(i);
+      if (!access.at || access.in_setup || access.weight < Weight::key) continue;
+      const auto write = next_write.find(access.at->address);
+      const bool reads = access.offer->as<op::Store<>>() == nullptr && !access.changes &&
+                         !access.issued && !explained_.contains(i);
+      if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
+        races.try_emplace(access.cpu, i, write->second);
+      }
+      if (access.changes) next_write[access.at->address] = i;
+    }
+    std::vector<std::pair<std::size_t, std::size_t>> told;
+    told.reserve(races.size());
+    for (const auto& race : races) told.push_back(race.second);
+    std::ranges::sort(told);
+    told.resize(std::min(told.size(), most_told));
+    for (const auto& [read, write] : told) {
+      say("CPU {} read {} ({}) before CPU {} changed it ({}).", moment(read).cpu, moment(read).cell,
+          cite(read), moment(write).cpu, cite(write));
+      explain_overwrite(read, write);
+    }
+  }
+
+  /// The culprit may go on to undo the write that it missed.
+  void explain_overwrite(std::size_t read, std::size_t write) {
+    const auto later = latest(write, [&](const Moment& m) {
+      return m.changes && m.cpu == moment(read).cpu && m.at == moment(read).at;
+    });
+    if (later && moment(read).cpu == victim())
+      say("CPU {} then wrote to it ({}).", victim(), cite(*later));
+  }
+
+  /// Loads that have been explained already.
+  std::set<std::size_t> explained_;
+};
+
+}  // namespace
+
+void explain_timing(Story& story) { Timing(story).explain(); }
+
+}  // namespace flushproof::report
