@@ -11,139 +11,150 @@ namespace {
 
 struct Case {
   std::string label;
-  /// The arguments of `check`, without engine and memory model.
-  std::string arguments;
+  MemoryModel memory = MemoryModel::sc;
+  /// What follows the protocol's name in `check`.
+  std::string arguments{};
+  bool asks_z3 = false;
 };
 
-struct Question {
-  std::string text;
-  /// Z3 is asked which assumptions the first one needs.
+struct Patch {
+  std::string protocol;
+  std::string title;
   std::vector<Case> cases;
+  /// Z3 is asked which assumptions this one needs, if it is set.
+  std::string surveyed{};
+  std::string remark{};
 };
 
-std::vector<Question> questions() {
-  return {
-      {"RISC-V: with the CPU number passed in, does the deferred icache flush ever leave stale "
-       "instructions?",
-       {{"its own number", "riscv-icache"},
-        {"a wrong number", "riscv-icache --variant wrong-cpu"}}},
-      {"x86: does a shootdown that interrupts only one SMT sibling ever leave a stale translation?",
-       {{"shared TLB", "x86-shootdown --variant pruned --assume smt-shared-tlb"},
-        {"private TLBs", "x86-shootdown --variant pruned"}}}};
+std::vector<Patch> patches() {
+  using enum MemoryModel;
+  const std::string shared = "--assume smt-shared-tlb ";
+  const std::string pruned = shared + "--variant pruned ";
+  return {{.protocol = "riscv-icache",
+           .title = "pass the CPU number to the deferred flush (merged)",
+           .cases = {{"as merged", sc, "", true},
+                     {"with a wrong number", sc, "--variant wrong-cpu", true},
+                     {"as merged", weak},
+                     {"before the patch", weak, "--variant own-cpu"},
+                     {"fenced: 3 more barriers", weak, "--variant fenced"}},
+           .remark = "The weak gaps are older than the patch, and not known from hardware."},
+          {.protocol = "x86-shootdown",
+           .title = "interrupt only one SMT sibling (rejected)",
+           .cases = {{"with private TLBs", sc, "--variant pruned", true},
+                     {"with a shared TLB", sc, pruned, true},
+                     {"  and a one-thread core", tso, pruned + "--cores 2,1"},
+                     {"  and context switches", tso, pruned + "-D SWITCH=1"},
+                     {"  and fast GUP", tso, pruned + "-D GUP=1"},
+                     {"  and all three, repaired", tso,
+                      shared + "--variant pruned-repaired --cores 2,1 -D SWITCH=1 -D GUP=1"}},
+           .surveyed = "--variant pruned"},
+          {.protocol = "riscv-gup",
+           .title = "walk page tables without locks (merged)",
+           .cases = {{"tables wait for RCU"}, {"they don't", sc, "-D RCU=0"}}},
+          {.protocol = "arm64-asid",
+           .title = "read no CPU number on the fast path (merged)",
+           .cases = {{"as merged"}, {"a store for the cmpxchg", sc, "--variant plain-store"}}}};
 }
 
-std::vector<Case> weak_spots() {
-  const std::string shared = "x86-shootdown --assume smt-shared-tlb ";
-  return {{"a core has one thread", shared + "--cores 2,1"},
-          {"the kept sibling has left the mm", shared + "-D SWITCH=1"},
-          {"the dropped one walks the table", shared + "-D GUP=1"}};
-}
-
-Job job_for(const std::string& arguments, Engine engine) {
-  std::vector<std::string> words{
-      "check", "--memory", "sc", "--runs", "20000", "--engine", std::string(name(engine))};
-  for (const auto& word : std::views::split(arguments, ' '))
-    words.emplace_back(word.begin(), word.end());
+Job job_for(const std::string& arguments, MemoryModel memory, Engine engine) {
+  std::vector<std::string> words{"check",
+                                 "--runs",
+                                 "10000",
+                                 "--memory",
+                                 std::string(name(memory)),
+                                 "--engine",
+                                 std::string(name(engine))};
+  for (const auto& word : std::views::split(arguments, ' ')) {
+    if (!word.empty()) words.emplace_back(word.begin(), word.end());
+  }
   const Invocation invocation = parse(words);
   return {invocation.subject, invocation.given, terminal_hooks()};
 }
 
-/// Remembers whether every check came to a verdict.
-class Evidence {
+constexpr std::string_view evidence_row = "{:32}{:5}{:9}{:13}{}";
+
+std::string in_brief(const Outcome& outcome) {
+  if (outcome.verdict() == Verdict::not_found) return "none";
+  if (!outcome.counterexample) {
+    return outcome.verdict() == Verdict::inconclusive ? "unsure"
+                                                      : std::string(name(outcome.verdict()));
+  }
+  return outcome.engine == Engine::random ? fmt::format("run {}", outcome.stats.runs)
+                                          : std::string(name(outcome.counterexample->kind));
+}
+
+/// One patch's part of the table.
+class Section {
  public:
-  std::string of(const std::string& arguments, Engine engine) {
-    return of(job_for(arguments, engine).check().outcome);
+  explicit Section(const Patch& patch) : text_(patch.protocol + ": " + patch.title + "\n") {
+    std::optional<report::Findings> findings;
+    if (!patch.surveyed.empty()) {
+      findings =
+          job_for(patch.protocol + " " + patch.surveyed, MemoryModel::sc, Engine::z3).survey({});
+    }
+    for (const Case& each : patch.cases)
+      add_row(patch.protocol + " " + each.arguments, each, findings);
+    add_remark(findings ? "Z3: it " + report::summary(*findings) + "." : patch.remark);
   }
 
-  std::string of(const Outcome& outcome) {
-    const Verdict verdict = outcome.verdict();
-    if (verdict == Verdict::vacuous || verdict == Verdict::inconclusive) exit_ = Exit::undecided;
-    last_ = verdict;
-    if (verdict == Verdict::not_found)
-      return fmt::format("none in {}", fmt::group_digits(outcome.stats.runs));
-    if (!outcome.counterexample) return std::string(name(verdict));
-    return outcome.engine == Engine::random ? fmt::format("in run {}", outcome.stats.runs)
-                                            : std::string(name(outcome.counterexample->kind));
-  }
-
-  /// To "does it ever go wrong?", by the last check.
-  [[nodiscard]] std::string_view answer() const {
-    if (last_ == Verdict::violated) return "YES";
-    return last_ == Verdict::holds ? "no" : "?";
-  }
-
+  [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] Exit exit() const { return exit_; }
 
  private:
-  Verdict last_ = Verdict::inconclusive;
+  void add_row(const std::string& arguments, const Case& each,
+               const std::optional<report::Findings>& findings) {
+    const auto check = [&](Engine engine) {
+      return job_for(arguments, each.memory, engine).check();
+    };
+    const report::Result searched = check(Engine::exhaustive);
+    const Verdict verdict = searched.outcome.verdict();
+    std::string proved;
+    if (each.asks_z3) {
+      // A survey has asked Z3 already.
+      proved = cell(findings ? findings->survey.trial_for(searched.platform.assumed).outcome
+                             : check(Engine::z3).outcome);
+    }
+    std::string_view answer = verdict == Verdict::holds ? "no" : "?";
+    if (verdict == Verdict::violated) answer = "YES";
+    const std::string row =
+        fmt::format(evidence_row, fmt::format("  {:4}{}", answer, each.label), name(each.memory),
+                    cell(check(Engine::random).outcome), cell(searched.outcome), proved);
+    text_ += row.substr(0, row.find_last_not_of(' ') + 1) + "\n";
+  }
+
+  void add_remark(const std::string& remark) {
+    for (const std::string& line : report::wrap(remark, report::page_width - 2)) {
+      text_ += "  " + line + "\n";
+    }
+  }
+
+  std::string cell(const Outcome& outcome) {
+    const Verdict verdict = outcome.verdict();
+    if (verdict == Verdict::vacuous || verdict == Verdict::inconclusive) exit_ = Exit::undecided;
+    return in_brief(outcome);
+  }
+
+  std::string text_;
   Exit exit_ = Exit::fine;
 };
-
-struct Section {
-  std::string text;
-  Exit exit = Exit::fine;
-};
-
-Section answer(const Question& question) {
-  constexpr std::string_view row = "  {:16}{:8}{:16}{:14}{}\n";
-  const report::Findings findings =
-      job_for(question.cases.front().arguments, Engine::z3).survey({});
-  const Platform<>& platform = findings.checked.platform;
-  std::string text =
-      report::paragraph(fmt::format("{} ({})", question.text, report::machine_words(platform)));
-  text += fmt::format(row, "", "answer", "random runs", "exhaustive", "Z3");
-  Evidence evidence;
-  for (const Case& each : question.cases) {
-    const std::string sampled = evidence.of(each.arguments, Engine::random);
-    // The survey has already asked Z3 about the first case.
-    const std::string proved =
-        &each == &question.cases.front()
-            ? evidence.of(findings.survey.trial_for(platform.assumed).outcome)
-            : evidence.of(each.arguments, Engine::z3);
-    const std::string searched = evidence.of(each.arguments, Engine::exhaustive);
-    text += fmt::format(row, each.label, evidence.answer(), sampled, searched, proved);
-  }
-  for (const std::string& line :
-       report::wrap("Z3: it " + report::summary(findings) + ".", report::page_width - 2)) {
-    text += "  " + line + "\n";
-  }
-  return {text, evidence.exit()};
-}
-
-Section compare_prunings() {
-  constexpr std::string_view row = "{:42}{:14}{}\n";
-  std::string text = fmt::format(row, "Even on a shared TLB, what if", "as mailed", "repaired");
-  Evidence evidence;
-  for (const Case& each : weak_spots()) {
-    const std::string mailed =
-        evidence.of(each.arguments + " --variant pruned", Engine::exhaustive);
-    const std::string repaired =
-        evidence.of(each.arguments + " --variant pruned-repaired", Engine::exhaustive);
-    text += fmt::format(row, "  " + each.label, mailed, repaired);
-  }
-  return {text, evidence.exit()};
-}
 
 }  // namespace
 
 Exit main_job() {
   std::vector<std::future<Section>> sections;
-  for (const Question& question : questions())
-    sections.push_back(std::async(std::launch::async, answer, question));
-  sections.push_back(std::async(std::launch::async, compare_prunings));
+  for (const Patch& patch : patches()) {
+    sections.push_back(std::async(std::launch::async, [patch] { return Section(patch); }));
+  }
+  print(fmt::format(evidence_row, "Can a CPU use what is stale?", "mem", "random", "exhaustive",
+                    "Z3") +
+        "\n");
   Exit exit = Exit::fine;
   for (auto& pending : sections) {
     const Section section = pending.get();
-    print(section.text + "\n");
-    exit = std::max(exit, section.exit);
+    print(section.text());
+    exit = std::max(exit, section.exit());
   }
-
-  print("All under sequential consistency; real machines are weaker. Try next:\n");
-  for (const char* arguments : {"check riscv-icache --memory sc --variant wrong-cpu",
-                                "assumptions x86-shootdown --memory sc --variant pruned",
-                                "check riscv-icache --memory sc --tree PATH/TO/LINUX"}) {
-    print(fmt::format("  {} {}\n", own_command(), arguments));
-  }
+  print(fmt::format("For a trace: {} check riscv-icache --variant wrong-cpu\n", own_command()));
   return exit;
 }
 

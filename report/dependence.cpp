@@ -49,10 +49,10 @@ std::string assumption_dependence(const Result& result) {
   }
   std::vector<std::string> sentences;
   if (!hiding.empty()) {
-    sentences.push_back(fmt::format("{} would hide it.", fmt::join(hiding, " or ")));
+    sentences.push_back(fmt::format("One change would hide it: {}.", fmt::join(hiding, " or ")));
   }
   if (!unsettled.empty()) {
-    sentences.push_back(fmt::format("{} would rule out this trace; there may be others.",
+    sentences.push_back(fmt::format("With {} this trace is ruled out, but there may be others.",
                                     fmt::join(unsettled, " or ")));
   }
   if (sentences.empty()) return "No single change of assumption would hide it.";

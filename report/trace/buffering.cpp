@@ -33,8 +33,7 @@ void BufferWatch::annotate(std::vector<Moment>& moments) {
   for (Moment& drain : moments) {
     if (!drain.issued) continue;
     Moment& store = moments[*drain.issued];
-    const std::string what = store.at ? store.text : "the new code";
-    drain.text = what + " reaches memory";
+    drain.text = (store.at ? store.cell : "new code") + " reaches memory";
     if (!store.is_held) continue;
     // Other CPUs see the change only now.
     drain.weight = store.weight;

@@ -51,9 +51,13 @@ class Timing : Narrator {
       const Moment& store = moment(i);
       if (!store.is_held) continue;
       if (!first_held) first_held = i;
-      const Index missed = latest(i + 1, [&](const Moment& m) {
-        return &m <= &moment(store.lands.value_or(end())) && misses(m, store);
-      });
+      const auto missed_by = [&](std::optional<Cpu> cpu) {
+        return latest(i + 1, [&](const Moment& m) {
+          return &m <= &moment(store.lands.value_or(end())) && m.cpu == cpu.value_or(m.cpu) &&
+                 misses(m, store);
+        });
+      };
+      const Index missed = missed_by(victim()) ? missed_by(victim()) : missed_by(std::nullopt);
       if (!missed || !told.insert(store.cell).second) continue;
       const Moment& later = moment(*missed);
       std::string_view verb = later.at ? "used that cell" : "flushed";
@@ -79,8 +83,10 @@ class Timing : Narrator {
     for (std::size_t i = 0, told = 0; i <= end() && told < most_told; ++i) {
       const Moment& load = moment(i);
       if (load.offer->issue.age == 0) continue;
+      std::uint64_t age = load.offer->issue.age;
       const Index write = latest(0, [&](const Moment& m) {
-        return &m < &load && m.changes && m.cpu != load.cpu && m.at && m.at->overlaps(*load.at);
+        return &m < &load && m.changes && m.cpu != load.cpu && m.at && m.at->overlaps(*load.at) &&
+               --age == 0;
       });
       say("CPU {}'s load of {} ({}) returned an old value{}.", load.cpu, load.cell, cite(i),
           write ? fmt::format(": CPU {} had changed it at {}", moment(*write).cpu, cite(*write))
