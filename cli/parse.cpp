@@ -15,12 +15,11 @@ constexpr const char* overview =
     "instructions. With no command, it gives the evidence on each built-in patch.\n";
 
 constexpr const char* examples = R"(Examples:
-  flushproof check riscv-icache --memory sc --variant late-mask
+  flushproof check riscv-icache --variant late-mask
   flushproof check riscv-icache --memory sc --tree ~/linux --patch fix.diff
-  flushproof check x86-shootdown --memory sc --variant pruned \
-      --assume smt-shared-tlb
+  flushproof check x86-shootdown --variant pruned --assume smt-shared-tlb
   flushproof assumptions x86-shootdown --variant pruned --engine z3
-  flushproof check mine.c --memory sc --engine random --json > result.json
+  flushproof check mine.c --engine random --json > result.json
   flushproof replay result.json
   flushproof litmus --memory tso examples/litmus/*.litmus
 

@@ -2,6 +2,7 @@
 # differ.
 flushproof_test(command_test
   ../support/command.cpp
+  explain_test.cpp
   files_test.cpp
   known_bugs_test.cpp
   limits_test.cpp

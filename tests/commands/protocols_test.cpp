@@ -74,7 +74,7 @@ TEST(Protocols, EveryVariantIsListedAndHasAnExpectedVerdict) {
   }
 }
 
-TEST(Protocols, TheMainJobAnswersBothQuestionsOnOneScreen) {
+TEST(Protocols, TheMainJobCoversAllFourPatchesOnOneScreen) {
   const Finished run = flushproof({});
   EXPECT_EQ(run.exit, 0) << run.err;
   const Words lines = words_of(run.out, '\n');
@@ -82,11 +82,13 @@ TEST(Protocols, TheMainJobAnswersBothQuestionsOnOneScreen) {
     return std::ranges::count_if(lines,
                                  [&](const auto& line) { return line.find(text) != line.npos; });
   };
-  EXPECT_GE(count("holds"), 2) << run.out;
-  EXPECT_GE(count("stale-icache"), 1) << run.out;
-  EXPECT_GE(count("stale-tlb"), 1) << run.out;
-  EXPECT_GE(count("flushproof check"), 1) << run.out;
-  EXPECT_LE(lines.size(), 50U);
+  for (const char* text : {"stale-icache", "stale-tlb", "freed-table", "foreign-tlb",
+                           "smt-shared-tlb", "not known from hardware", "flushproof check"}) {
+    EXPECT_GE(count(text), 1) << text << " in\n" << run.out;
+  }
+  EXPECT_EQ(count("  no  "), 6) << run.out;
+  EXPECT_EQ(count("  YES "), 9) << run.out;
+  EXPECT_LE(lines.size(), 24U);
 }
 
 }  // namespace
