@@ -36,55 +36,55 @@ static void fp_dsb_st(void) { wmb(); }
 FP_ASM("dsb ish") FP_ASM("dsb sy") static void fp_dsb(void) { fp_flush_wait(); }
 /* clang-format on */
 
-/* TTBR0 has the root, and TTBR1 the ASID. */
-struct fp_ttbrs {
-	unsigned long ttbr0, ttbr1;
-};
+/* TTBR0 has the root and TTBR1 the ASID. One word holds both, which makes for a quicker search. */
+#define FP_TTBR_ROOT GENMASK(47, 2)
+#define FP_TTBR_ASID GENMASK(63, 48)
+#define FP_TTBR_PENDING BIT(1) /* written since the last ISB */
 
-static FP_GHOST DEFINE_PER_CPU(struct fp_ttbrs, fp_written);
-static FP_GHOST DEFINE_PER_CPU(struct fp_ttbrs, fp_in_use);
+static FP_GHOST DEFINE_PER_CPU(u64, fp_written);
+static FP_GHOST DEFINE_PER_CPU(u64, fp_in_use);
 
-static inline void fp_load_ttbrs(const struct fp_ttbrs *pair)
+static inline void fp_load_ttbrs(u64 pair)
 {
-	fp_load_root((void *)(pair->ttbr0 & GENMASK(47, 1)), pair->ttbr1 >> 48, 0);
-}
-
-static inline bool fp_ttbrs_pending(void)
-{
-	const struct fp_ttbrs *written = this_cpu_ptr(&fp_written);
-	const struct fp_ttbrs *in_use = this_cpu_ptr(&fp_in_use);
-
-	return written->ttbr0 != in_use->ttbr0 || written->ttbr1 != in_use->ttbr1;
+	fp_load_root((void *)(pair & FP_TTBR_ROOT), pair >> 48, 0);
 }
 
 /* R6: the old pair stays in use until the ISB, but each pair on the way there may fill too. */
-static inline struct fp_ttbrs *fp_overwrite_ttbrs(void)
+static inline void fp_write_ttbr(u64 field, u64 value)
 {
-	struct fp_ttbrs *written = this_cpu_ptr(&fp_written);
+	u64 pair = __this_cpu_read(fp_written);
 
-	if (written->ttbr0 && fp_ttbrs_pending()) {
-		fp_load_ttbrs(written);
-		fp_load_ttbrs(this_cpu_ptr(&fp_in_use));
+	if (pair & FP_TTBR_PENDING && pair & FP_TTBR_ROOT) {
+		fp_load_ttbrs(pair);
+		fp_load_ttbrs(__this_cpu_read(fp_in_use));
 	}
-	return written;
+	__this_cpu_write(fp_written, (pair & ~field) | (value & field) | FP_TTBR_PENDING);
 }
 
 FP_ASM("isb") static void fp_isb(void)
 {
-	if (!fp_ttbrs_pending())
+	u64 pair = __this_cpu_read(fp_written);
+
+	if (!(pair & FP_TTBR_PENDING))
 		return;
-	fp_load_ttbrs(this_cpu_ptr(&fp_written));
-	*this_cpu_ptr(&fp_in_use) = *this_cpu_ptr(&fp_written);
+	pair &= ~FP_TTBR_PENDING;
+	fp_load_ttbrs(pair);
+	__this_cpu_write(fp_written, pair);
+	__this_cpu_write(fp_in_use, pair);
 }
 
-/* R17: so is the return to user mode. */
+/* R17: the return to user mode acts as one. */
 #define fp_enter_user(root) (fp_isb(), fp_enter_user(root))
 
 /* clang-format off */
-FP_ASM("msr ttbr0_el1, %0") static void fp_write_ttbr0(u64 v) { fp_overwrite_ttbrs()->ttbr0 = v; }
-FP_ASM("msr ttbr1_el1, %0") static void fp_write_ttbr1(u64 v) { fp_overwrite_ttbrs()->ttbr1 = v; }
-FP_ASM("mrs %0, ttbr0_el1") static u64 fp_ttbr0(void) { return this_cpu_read(fp_written.ttbr0); }
-FP_ASM("mrs %0, ttbr1_el1") static u64 fp_ttbr1(void) { return this_cpu_read(fp_written.ttbr1); }
+#define FP_TTBR(name, field)									\
+	FP_ASM("msr " #name ", %0")								\
+	static void fp_write_##name(u64 value) { fp_write_ttbr(field, value); }			\
+	FP_ASM("mrs %0, " #name)								\
+	static u64 fp_read_##name(void) { return __this_cpu_read(fp_written) & field; }
+
+FP_TTBR(ttbr0_el1, FP_TTBR_ROOT)
+FP_TTBR(ttbr1_el1, FP_TTBR_ASID)
 /* clang-format on */
 
 #endif
