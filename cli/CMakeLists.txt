@@ -8,6 +8,11 @@ flushproof_library(cli -O0
   options.cpp
   output.cpp
   parse.cpp
+  piped.cpp
+  review.cpp
+  review_code.cpp
+  review_hunks.cpp
+  review_version.cpp
   terminal.cpp)
 target_link_libraries(flushproof_cli
   PUBLIC flushproof::props flushproof::solver flushproof::report

@@ -12,6 +12,7 @@ Exit list();
 Exit check(const Invocation& invocation);
 Exit assumptions(const Invocation& invocation);
 Exit mutate(const Invocation& invocation);
+Exit review(const Invocation& invocation);
 Exit replay(const Invocation& invocation);
 Exit litmus(const Invocation& invocation);
 

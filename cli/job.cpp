@@ -38,7 +38,10 @@ std::vector<std::string> portable_arguments(const front::Target& target, const G
   Given portable = with_paths_from(fs::current_path(), given);
   if (target.tree) portable["--tree"] = {*target.tree};
   if (target.patch) portable["--patch"] = {*target.patch};
-  return to_arguments(target.name, portable);
+  std::vector<std::string> arguments = to_arguments(target.name, portable);
+  if (target.patch_base64)
+    arguments.insert(arguments.end(), {"--patch-base64", *target.patch_base64});
+  return arguments;
 }
 
 std::vector<std::string> subject_of(const front::Target& target, const Options& options) {
@@ -46,7 +49,7 @@ std::vector<std::string> subject_of(const front::Target& target, const Options& 
   std::vector<std::string> subject{base_name(target.name)};
   if (target.scenario) subject.push_back(*target.scenario);
   if (target.variant) subject.push_back(*target.variant);
-  if (target.patch) subject.push_back(base_name(*target.patch));
+  if (target.patch) subject.push_back(patch_name(target));
   subject.insert(subject.end(), options.flags.defines.begin(), options.flags.defines.end());
   return subject;
 }
@@ -67,7 +70,7 @@ Job::Job(const std::string& target, const Given& given, const Hooks& hooks)
 
 void Job::build(const std::string& target, const Given& given, const Hooks& hooks) {
   const auto set_limits = [&] {
-    budget_ = props::Budget({options_.timeout, options_.max_memory, hooks.interrupted},
+    budget_ = props::Budget({options_.timeout, options_.max_memory, hooks.interrupted, hooks.since},
                             hooks.on_progress);
   };
   set_limits();
@@ -86,8 +89,8 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   require_supported();
   platform.levels = compiled.levels;
   result_.program = std::make_shared<const Program>(std::move(compiled.program));
-  result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.tree_files = std::move(compiled.tree_files);
+  result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.warnings = std::move(compiled.warnings);
   for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {
     if (!platform.assumed[smt] || platform.cores.size() < platform.cpus()) continue;
@@ -158,27 +161,47 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   trial.consulted = consulted_;
 }
 
-report::Result Job::check() {
+report::Result Job::check_mutant(Program mutant) const {
+  Job job = *this;
+  job.known_.clear();
+  job.result_.program = std::make_shared<const Program>(std::move(mutant));
+  job.system_.program = job.result_.program.get();
+  return job.check();
+}
+
+void Job::recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
+  const auto known =
+      std::ranges::find_if(known_, [&](const Trial& old) { return old.stands_for(trial.assumed); });
+  if (known != known_.end()) {
+    trial = {trial.assumed, known->consulted, known->outcome};
+    return;
+  }
+  run(trial, prover);
+  known_.push_back(trial);
+}
+
+report::Result Job::check(props::Profile* profile) {
   Trial trial{.assumed = result_.platform.assumed};
   std::unique_ptr<solver::Prover> prover;
-  run(trial, prover);
+  system_.profile = profile;
+  recall_or_run(trial, prover);
+  system_.profile = nullptr;
   report::Result result = result_;
   result.outcome = std::move(trial.outcome);
   return result;
 }
 
-report::Result Job::check_mutant(Program mutant) const {
-  Job job = *this;
-  job.result_.program = std::make_shared<const Program>(std::move(mutant));
-  job.system_.program = job.result_.program.get();
-  return job.check();
+/// A counterexample has the other program's line numbers, and is quickly found again.
+void Job::adopt(const Job& same) {
+  std::ranges::copy_if(same.known_, std::back_inserter(known_),
+                       [](const Trial& trial) { return !trial.outcome.counterexample; });
 }
 
 report::Findings Job::survey(const Condition& fixed) {
   if (options_.engine == Engine::random)
     throw Refusal("--engine random: random runs can't show that something holds");
   std::unique_ptr<solver::Prover> prover;
-  return {result_, solver::survey(fixed, [&](Trial& trial) { run(trial, prover); })};
+  return {result_, solver::survey(fixed, [&](Trial& trial) { recall_or_run(trial, prover); })};
 }
 
 report::Result Job::replay(const Schedule& schedule) {

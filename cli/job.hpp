@@ -17,6 +17,8 @@ namespace flushproof::cli {
 struct Hooks {
   const std::atomic<bool>* interrupted = nullptr;
   std::function<void(const props::Progress&)> on_progress{};
+  /// When --timeout began, if that was before this job.
+  std::optional<std::chrono::steady_clock::time_point> since{};
 };
 
 class Job {
@@ -28,12 +30,14 @@ class Job {
   [[nodiscard]] const props::System& system() const { return system_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
 
-  /// Runs the engine that the options name.
-  report::Result check();
+  /// Runs the engine that the options name. A later survey does not repeat this search.
+  report::Result check(props::Profile* profile = nullptr);
   /// The same on a changed copy of the program, within the same limit of time.
   [[nodiscard]] report::Result check_mutant(Program mutant) const;
   /// Adds what check()'s violation depends on, from a few short searches.
   void explain(report::Result& result) const;
+  /// Takes over what a job with the same steps and options has found to go right.
+  void adopt(const Job& same);
   /// Tries the assumptions that are not `fixed`.
   report::Findings survey(const Condition& fixed);
   /// The result has no counterexample if the schedule does not lead to one.
@@ -43,6 +47,7 @@ class Job {
   void build(const std::string& target, const Given& given, const Hooks& hooks);
   void configure_machine();
   void require_supported() const;
+  void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
 
   Options options_;
@@ -50,6 +55,7 @@ class Job {
   props::System system_;
   report::Result result_;
   Consulted consulted_;
+  std::vector<Trial> known_;
 };
 
 }  // namespace flushproof::cli

@@ -2,6 +2,7 @@
 #include <flushproof/refusal.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/piped.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -15,6 +16,7 @@ Exit dispatch(const Invocation& invocation) {
   if (invocation.command == "check") return check(invocation);
   if (invocation.command == "assumptions") return assumptions(invocation);
   if (invocation.command == "mutate") return mutate(invocation);
+  if (invocation.command == "review") return review(invocation);
   if (invocation.command == "replay") return replay(invocation);
   if (invocation.command == "litmus") return litmus(invocation);
   return main_job();
@@ -22,7 +24,7 @@ Exit dispatch(const Invocation& invocation) {
 
 Exit run(const std::vector<std::string>& arguments) {
   try {
-    return dispatch(parse(arguments));
+    return dispatch(with_piped_patch(parse(arguments)));
   } catch (const Refusal& refusal) {
     complain("error", refusal.what());
   } catch (const std::filesystem::filesystem_error& error) {

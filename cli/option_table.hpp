@@ -10,6 +10,10 @@ namespace flushproof::cli {
 enum class Role : std::uint8_t {
   /// Picks the files, so a scenario's line of defaults can't have it.
   target,
+  /// Likewise, but `review` goes through the series itself.
+  position,
+  /// For `review` only.
+  direction,
   /// A path. In a line of defaults it is relative to the scenario.
   path,
   setting,
@@ -17,6 +21,8 @@ enum class Role : std::uint8_t {
   reporting,
   /// Names a file to write, which only the command line of `check` may.
   output,
+  /// Stands in the arguments of a stored result, and in no command that we print.
+  stored,
 };
 
 struct OptionInfo {
@@ -32,7 +38,11 @@ struct OptionInfo {
 inline constexpr std::array option_table{
   OptionInfo{"Code", "--variant", "NAME", Role::target, "apply the protocol's NAME.patch"},
   OptionInfo{"Code", "--tree", "DIR", Role::target, "read this Linux tree in place of kernel.c"},
-  OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a -p1 diff to a copy of tree or folder"},
+  OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a diff, mail or mbox to a copy (-: stdin)"},
+  OptionInfo{"Code", "--upto", "N", Role::position, "stop after patch N of the series"},
+  OptionInfo{"Code", "--undo", "", Role::position, "take out a patch that is already applied"},
+  OptionInfo{"Code", "--reverse", "", Role::direction, "swap before and after"},
+  OptionInfo{"", "--patch-base64", "TEXT", Role::stored, "what was read from a pipe"},
   OptionInfo{"Code", "--scenario", "NAME", Role::target, "use NAME.c in place of scenario.c"},
   OptionInfo{"Code", "--source", "FILE.c", Role::path, "add a source file (repeatable)"},
   OptionInfo{"Code", "-I", "DIR", Role::path, "add a folder of headers (repeatable)"},

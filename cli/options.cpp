@@ -5,6 +5,7 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
+#include <filesystem>
 #include <flushproof/refusal.hpp>
 #include <numeric>
 
@@ -146,7 +147,7 @@ void read_engine(Options& options, const Given& given) {
   for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);
   for (const auto& s : settings(given, "--rounds")) options.rounds = s.number(1, most_rounds);
   for (const auto& s : settings(given, "--smt2")) options.smt2 = s.text;
-  for (const auto& s : settings(given, "--jobs")) std::ignore = s.number(1, most_jobs);
+  for (const auto& s : settings(given, "--jobs")) options.jobs = s.number(1, most_jobs);
   for (const auto& s : settings(given, "--timeout")) options.timeout = s.seconds();
   for (const auto& s : settings(given, "--max-memory")) options.max_memory = s.number(1, INT_MAX);
   for (const auto& s : settings(given, "--expect")) options.expect = s.expectation();
@@ -173,11 +174,24 @@ front::Target target_of(const std::string& name, const Given& given) {
           fmt::format("{0} {1} and {0} {2}: give only one", option, all[0].text, all[1].text));
     return all.empty() ? std::nullopt : std::optional(all.front().text);
   };
-  return {name, only("--scenario"), only("--variant"), only("--patch"), only("--tree")};
+  front::Target target{name,           only("--scenario"),    only("--variant"), only("--patch"),
+                       only("--tree"), only("--patch-base64")};
+  for (const auto& s : settings(given, "--upto")) target.upto = s.number(0, INT_MAX);
+  target.undo = given.contains("--undo");
+  for (const std::string option : {"--upto", "--undo", "--patch-base64"}) {
+    if (given.contains(option) && !target.patch) throw Refusal(option + " needs --patch");
+  }
+  return target;
+}
+
+std::string patch_name(const front::Target& target) {
+  const std::filesystem::path path = target.patch.value_or("");
+  return path == "-" ? "standard input" : path.filename().string();
 }
 
 std::vector<std::string> to_arguments(const std::string& target, const Given& given) {
-  std::vector<std::string> arguments{target.starts_with('-') ? "./" + target : target};
+  std::vector<std::string> arguments;
+  if (!target.empty()) arguments.push_back(target.starts_with('-') ? "./" + target : target);
   for (const OptionInfo& option : option_table) {
     if (option.role >= Role::reporting) continue;
     for (const auto& s : settings(given, std::string(option.name))) {

@@ -33,6 +33,7 @@ struct Options {
   std::optional<std::uint64_t> unwind;
   std::optional<unsigned> rounds;
   std::optional<std::string> smt2;
+  std::optional<std::uint64_t> jobs;
   std::optional<double> timeout;
   std::optional<std::uint64_t> max_memory;
   std::optional<Expectation> expect;
@@ -43,6 +44,9 @@ struct Options {
 Options override_with(Options options, const Given& given);
 
 front::Target target_of(const std::string& name, const Given& given);
+
+/// "fix.diff", or "standard input".
+std::string patch_name(const front::Target& target);
 
 /// The arguments that decide a check's result, as `check` takes them.
 std::vector<std::string> to_arguments(const std::string& target, const Given& given);

@@ -18,6 +18,7 @@ constexpr const char* examples = R"(Examples:
   flushproof check riscv-icache --variant late-mask
   flushproof check riscv-icache --memory sc --tree ~/linux --patch fix.diff
   flushproof check x86-shootdown --variant pruned --assume smt-shared-tlb
+  flushproof review --tree ~/linux --patch series.mbox
   flushproof assumptions x86-shootdown --variant pruned --engine z3
   flushproof check mine.c --engine random --json > result.json
   flushproof replay result.json
@@ -51,9 +52,6 @@ void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
 }  // namespace
 
 Invocation parse(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && arguments.front() == "review")
-    throw Refusal("this version has no `review` command");
-
   Invocation invocation;
   CLI::App app(overview, "flushproof");
   app.footer(examples);
@@ -70,9 +68,17 @@ Invocation parse(const std::vector<std::string>& arguments) {
         ->add_option("TARGET", invocation.subject, "a protocol's name, its folder, or one .c file")
         ->type_name("");
     add_options(*command, invocation.given, [&](const OptionInfo& info) {
-      return command == check || info.role != Role::output;
+      return info.role != Role::direction && (command == check || info.role != Role::output);
     });
   }
+  CLI::App* review = app.add_subcommand("review", "Compare before and after a patch or variant");
+  review
+      ->add_option("TARGET", invocation.subject,
+                   "as for check; with --tree, those that the patch touches")
+      ->type_name("");
+  add_options(*review, invocation.given, [](const OptionInfo& info) {
+    return info.role != Role::position && info.role != Role::output;
+  });
   CLI::App* replay = app.add_subcommand("replay", "Run a stored trace again");
   replay->add_option("FILE.json", invocation.subject, "the output of check --json")->type_name("");
   add_options(*replay, invocation.given,
@@ -109,7 +115,7 @@ Given parse_defaults(const std::string& line) {
   CLI::App app;
   app.set_help_flag();
   add_options(app, given, [](const OptionInfo& info) {
-    return info.role != Role::target && info.role != Role::output;
+    return info.role >= Role::path && info.role <= Role::reporting;
   });
   try {
     app.parse(line);

@@ -15,6 +15,9 @@ flushproof_library(front -O1
   mutation.cpp
   project.cpp
   protocols.cpp
+  source/diff.cpp
+  source/mail.cpp
+  source/outline.cpp
   source/patch.cpp
   source/slice.cpp
   source/text.cpp

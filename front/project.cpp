@@ -1,5 +1,6 @@
 #include "front/project.hpp"
 
+#include <llvm/Support/Base64.h>
 #include <llvm/Support/Regex.h>
 
 #include <flushproof/refusal.hpp>
@@ -7,7 +8,6 @@
 #include "front/analysis/analysis.hpp"
 #include "front/compiler.hpp"
 #include "front/protocols.hpp"
-#include "front/source/patch.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -38,11 +38,20 @@ std::string makefile_value(const std::string& makefile, const std::string& name)
   return line.match(makefile, &groups) ? groups[1].str() : "";
 }
 
+std::string from_base64(const std::string& encoded) {
+  std::vector<char> bytes;
+  if (llvm::Error error = llvm::decodeBase64(encoded, bytes))
+    throw Refusal("--patch-base64: " + llvm::toString(std::move(error)));
+  return {bytes.begin(), bytes.end()};
+}
+
 }  // namespace
+
+std::string to_base64(std::string_view bytes) { return llvm::encodeBase64(bytes); }
 
 Project::Project(Target target, Poll poll)
     : target_(std::move(target)), workspace_(std::move(poll)) {
-  locate();
+  if (!target_.name.empty() || !target_.tree) locate();
   open_tree();
   apply_patches();
 }
@@ -104,22 +113,79 @@ void Project::apply_patches() {
       throw Refusal("--variant " + name +
                     ": no such variant\n  variants: " + names_of(variants_in(folder_)));
     }
-    patched_ = apply_patch(workspace_, file, folder_, "--variant");
-    if (tree_ && std::ranges::count(patched_, folder_ / "kernel.c") > 0) {
+    const std::string source = "--variant " + file.string();
+    const Series series = read_series(workspace_, read_text(file, "--variant"), source);
+    record(apply_series(workspace_, series.patches, folder_, source, series.patches.size(), false));
+    if (tree_ && patched_.contains(folder_ / "kernel.c")) {
       throw Refusal("--variant " + name +
                     " changes kernel.c, which --tree replaces\n"
                     "  help: give a diff against the tree with --patch");
     }
   }
-  if (target_.patch) {
-    const auto changed =
-        apply_patch(workspace_, *target_.patch, tree_.value_or(folder_), "--patch");
-    patched_.insert(patched_.end(), changed.begin(), changed.end());
-    target_.patch = fs::absolute(*target_.patch);
-  }
-  if (tree_ && workspace_.exists(folder_ / "tree.c")) {
+  if (target_.patch) apply_given_patch();
+  if (tree_ && !folder_.empty() && workspace_.exists(folder_ / "tree.c")) {
     workspace_.replace(folder_ / "kernel.c", "#include \"tree.c\"\n");
   }
+}
+
+void Project::apply_given_patch() {
+  const std::string source = "--patch " + target_.patch.value();
+  Series series = read_series(workspace_,
+                              target_.patch_base64 ? clean_text(from_base64(*target_.patch_base64))
+                                                   : read_text(*target_.patch, "--patch"),
+                              source);
+  const std::size_t count = series.patches.size();
+  const std::size_t upto = target_.upto.value_or(target_.undo ? 0 : count);
+  if (upto > count) {
+    throw Refusal("--upto " + std::to_string(upto) + ": " + source + " holds only " +
+                  std::to_string(count));
+  }
+  notes_ = std::move(series.notes);
+  record(apply_series(workspace_, series.patches, tree_.value_or(folder_), source, upto,
+                      target_.undo));
+  if (!target_.patch_base64) target_.patch = fs::absolute(*target_.patch);
+}
+
+void Project::record(std::vector<Applied> applied) {
+  applied_ = std::move(applied);
+  for (const Applied& patch : applied_) {
+    for (const Edit& edit : patch.edits) patched_.insert(edit.path);
+  }
+}
+
+std::vector<Change> Project::changes(bool swapped) {
+  std::vector<Change> all;
+  for (const Applied& patch : applied_) {
+    Change& change = all.emplace_back(Change{patch.title, {}});
+    for (const Edit& edit : patch.edits) {
+      FileChange file{display_name(edit.path), edit.before, edit.after, {}};
+      if (swapped) std::swap(file.before, file.after);
+      file.hunks = hunks_between(workspace_, file.before, file.after);
+      change.files.push_back(std::move(file));
+    }
+  }
+  return all;
+}
+
+std::set<std::string> Project::tree_files_of(const fs::path& protocol) const {
+  const llvm::Regex include("^[ \t]*#[ \t]*include[ \t]*\"([^\"]+)\"");
+  const fs::path& tree = tree_.value();
+  std::set<std::string> names;
+  std::set<fs::path> seen;
+  for (std::vector<fs::path> pending{protocol / "tree.c"}; !pending.empty();) {
+    const fs::path file = pending.back().lexically_normal();
+    pending.pop_back();
+    if (!workspace_.exists(file) || !seen.insert(file).second) continue;
+    if (is_within(file, tree)) names.insert(file.lexically_relative(tree));
+    const std::string text = workspace_.read(file);
+    for (const std::string_view line : split(text, '\n')) {
+      llvm::SmallVector<llvm::StringRef> groups;
+      if (!include.match(line, &groups)) continue;
+      const fs::path beside = file.parent_path() / groups[1].str();
+      pending.push_back(workspace_.exists(beside) ? beside : tree / groups[1].str());
+    }
+  }
+  return names;
 }
 
 std::optional<Defaults> Project::defaults() const {
@@ -173,7 +239,7 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
                                  Compiled& compiled) const {
   std::string all_text;
   for (const fs::path& file : read) {
-    all_text += workspace_.read(file);
+    all_text += compiled.sources[display_name(file)] = workspace_.read(file);
     if (tree_ && is_within(file, *tree_) && !is_within(file, folder_)) {
       compiled.tree_files.push_back(display_name(file));
     }
@@ -203,14 +269,11 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   }
 
   Compiled compiled;
+  compiled.warnings = notes_;
   account_for_inputs(compiler.files_read(), flags, compiled);
   compiled.levels = compiler.levels();
   compiled.program = compiler.lower(display_name(scenario_),
                                     [this](const fs::path& file) { return display_name(file); });
-  for (const fs::path& file : compiler.files_read()) {
-    if (std::ranges::count(compiled.program.files, display_name(file)) > 0)
-      compiled.sources[display_name(file)] = workspace_.read(file);
-  }
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
   find_reachable_code(compiled.program);

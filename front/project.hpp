@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "front/protocols.hpp"
+#include "front/source/diff.hpp"
+#include "front/source/patch.hpp"
 #include "front/source/workspace.hpp"
 #include "front/sources.hpp"
 
@@ -25,18 +27,36 @@ struct Defaults {
 struct Compiled {
   Program program;
   unsigned levels = 0;
+  /// The text of each file that was read, as patched.
+  std::map<std::string, std::string> sources;
   /// The tree's files that were read, relative to it.
   std::vector<std::string> tree_files;
-  /// The text of the program's files, as patched.
-  std::map<std::string, std::string> sources;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
 };
 
+/// What one patch does to one file.
+struct FileChange {
+  /// As a Program names it.
+  std::string name;
+  std::string before;
+  std::string after;
+  std::vector<Hunk> hunks;
+};
+
+struct Change {
+  std::string title;
+  std::vector<FileChange> files;
+};
+
+/// For Target::patch_base64.
+std::string to_base64(std::string_view bytes);
+
 /// Bad input is a Refusal.
 class Project {
  public:
-  /// Finds the files and applies the patches.
+  /// Finds the files and applies the patches. With a tree, a target that is only to be asked for
+  /// its changes() needs no name.
   Project(Target target, Poll poll);
 
   /// The same target, in a form that works from any folder.
@@ -51,12 +71,21 @@ class Project {
   /// The folder's weak-memory.txt as one line, if it has one.
   [[nodiscard]] std::string weak_memory_note() const;
 
+  /// Each patch of --patch, or else of the variant. `swapped` leads from after to before.
+  std::vector<Change> changes(bool swapped);
+  /// What was passed over in the mail.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  /// The tree's files that a protocol's tree.c may include, whatever the macros, relative to it.
+  [[nodiscard]] std::set<std::string> tree_files_of(const fs::path& protocol) const;
+
   Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
 
  private:
   void locate();
   void open_tree();
   void apply_patches();
+  void apply_given_patch();
+  void record(std::vector<Applied> applied);
   fs::path main_unit();
   [[nodiscard]] std::string display_name(const fs::path& file) const;
   void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
@@ -70,7 +99,9 @@ class Project {
   std::optional<KnownBug> bug_;
   std::optional<fs::path> tree_;
   std::string kernel_version_;
-  std::vector<fs::path> patched_;
+  std::set<fs::path> patched_;
+  std::vector<Applied> applied_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace flushproof::front

@@ -15,6 +15,12 @@ struct Target {
   std::optional<std::string> variant{};
   std::optional<std::string> patch{};
   std::optional<std::string> tree{};
+  /// The patch itself, in base64, if `patch` can't be read again: it is "-" or a pipe.
+  std::optional<std::string> patch_base64{};
+  /// Stop after this many patches of the series.
+  std::optional<std::size_t> upto{};
+  /// The sources have the series already: take out what comes after `upto`, or else all of it.
+  bool undo = false;
 };
 
 /// What the compiler is told besides.

@@ -1,5 +1,7 @@
 flushproof_library(props -O2
   budget.cpp
+  profile.cpp
+  run/accounts.cpp
   run/migration.cpp
   run/packing.cpp
   run/primitives.cpp

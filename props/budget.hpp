@@ -22,6 +22,8 @@ struct Limits {
   std::optional<std::uint64_t> mebibytes{};
   /// Set by a signal handler.
   const std::atomic<bool>* interrupted = nullptr;
+  /// The seconds count from here, so that several checks can share them. By default, from now.
+  std::optional<std::chrono::steady_clock::time_point> since{};
 };
 
 struct Progress {
@@ -55,7 +57,8 @@ class Budget {
 
   Limits limits_;
   std::function<void(const Progress&)> on_progress_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point start_ =
+      limits_.since.value_or(std::chrono::steady_clock::now());
   std::optional<std::uint64_t> resident_before_;
   double next_measure_ = 0;
   Progress progress_;

@@ -11,12 +11,16 @@
 
 namespace flushproof::props {
 
+class Profile;
+
 /// A program on a machine. Both must outlive whatever is made from it.
 struct System {
   const Program* program = nullptr;
   Platform<> platform{};
   /// How often in a row one fp_repeat() may say yes.
   std::optional<std::uint64_t> unwind{};
+  /// If set, it is told what the runs do.
+  Profile* profile = nullptr;
 };
 
 // Each throws Refusal if a run reaches something that is not modelled. A counterexample has been
@@ -24,6 +28,10 @@ struct System {
 
 /// Covers every interleaving. Without `reduce`, each one is really taken.
 Outcome search(const System& system, Budget& budget, bool reduce = true);
+
+/// The same search, for the sake of `system.profile`: a violation only ends its own run. So the
+/// outcome is no verdict, and says only what cut the search short.
+Outcome tour(const System& system, Budget& budget, std::uint64_t most_states);
 
 inline constexpr std::uint64_t default_seed = 1;
 inline constexpr std::uint32_t default_runs = 50'000;

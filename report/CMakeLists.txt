@@ -3,6 +3,9 @@ flushproof_library(report -O0
   findings.cpp
   json.cpp
   mutations.cpp
+  review.cpp
+  review_json.cpp
+  review_text.cpp
   text.cpp
   trace/buffering.cpp
   trace/describe.cpp

@@ -1,14 +1,12 @@
 #include "report/json.hpp"
 
 #include <flushproof/refusal.hpp>
-#include <nlohmann/json.hpp>
 
+#include "report/json_parts.hpp"
 #include "report/trace/story.hpp"
 
 namespace flushproof::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 void add_place(Json& object, const Program& program, const Location& where) {
   object["file"] = program.files[where.file];
@@ -78,6 +76,8 @@ std::uint64_t whole_number(const Json& step, const char* key, std::uint64_t most
   return value.get<std::uint64_t>();
 }
 
+}  // namespace
+
 Json result_json(const Result& result) {
   const Outcome& outcome = result.outcome;
   const Platform<>& platform = result.platform;
@@ -120,8 +120,6 @@ Json condition_json(const Condition& condition) {
 std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
-
-}  // namespace
 
 std::string as_json(const Result& result) { return dump(result_json(result)); }
 

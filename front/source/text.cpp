@@ -26,6 +26,10 @@ std::string read_text(const fs::path& path, std::string_view role) {
   require_file(path, role);
   std::string text(fs::file_size(path), '\0');
   std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
+  return clean_text(std::move(text));
+}
+
+std::string clean_text(std::string text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   boost::replace_all(text, "\r\n", "\n");
   if (text.ends_with('\r')) text.pop_back();

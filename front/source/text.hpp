@@ -17,6 +17,8 @@ inline constexpr std::size_t max_file_size = 16UL << 20;
 void require_file(const fs::path& path, std::string_view role);
 
 /// With LF line ends, a final newline and no byte-order mark.
+std::string clean_text(std::string text);
+/// Cleans it too.
 std::string read_text(const fs::path& path, std::string_view role = "file");
 
 void write_text(const fs::path& path, std::string_view text);

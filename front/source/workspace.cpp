@@ -67,7 +67,8 @@ fs::path Workspace::overlay() {
   return file;
 }
 
-Finished Workspace::run(const std::string& program, const std::vector<std::string>& arguments) {
+Finished Workspace::run(const std::string& program, const std::vector<std::string>& arguments,
+                        const std::string& input) {
   const auto path = llvm::sys::findProgramByName(program);
   if (!path) throw Refusal(program + " is needed, but is not installed");
 
@@ -78,7 +79,7 @@ Finished Workspace::run(const std::string& program, const std::vector<std::strin
   const std::vector<llvm::StringRef> environment{"LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", ceiling};
   const std::string output = scratch("output");
   const std::string errors = scratch("errors");
-  const std::vector<std::optional<llvm::StringRef>> redirects{"", output, errors};
+  const std::vector<std::optional<llvm::StringRef>> redirects{input, output, errors};
 
   std::string problem;
   const auto child =

@@ -38,8 +38,9 @@ class Workspace {
   /// The file for clang's -ivfsoverlay.
   fs::path overlay();
 
-  /// Runs a program with no shell, no input, and none of the user's environment.
-  Finished run(const std::string& program, const std::vector<std::string>& arguments);
+  /// Runs a program with no shell, no input but that file, and none of the user's environment.
+  Finished run(const std::string& program, const std::vector<std::string>& arguments,
+               const std::string& input = "");
 
  private:
   Poll poll_;

@@ -91,6 +91,8 @@ void Thread::unpack_task(Reader word) {
   for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) {
     locks_.emplace_back(static_cast<Level>(word[0]), word[1]);
   }
+  const std::uint64_t ledger = *word++;
+  ledger_ = ledger == 0 ? Ledger{} : system_->profile->ledger(ledger);
   mobility_ = {.pins = *word++};
   if (const Address function = *word++; function != 0) {
     mobility_.call = {function, *word++, *word++};
@@ -136,7 +138,7 @@ Packed Thread::pack_task() const {
   for (const auto& [holder, address] : locks_) {
     packed.insert(packed.end(), {static_cast<std::uint64_t>(holder), address});
   }
-  packed.insert(packed.end(), {mobility_.pins, mobility_.call[0]});
+  packed.insert(packed.end(), {ledger_.id, mobility_.pins, mobility_.call[0]});
   if (mobility_.call[0] != 0) {
     packed.insert(packed.end(), {mobility_.call[1], mobility_.call[2], mobility_.moves});
     put_mode(packed, mobility_.mode);

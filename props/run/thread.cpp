@@ -29,6 +29,7 @@ void Thread::resume(std::uint64_t value) {
   } else if (offered.is(Primitive::depart)) {
     depart();
   } else if (offered.falls_through()) {
+    charge_offer();
     complete_offer(offered, value);
   }
   run();
@@ -69,6 +70,7 @@ void Thread::run() {
   offer_ =
       offer.value_or(Offer{.kind = stage_ == Stage::done ? Offer::Kind::idle : Offer::Kind::begin});
   locate(offer_);
+  settle_ledger();
 }
 
 void Thread::locate(Offer& offer) const {
@@ -94,6 +96,8 @@ void Thread::locate(Offer& offer) const {
 }
 
 std::optional<Offer> Thread::execute(const Instruction& instruction) {
+  if (system_->profile != nullptr)
+    system_->profile->note(frames_.back().function, frames_.back().pc);
   const auto& operands = instruction.operands;
   switch (instruction.opcode) {
     case Opcode::move:
@@ -149,6 +153,7 @@ std::optional<Offer> Thread::call(const Instruction& instruction) {
 }
 
 std::optional<Offer> Thread::leave(const Instruction& instruction) {
+  if (system_->profile != nullptr) system_->profile->leave(ledger_, frames_.size() - 1);
   const Level level = frames_.back().entered_as;
   if (level != Level::task) return operation(op::ReturnFromInterrupt{level});
   if (frames_.back().is_move) return operation(op::SwitchTask{Handover::resume, mobility_.mode});
@@ -181,6 +186,7 @@ void Thread::end_task() {
   const bool has_final = stage_ == Stage::main && cpu_ == 0 && program().final;
   stage_ = has_final ? Stage::returned : Stage::done;
   mobility_ = {};
+  ledger_ = {};
   locks_.clear();
   preempted_.clear();
 }
@@ -196,6 +202,8 @@ void Thread::push(std::uint32_t function, Level entered_as) {
           : frames_.back().base + program().functions[frames_.back().function].registers;
   frames_.push_back({function, 0, base, entered_as});
   registers_.resize(base + program().functions[function].registers);
+  if (system_->profile != nullptr)
+    system_->profile->enter(ledger_, function, frames_.size() - 1, context_floor());
 }
 
 void Thread::pop() {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "props/check.hpp"
+#include "props/profile.hpp"
 
 namespace flushproof::props {
 
@@ -112,6 +113,11 @@ class Thread {
   void complete_offer(const Instruction& offered, std::uint64_t result);
   void note_locks(const Instruction& access, Address address);
 
+  // accounts.cpp: what the system's profile is told about costs.
+  [[nodiscard]] std::size_t context_floor() const;
+  void charge_offer();
+  void settle_ledger();
+
   // migration.cpp.
   std::optional<Offer> mobility(const Instruction& instruction);
   [[nodiscard]] bool may_move() const;
@@ -162,6 +168,7 @@ class Thread {
   std::vector<std::pair<Level, Address>> locks_;
   std::map<std::size_t, Sources> register_sources_;
   std::map<Address, Sources> local_sources_;
+  Ledger ledger_;
 
   Offer offer_;
 

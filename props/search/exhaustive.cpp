@@ -40,10 +40,11 @@ class Visited {
 
 class Search {
  public:
-  Search(Explorer& explorer, Budget& budget, Stats& stats)
+  Search(Explorer& explorer, Budget& budget, Stats& stats, std::optional<std::uint64_t> tour = {})
       : explorer_(&explorer),
         budget_(&budget),
         stats_(&stats),
+        tour_(tour),
         visited_(explorer.start().ids().size(), budget) {}
 
   /// False if it must be done again, as one of its guesses has proved wrong.
@@ -71,10 +72,13 @@ class Search {
       if (result.status == Status::done && visited_.add(next, current)) {
         found_new = found_new || path_.front().move != Move::migrate;
       }
-      found = result.violation;
+      if (!tour_) found = result.violation;
       return found != Violation::none;
     });
     stats_->states = visited_.size();
+    if (tour_ && visited_.size() > *tour_)
+      throw Stopped("a limit of " + std::to_string(*tour_) + " states");
+    if (tour_) return false;
 
     // A deadlock is a set of states that only lead to each other, so the last of them to be
     // expanded leads to nothing new. A task's move is no way out of one.
@@ -147,20 +151,31 @@ class Search {
   Explorer* explorer_;
   Budget* budget_;
   Stats* stats_;
+  /// The most states of a search that looks for no violation.
+  std::optional<std::uint64_t> tour_;
   Visited visited_;
   Schedule path_;
   std::vector<std::uint32_t> covers_;
   Id give_up_at_ = ~0U;
 };
 
-}  // namespace
-
-Outcome search(const System& system, Budget& budget, bool reduce) {
+Outcome explore(const System& system, Budget& budget, bool reduce,
+                std::optional<std::uint64_t> tour) {
   return run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
     Explorer explorer(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
     explorer.begin_run();
-    while (!Search(explorer, budget, outcome.stats).run()) explorer.withdraw_claims();
+    while (!Search(explorer, budget, outcome.stats, tour).run()) explorer.withdraw_claims();
   });
+}
+
+}  // namespace
+
+Outcome search(const System& system, Budget& budget, bool reduce) {
+  return explore(system, budget, reduce, std::nullopt);
+}
+
+Outcome tour(const System& system, Budget& budget, std::uint64_t most_states) {
+  return explore(system, budget, true, most_states);
 }
 
 }  // namespace flushproof::props

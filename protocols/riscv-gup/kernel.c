@@ -28,7 +28,7 @@ struct task_struct {
 };
 
 static DEFINE_PER_CPU(struct task_struct, current_task);
-#define current this_cpu_ptr(&current_task)
+#define current FP_CURRENT(current_task)
 #define mmap_write_lock(mm) spin_lock(&(mm)->mmap_lock)
 #define mmap_write_unlock(mm) spin_unlock(&(mm)->mmap_lock)
 

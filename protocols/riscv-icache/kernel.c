@@ -21,7 +21,7 @@ struct task_struct {
 };
 
 static DEFINE_PER_CPU(struct task_struct, current_task);
-#define current this_cpu_ptr(&current_task)
+#define current FP_CURRENT(current_task)
 #define mm_cpumask(mm) (&(mm)->mm_cpumask)
 
 static void boot(struct mm_struct *first, struct mm_struct *second)

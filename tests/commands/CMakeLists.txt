@@ -12,6 +12,10 @@ flushproof_test(command_test
   patch_test.cpp
   protocols_test.cpp
   replay_test.cpp
+  review/costs_test.cpp
+  review/hunks_test.cpp
+  review/mail_test.cpp
+  review/verdicts_test.cpp
   tree_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp

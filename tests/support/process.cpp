@@ -20,6 +20,7 @@ namespace {
   const int out = creat((logs / "out").c_str(), 0600);
   const int err = creat((logs / "err").c_str(), 0600);
   if (out < 0 || err < 0) _exit(127);
+  if (std::freopen(launch.input.c_str(), "r", stdin) == nullptr) _exit(127);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
   if (std::array<int, 2> ends{}; launch.closed_pipe && pipe(ends.data()) == 0) {

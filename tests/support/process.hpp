@@ -49,6 +49,8 @@ struct Launch {
   std::uint64_t address_space = 0;
   /// Send SIGINT as soon as standard error has this text.
   std::string interrupt_after{};
+  /// The file that is its standard input.
+  std::string input = "/dev/null";
 };
 
 Finished run_program(const Words& command, const Launch& launch = {});

@@ -18,6 +18,13 @@ struct Trial {
   Consulted consulted{};
   Outcome outcome{};
 
+  [[nodiscard]] bool stands_for(const Assumptions<Concrete>& other) const {
+    return std::ranges::all_of(known_assumptions, [&](const AssumptionInfo& known) {
+      const Assumption which = known.assumption;
+      return !consulted.test(static_cast<std::size_t>(which)) || assumed[which] == other[which];
+    });
+  }
+
   [[nodiscard]] bool is_safe() const {
     return outcome.verdict() == Verdict::holds || outcome.verdict() == Verdict::holds_bounded;
   }
@@ -35,13 +42,8 @@ struct Survey {
 
   /// `assumed` must agree with `fixed`.
   [[nodiscard]] const Trial& trial_for(const Assumptions<Concrete>& assumed) const {
-    return *std::ranges::find_if(trials, [&](const Trial& trial) {
-      return std::ranges::all_of(known_assumptions, [&](const AssumptionInfo& known) {
-        const Assumption which = known.assumption;
-        return !trial.consulted.test(static_cast<std::size_t>(which)) ||
-               trial.assumed[which] == assumed[which];
-      });
-    });
+    return *std::ranges::find_if(trials,
+                                 [&](const Trial& trial) { return trial.stands_for(assumed); });
   }
 
   /// Some trial was cut short, or there is no safe case and some trial was vacuous.

@@ -3,6 +3,7 @@
 #define FP_KERNEL_IRQ_H
 
 #include <flushproof/kernel/compiler.h>
+#include <flushproof/kernel/cost.h>
 
 #define irqs_disabled() fp_builtin_read_irqs()
 #define local_irq_disable() fp_builtin_set_irqs(true)
@@ -29,7 +30,7 @@ __attribute__((weak)) FP_GHOST unsigned int fp_softirqs_off[FP_CPUS];
 #define local_bh_disable() (preempt_disable(), (void)fp_softirqs_off[fp_builtin_cpu()]++)
 #define local_bh_enable() (fp_softirqs_off[fp_builtin_cpu()]--, preempt_enable())
 
-#define smp_processor_id() fp_builtin_cpu()
+#define smp_processor_id() FP_AFTER_LOAD(fp_builtin_cpu())
 #define raw_smp_processor_id() smp_processor_id()
 #define get_cpu() (preempt_disable(), smp_processor_id())
 #define put_cpu() preempt_enable()

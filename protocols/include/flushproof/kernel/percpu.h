@@ -13,28 +13,33 @@
 #define DECLARE_PER_CPU_SHARED_ALIGNED DECLARE_PER_CPU
 #define DECLARE_PER_CPU_READ_MOSTLY DECLARE_PER_CPU
 
-#define per_cpu_ptr(pointer, cpu) \
+#define FP_COPY_OF(pointer, cpu) \
 	((__typeof__(*(pointer)) *)((char *)(pointer) + FP_PER_CPU_OFFSET(cpu)))
+#define FP_OWN_COPY(variable) FP_COST_OF_OWN_COPY(FP_COPY_OF(&(variable), fp_builtin_cpu()))
+/* For a `current` that is kept in per-CPU data. */
+#define FP_CURRENT(variable) FP_COST_OF_CURRENT(FP_COPY_OF(&(variable), fp_builtin_cpu()))
+
+#define per_cpu_ptr(pointer, cpu) FP_AFTER_LOAD(FP_COPY_OF(pointer, cpu))
 #define per_cpu(variable, cpu) (*per_cpu_ptr(&(variable), cpu))
-#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, smp_processor_id())
+#define this_cpu_ptr(pointer) FP_COST_OF_OWN_POINTER(FP_COPY_OF(pointer, fp_builtin_cpu()))
 #define raw_cpu_ptr(pointer) this_cpu_ptr(pointer)
 #define get_cpu_ptr(pointer) (preempt_disable(), this_cpu_ptr(pointer))
 #define put_cpu_ptr(pointer) preempt_enable()
 #define get_cpu_var(variable) (*get_cpu_ptr(&(variable)))
 #define put_cpu_var(variable) preempt_enable()
 
-#define __this_cpu_read(variable) READ_ONCE(*this_cpu_ptr(&(variable)))
-#define __this_cpu_write(variable, value) WRITE_ONCE(*this_cpu_ptr(&(variable)), value)
-#define __this_cpu_add_return(variable, value) (*this_cpu_ptr(&(variable)) += (value))
+#define __this_cpu_read(variable) READ_ONCE(*FP_OWN_COPY(variable))
+#define __this_cpu_write(variable, value) WRITE_ONCE(*FP_OWN_COPY(variable), value)
+#define __this_cpu_add_return(variable, value) (*FP_OWN_COPY(variable) += (value))
 #define __this_cpu_add(variable, value) ((void)__this_cpu_add_return(variable, value))
-#define __this_cpu_sub(variable, value) ((void)(*this_cpu_ptr(&(variable)) -= (value)))
+#define __this_cpu_sub(variable, value) ((void)(*FP_OWN_COPY(variable) -= (value)))
 #define __this_cpu_inc(variable) __this_cpu_add(variable, 1)
 #define __this_cpu_dec(variable) __this_cpu_sub(variable, 1)
 #define __this_cpu_inc_return(variable) __this_cpu_add_return(variable, 1)
 #define __this_cpu_dec_return(variable) __this_cpu_add_return(variable, -1)
-#define __this_cpu_sub_return(variable, value) (*this_cpu_ptr(&(variable)) -= (value))
-#define __this_cpu_and(variable, value) ((void)(*this_cpu_ptr(&(variable)) &= (value)))
-#define __this_cpu_or(variable, value) ((void)(*this_cpu_ptr(&(variable)) |= (value)))
+#define __this_cpu_sub_return(variable, value) (*FP_OWN_COPY(variable) -= (value))
+#define __this_cpu_and(variable, value) ((void)(*FP_OWN_COPY(variable) &= (value)))
+#define __this_cpu_or(variable, value) ((void)(*FP_OWN_COPY(variable) |= (value)))
 #define __this_cpu_xchg(variable, value) FP_OWN(variable, value, *fp_own = fp_value, fp_old)
 #define __this_cpu_cmpxchg(variable, old, value) \
 	FP_OWN(variable, value, FP_OWN_CMPXCHG(old), fp_old)
@@ -62,13 +67,13 @@
 	})
 
 /* `statement` may use fp_own, fp_old and fp_value, and `result` too. */
-#define FP_OWN(variable, value, statement, result)              \
-	({                                                      \
-		FP_UNQUALIFIED(variable) fp_value = (value);    \
-		__auto_type fp_own = this_cpu_ptr(&(variable)); \
-		FP_UNQUALIFIED(variable) fp_old = *fp_own;      \
-		statement;                                      \
-		(FP_UNQUALIFIED(variable))(result);             \
+#define FP_OWN(variable, value, statement, result)           \
+	({                                                   \
+		FP_UNQUALIFIED(variable) fp_value = (value); \
+		__auto_type fp_own = FP_OWN_COPY(variable);  \
+		FP_UNQUALIFIED(variable) fp_old = *fp_own;   \
+		statement;                                   \
+		(FP_UNQUALIFIED(variable))(result);          \
 	})
 #define FP_OWN_CMPXCHG(old) (fp_old == (__typeof__(fp_old))(old) ? *fp_own = fp_value : fp_old)
 

@@ -14,7 +14,7 @@ struct task_struct {
 
 static DEFINE_PER_CPU(struct task_struct, current_task);
 #define cond_resched() might_sleep()
-#define current this_cpu_ptr(&current_task)
+#define current FP_CURRENT(current_task)
 
 enum { MEMBARRIER_STATE_PRIVATE_EXPEDITED = 2, MEMBARRIER_STATE_GLOBAL_EXPEDITED = 8 };
 

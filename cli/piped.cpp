@@ -1,0 +1,54 @@
+#include "cli/piped.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <flushproof/refusal.hpp>
+
+#include "cli/terminal.hpp"
+#include "front/project.hpp"
+
+namespace flushproof::cli {
+namespace {
+
+/// Waits in slices, as the writer may be slower than --timeout or the user's patience.
+std::string drain(int descriptor, props::Budget& budget) {
+  constexpr int slice_ms = 50;
+  std::string text;
+  for (std::array<char, BUFSIZ> block{};; budget.check()) {
+    if (pollfd input{descriptor, POLLIN, 0}; poll(&input, 1, slice_ms) <= 0) continue;
+    const ssize_t count = read(descriptor, block.data(), block.size());
+    if (count == 0) return text;
+    if (count < 0) throw props::Stopped(std::generic_category().message(errno));
+    text.append(block.data(), static_cast<std::size_t>(count));
+    if (text.size() > front::max_file_size)
+      throw props::Stopped("the limit of " + std::to_string(front::max_file_size >> 20) + " MiB");
+  }
+}
+
+}  // namespace
+
+Invocation with_piped_patch(Invocation invocation) {
+  const front::Target target = target_of(invocation.subject, invocation.given);
+  if (!target.patch || target.patch_base64) return invocation;
+  const std::string& path = *target.patch;
+  const bool is_input = path == "-" || path == "/dev/stdin";
+  std::error_code unreadable;
+  if (!is_input && !std::filesystem::is_fifo(path, unreadable)) return invocation;
+
+  props::Budget budget(
+      {override_with({}, invocation.given).timeout, {}, terminal_hooks().interrupted});
+  try {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg): only open() can decline to block
+    const int descriptor =
+        is_input ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) throw props::Stopped(std::generic_category().message(errno));
+    invocation.given["--patch-base64"] = {front::to_base64(drain(descriptor, budget))};
+  } catch (const props::Stopped& stopped) {
+    throw Refusal("--patch " + path + ": reading it was stopped by: " + stopped.what());
+  }
+  return invocation;
+}
+
+}  // namespace flushproof::cli

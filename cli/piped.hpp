@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/parse.hpp"
+
+namespace flushproof::cli {
+
+/// A patch on standard input or in a pipe can be read only once, so this puts its text among the
+/// options. From there it also reaches a stored result, which can then be replayed.
+Invocation with_piped_patch(Invocation invocation);
+
+}  // namespace flushproof::cli
