@@ -8,10 +8,11 @@ namespace {
 
 const std::map<std::string, std::string>& kinds_of_known_bugs() {
   static const std::map<std::string, std::string> kinds{
-      {"asid-reuse", "foreign-tlb"},     {"early-clean-flag", "stale-icache"},
-      {"moved-broadcast", "stale-tlb"},  {"mremap-late-flush", "freed-page"},
-      {"reclaim-mprotect", "stale-tlb"}, {"riscv-remote-fence", "stale-icache"},
-      {"two-queues", "deadlock"},
+      {"asid-reuse", "foreign-tlb"},       {"early-clean-flag", "stale-icache"},
+      {"moved-broadcast", "stale-tlb"},    {"mremap-late-flush", "freed-page"},
+      {"reclaim-mprotect", "stale-tlb"},   {"riscv-remote-fence", "stale-icache"},
+      {"two-queues", "deadlock"},          {"x86-lazy-table", "freed-table"},
+      {"x86-switch-barrier", "stale-tlb"}, {"x86-switch-window", "stale-tlb"},
   };
   return kinds;
 }
@@ -43,7 +44,7 @@ TEST(KnownBugs, AreListedApartFromTheProtocols) {
   EXPECT_EQ(std::ranges::count(section, '\n'), kinds_of_known_bugs().size() + 1) << section;
   for (const auto& [name, kind] : kinds_of_known_bugs()) {
     EXPECT_NE(section.find("  " + name + " "), std::string::npos) << name;
-    EXPECT_GT(list.find(name), heading) << name;
+    EXPECT_EQ(("\n" + list).find("\n" + name), std::string::npos) << name << " is no protocol";
   }
   EXPECT_LT(list.find("riscv-icache"), heading);
   EXPECT_TRUE(is_refused(flushproof({"check", "two-queue"}), {"known bugs: ", "two-queues"}));

@@ -5,5 +5,6 @@
 
 #include "arch/x86/include/asm/pgtable_types.h"
 
+#define swapper_pg_dir ((pgd_t *)init_mm.pgd)
 #define __pte native_make_pte
 #define pte_pfn(entry) (((entry).pte & PTE_PFN_MASK) >> PAGE_SHIFT)

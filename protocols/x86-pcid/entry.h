@@ -1,0 +1,78 @@
+/*
+ * In place of a tree's entry code, which is assembly. With page-table isolation, user mode has a
+ * PCID of its own, whose flush tlb.c may leave for the way out. Here both modes use one root.
+ */
+
+/* It says whether the user's CR3 was loaded. */
+static bool switch_to_kernel_cr3(void)
+{
+	unsigned long user = BIT(X86_CR3_PTI_PCID_USER_BIT);
+
+	if (!boot_cpu_has(X86_FEATURE_PTI) || !(__read_cr3() & user))
+		return false;
+	write_cr3((__read_cr3() & ~user) | CR3_NOFLUSH);
+	return true;
+}
+
+static void switch_to_user_cr3(void)
+{
+	unsigned long flags, cr3, bit;
+	u16 *pending = this_cpu_ptr(&cpu_tlbstate.user_pcid_flush_mask);
+
+	if (!boot_cpu_has(X86_FEATURE_PTI))
+		return;
+	local_irq_save(flags);
+	cr3 = __read_cr3();
+	bit = BIT(cr3 & CR3_PCID_MASK);
+	write_cr3(cr3 | BIT(X86_CR3_PTI_PCID_USER_BIT) | (*pending & bit ? 0 : CR3_NOFLUSH));
+	*pending &= ~bit;
+	local_irq_restore(flags);
+}
+
+struct call {
+	smp_call_func_t func;
+	smp_cond_func_t cond;
+	void *info;
+};
+
+static FP_GHOST DEFINE_PER_CPU(struct call, sent_call);
+
+static void interrupt_entry(void *request)
+{
+	struct call *call = request;
+	bool from_user = switch_to_kernel_cr3();
+
+	call->func(call->info);
+	if (from_user)
+		switch_to_user_cr3();
+}
+
+static bool is_target(int cpu, void *request)
+{
+	struct call *call = request;
+
+	return !call->cond || call->cond(cpu, call->info);
+}
+
+static void call_many(const struct cpumask *mask, smp_cond_func_t cond, smp_call_func_t func,
+		      void *info, bool wait, bool with_self)
+{
+	struct call *call = this_cpu_ptr(&sent_call);
+
+	if (boot_cpu_has(X86_FEATURE_PTI)) {
+		*call = (struct call){func, cond, info};
+		fp_call_many(mask, is_target, interrupt_entry, call, wait, with_self);
+	} else {
+		fp_call_many(mask, cond, func, info, wait, with_self);
+	}
+}
+
+static int call_single(int cpu, smp_call_func_t func, void *info, bool wait)
+{
+	call_many(cpumask_of(cpu), NULL, func, info, wait, true);
+	return 0;
+}
+
+/* So every handler of tlb.c's comes in through interrupt_entry(). */
+#define fp_call_many call_many
+#define smp_call_function_single call_single
