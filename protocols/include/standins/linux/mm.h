@@ -7,7 +7,10 @@
 #include <linux/mmap_lock.h>
 #include <linux/mmdebug.h>
 
+#define VM_READ 0x1
+#define VM_WRITE 0x2
 #define VM_EXEC 0x4
+#define VM_SHARED 0x8
 #define VM_HUGETLB 0x400000
 #define GUP_PIN_COUNTING_BIAS (1U << 10)
 

@@ -9,15 +9,30 @@
 #define FP_ASID_BITS 0
 #endif
 
+/*
+ * A register names one ASID, even if it holds -1. The hart ignores the ASID bits that it lacks.
+ * Those above 16 are reserved, so with any of them set the fence promises nothing.
+ */
+static inline void fp_sfence_in(unsigned long asid, unsigned long va)
+{
+	if (asid <= 0xffff)
+		fp_flush_tlb(asid & (BIT(FP_ASID_BITS) - 1), va, 0);
+}
+
+/* Likewise it names one page. */
+#define FP_ONE_PAGE(va) ((va) & ~0xfffUL)
+
 /* clang-format off */
 FP_ASM("fence.i") static void fp_fence_i(void) { fp_flush_icache(0); }
 
-FP_ASM("sfence.vma") static void fp_sfence(void) { fp_flush_tlb(FP_ALL, FP_ALL, 0); }
-FP_ASM("sfence.vma %0") static void fp_sfence_va(unsigned long va) { fp_flush_tlb(FP_ALL, va, 0); }
-FP_ASM("sfence.vma x0, %0") static void fp_sfence_asid(unsigned long asid)
-{ fp_flush_tlb(asid, FP_ALL, 0); }
+FP_ASM("sfence.vma") FP_ASM("sfence.vma x0, x0") FP_ASM("sfence.vma zero, zero")
+static void fp_sfence(void) { fp_flush_tlb(FP_ALL, FP_ALL, 0); }
+FP_ASM("sfence.vma %0") FP_ASM("sfence.vma %0, x0") FP_ASM("sfence.vma %0, zero")
+static void fp_sfence_va(unsigned long va) { fp_flush_tlb(FP_ALL, FP_ONE_PAGE(va), 0); }
+FP_ASM("sfence.vma x0, %0") FP_ASM("sfence.vma zero, %0")
+static void fp_sfence_asid(unsigned long asid) { fp_sfence_in(asid, FP_ALL); }
 FP_ASM("sfence.vma %0, %1") static void fp_sfence_va_asid(unsigned long va, unsigned long asid)
-{ fp_flush_tlb(asid, va, 0); }
+{ fp_sfence_in(asid, FP_ONE_PAGE(va)); }
 
 FP_ASM("fence rw,rw") FP_ASM("fence iorw,iorw") static void fp_fence_full(void) { mb(); }
 FP_ASM("fence r,r") FP_ASM("fence ir,ir") static void fp_fence_read(void) { rmb(); }
