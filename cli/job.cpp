@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
 #include "front/project.hpp"
+#include "props/profile.hpp"
 #include "solver/survey.hpp"
 
 namespace flushproof::cli {
@@ -90,6 +91,8 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   platform.levels = compiled.levels;
   result_.program = std::make_shared<const Program>(std::move(compiled.program));
   result_.tree_files = std::move(compiled.tree_files);
+  result_.standins = std::move(compiled.standins);
+  result_.erased = std::move(compiled.erased);
   result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.warnings = std::move(compiled.warnings);
   for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {
@@ -139,6 +142,11 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   system.platform.assumed = trial.assumed;
   system.platform.consulted = &consulted_;
   if (!prover) consulted_.reset();
+  // Z3 runs no code, but for a counterexample.
+  const bool lists_functions = !result_.tree_files.empty() && trial.outcome.engine != Engine::z3;
+  std::optional<props::Profile> profile;
+  if (lists_functions && system.profile == nullptr)
+    system.profile = &profile.emplace(*system.program);
 
   const auto runs = static_cast<std::uint32_t>(options_.runs.value_or(props::default_runs));
   const auto prove = [&](Outcome& outcome) {
@@ -159,6 +167,18 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
     case Engine::z3: trial.outcome = props::run_engine(system, budget_, Engine::z3, prove); break;
   }
   trial.consulted = consulted_;
+  if (lists_functions) note_functions(*system.profile);
+}
+
+void Job::note_functions(const props::Profile& profile) {
+  const Program& program = *result_.program;
+  auto& ran = result_.ran ? *result_.ran : result_.ran.emplace();
+  for (std::size_t i = 0; i < program.functions.size(); ++i) {
+    if (std::ranges::count(profile.executed()[i], true) == 0) continue;
+    const Function& function = program.functions[i];
+    const std::string& file = program.files[function.code.back().where.file];
+    if (std::ranges::count(result_.tree_files, file) > 0) ran.emplace(function.name, file);
+  }
 }
 
 report::Result Job::check_mutant(Program mutant) const {
@@ -193,6 +213,7 @@ report::Result Job::check(props::Profile* profile) {
 
 /// A counterexample has the other program's line numbers, and is quickly found again.
 void Job::adopt(const Job& same) {
+  if (!result_.ran) result_.ran = same.result_.ran;
   std::ranges::copy_if(same.known_, std::back_inserter(known_),
                        [](const Trial& trial) { return !trial.outcome.counterexample; });
 }
@@ -201,7 +222,8 @@ report::Findings Job::survey(const Condition& fixed) {
   if (options_.engine == Engine::random)
     throw Refusal("--engine random: random runs can't show that something holds");
   std::unique_ptr<solver::Prover> prover;
-  return {result_, solver::survey(fixed, [&](Trial& trial) { recall_or_run(trial, prover); })};
+  Survey survey = solver::survey(fixed, [&](Trial& trial) { recall_or_run(trial, prover); });
+  return {result_, std::move(survey)};
 }
 
 report::Result Job::replay(const Schedule& schedule) {

@@ -47,6 +47,7 @@ class Job {
   void build(const std::string& target, const Given& given, const Hooks& hooks);
   void configure_machine();
   void require_supported() const;
+  void note_functions(const props::Profile& profile);
   void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
 

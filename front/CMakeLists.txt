@@ -19,9 +19,12 @@ flushproof_library(front -O1
   source/mail.cpp
   source/outline.cpp
   source/patch.cpp
-  source/slice.cpp
   source/text.cpp
-  source/workspace.cpp)
+  source/workspace.cpp
+  tree/headers.cpp
+  tree/missing.cpp
+  tree/slice.cpp
+  tree/syntax.cpp)
 target_include_directories(flushproof_front SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(flushproof_front PRIVATE LLVM ${FLUSHPROOF_LIBCLANG})
 file(REAL_PATH ${PROJECT_SOURCE_DIR}/protocols protocols)

@@ -12,7 +12,7 @@
 #include <flushproof/refusal.hpp>
 
 #include "front/protocols.hpp"
-#include "front/source/slice.hpp"
+#include "front/tree/missing.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -42,11 +42,12 @@ void keep_diagnostic(const llvm::DiagnosticInfo* info, void* text) {
 }  // namespace
 
 Compiler::Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags,
-                   std::optional<fs::path> tree)
+                   std::optional<Tree> tree, NameFile name_file)
     : workspace_(&workspace),
       arch_(arch),
       cpus_(cpus),
       tree_(std::move(tree)),
+      name_file_(std::move(name_file)),
       empty_headers_(workspace.scratch("empty")) {
   context_.setDiagnosticHandlerCallBack(keep_diagnostic, &link_error_);
   const fs::path include = protocols_folder() / "include";
@@ -74,7 +75,7 @@ Compiler::Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags
   if (tree_) {
     const fs::path standins = include / "standins";
     user_flags_.insert(user_flags_.end(),
-                       {"-iquote", *tree_, "-I" + (standins / name(arch)).string(),
+                       {"-iquote", tree_->root, "-I" + (standins / name(arch)).string(),
                         "-I" + standins.string(), "-I" + empty_headers_.string()});
   }
 }
@@ -83,12 +84,28 @@ void Compiler::add(const fs::path& unit, const fs::path& home) {
   std::vector<std::string> flags = base_flags_;
   if (unit.parent_path() != home) flags.insert(flags.end(), {"-iquote", home});
   flags.insert(flags.end(), user_flags_.begin(), user_flags_.end());
-  if (tree_) {
-    std::vector<std::string> lenient = flags;
-    lenient.insert(lenient.end(), {"-ivfsoverlay", workspace_->overlay()});
-    slice(*workspace_, unit, lenient, *tree_, empty_headers_);
+  units_.push_back({unit, std::move(flags)});
+}
+
+void Compiler::compile() {
+  if (tree_) slice_.emplace(*workspace_, units_, *tree_, empty_headers_);
+  for (const Unit& unit : units_) compile(unit.file, unit.flags);
+}
+
+std::map<std::string, Replacement> Compiler::replacements() const {
+  return slice_ ? slice_->replacements() : std::map<std::string, Replacement>();
+}
+
+void Compiler::refuse(const std::string& errors) const {
+  const std::string missing = slice_ ? explain_missing(*slice_, arch_, name_file_) : "";
+  if (!missing.empty()) {
+    throw Refusal("the C does not compile against the stand-ins (see docs/trees.md)" + missing);
   }
-  compile(unit, flags);
+  constexpr std::size_t most_shown = 4000;
+  std::string message(trim("the C does not compile\n" + errors.substr(0, most_shown)));
+  if (!tree_ && llvm::Regex("'(linux|asm|arch|include|mm)/[^']*' file not found").match(errors))
+    message += "\nhelp: a kernel's files, and the stand-ins for its headers, need --tree DIR";
+  throw Refusal(message);
 }
 
 /// No LLVM pass runs, as some invent accesses and others merge them.
@@ -104,12 +121,7 @@ void Compiler::compile(const fs::path& unit, std::vector<std::string> flags) {
        "-fsanitize=integer-divide-by-zero", "-fsanitize-trap=integer-divide-by-zero",
        "-ferror-limit=4", "-fno-crash-diagnostics", "-emit-llvm", "-c", "-o", bitcode, unit});
   if (const Finished clang = workspace_->run(FLUSHPROOF_CLANG, flags); !clang.succeeded) {
-    constexpr std::size_t most_shown = 4000;
-    std::string message = "the C does not compile\n" + clang.errors.substr(0, most_shown);
-    if (tree_)
-      message +=
-          "\nhelp: a name from a header that is not read needs a stand-in: see docs/trees.md";
-    throw Refusal(std::string(trim(message)));
+    refuse(clang.errors);
   }
 
   files_read_.insert(unit);
@@ -144,9 +156,9 @@ void Compiler::read_levels(const llvm::Module& unit) {
   levels_ = static_cast<unsigned>(levels);
 }
 
-Program Compiler::lower(const std::string& scenario, const NameFile& name_file) {
+Program Compiler::lower(const std::string& scenario) {
   compile(protocols_folder() / "include/flushproof/runtime.c", base_flags_);
-  return ModuleLowering(*module_, arch_, cpus_, name_file).run(scenario);
+  return ModuleLowering(*module_, arch_, cpus_, name_file_).run(scenario);
 }
 
 }  // namespace flushproof::front

@@ -13,31 +13,40 @@
 #include "front/lower/module.hpp"
 #include "front/source/workspace.hpp"
 #include "front/sources.hpp"
+#include "front/tree/slice.hpp"
 
 namespace flushproof::front {
 
 class Compiler {
  public:
-  Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags,
-           std::optional<fs::path> tree);
+  Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags, std::optional<Tree> tree,
+           NameFile name_file);
 
   /// The scenario's unit comes first. Its quoted includes are in `home`.
   void add(const fs::path& unit, const fs::path& home);
+  /// Compiles what was added. A tree is sliced for all units at once, as they call each other.
+  void compile();
 
   [[nodiscard]] const std::set<fs::path>& files_read() const { return files_read_; }
   /// The scenario's FP_LEVELS.
   [[nodiscard]] unsigned levels() const { return levels_; }
+  /// Empty without a tree.
+  [[nodiscard]] std::map<std::string, Replacement> replacements() const;
 
-  Program lower(const std::string& scenario, const NameFile& name_file);
+  Program lower(const std::string& scenario);
 
  private:
   void compile(const fs::path& unit, std::vector<std::string> flags);
+  [[noreturn]] void refuse(const std::string& errors) const;
   void read_levels(const llvm::Module& unit);
 
   Workspace* workspace_;
   Arch arch_;
   Cpu cpus_;
-  std::optional<fs::path> tree_;
+  std::optional<Tree> tree_;
+  NameFile name_file_;
+  std::vector<Unit> units_;
+  std::optional<Slice> slice_;
   fs::path empty_headers_;
   std::vector<std::string> base_flags_;
   std::vector<std::string> user_flags_;

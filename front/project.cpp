@@ -216,6 +216,9 @@ std::string Project::weak_memory_note() const {
 /// A folder's kernel.c shares a unit with its scenario, which thus reaches its statics. A scenario
 /// that wants to define things first includes it itself.
 fs::path Project::main_unit() {
+  if (is_folder_ && workspace_.exists(folder_ / "tree.c") &&
+      !workspace_.exists(folder_ / "kernel.c"))
+    throw Refusal(target_.name + " has a tree.c and no kernel.c\n  help: give --tree DIR");
   const llvm::Regex includes_kernel("^[ \t]*#[ \t]*include[ \t]*\"(\\./)?kernel\\.c\"",
                                     llvm::Regex::Newline);
   if (!is_folder_ || !workspace_.exists(folder_ / "kernel.c") ||
@@ -225,6 +228,11 @@ fs::path Project::main_unit() {
   fs::path unit = workspace_.scratch("unit.c");
   write_text(unit, "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
   return unit;
+}
+
+std::optional<Tree> Project::tree() const {
+  if (!tree_) return std::nullopt;
+  return Tree{*tree_, {scenario_, is_folder_ ? folder_ : scenario_, protocols_folder()}};
 }
 
 std::string Project::display_name(const fs::path& file) const {
@@ -240,7 +248,7 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
   std::string all_text;
   for (const fs::path& file : read) {
     all_text += compiled.sources[display_name(file)] = workspace_.read(file);
-    if (tree_ && is_within(file, *tree_) && !is_within(file, folder_)) {
+    if (const auto kernel = tree(); kernel && kernel->holds(file)) {
       compiled.tree_files.push_back(display_name(file));
     }
   }
@@ -260,7 +268,8 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
 }
 
 Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
-  Compiler compiler(workspace_, arch, cpus, flags, tree_);
+  Compiler compiler(workspace_, arch, cpus, flags, tree(),
+                    [this](const fs::path& file) { return display_name(file); });
   compiler.add(main_unit(), folder_);
   for (const std::string& source : flags.sources) {
     require_file(source, "--source");
@@ -268,12 +277,20 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
     compiler.add(unit, unit.parent_path());
   }
 
+  compiler.compile();
+
   Compiled compiled;
   compiled.warnings = notes_;
   account_for_inputs(compiler.files_read(), flags, compiled);
   compiled.levels = compiler.levels();
-  compiled.program = compiler.lower(display_name(scenario_),
-                                    [this](const fs::path& file) { return display_name(file); });
+  compiled.program = compiler.lower(display_name(scenario_));
+  const auto describe = [&](const Place& place) {
+    return display_name(place.file) + ":" + std::to_string(place.line);
+  };
+  for (const auto& [name, replacement] : compiler.replacements()) {
+    compiled.standins[name] = describe(replacement.standin);
+    if (replacement.real) compiled.erased[name] = describe(*replacement.real);
+  }
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
   find_reachable_code(compiled.program);

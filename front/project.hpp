@@ -14,6 +14,7 @@
 #include "front/source/patch.hpp"
 #include "front/source/workspace.hpp"
 #include "front/sources.hpp"
+#include "front/tree/tree.hpp"
 
 namespace flushproof::front {
 
@@ -31,6 +32,10 @@ struct Compiled {
   std::map<std::string, std::string> sources;
   /// The tree's files that were read, relative to it.
   std::vector<std::string> tree_files;
+  /// "FILE:LINE" of each stand-in that takes the place of a function or macro of the kernel.
+  std::map<std::string, std::string> standins;
+  /// And of the real function, for those that the files read define.
+  std::map<std::string, std::string> erased;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
 };
@@ -87,6 +92,7 @@ class Project {
   void apply_given_patch();
   void record(std::vector<Applied> applied);
   fs::path main_unit();
+  [[nodiscard]] std::optional<Tree> tree() const;
   [[nodiscard]] std::string display_name(const fs::path& file) const;
   void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
                           Compiled& compiled) const;

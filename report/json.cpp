@@ -68,6 +68,23 @@ Enum named(const std::array<std::string_view, Size>& names, const Json& value) {
   return static_cast<Enum>(found - names.begin());
 }
 
+Json tree_json(const Result& result) {
+  Json ran;
+  if (result.ran) {
+    ran = Json::array();
+    for (const auto& [name, file] : *result.ran) ran.push_back({{"name", name}, {"file", file}});
+  }
+  Json replaced = Json::array();
+  for (const auto& [name, standin] : result.standins) {
+    replaced.push_back({{"name", name}, {"by", standin}});
+    if (result.erased.contains(name)) replaced.back()["real"] = result.erased.at(name);
+  }
+  return {{"version", result.kernel_version},
+          {"files", result.tree_files},
+          {"ran", ran},
+          {"replaced", replaced}};
+}
+
 std::uint64_t whole_number(const Json& step, const char* key, std::uint64_t most) {
   const Json& value = step.at(key);
   if (!value.is_number_unsigned() || value.get<std::uint64_t>() > most) {
@@ -88,8 +105,7 @@ Json result_json(const Result& result) {
             {"cores", platform.cores}};
   for (const auto& known : known_assumptions)
     json["assumptions"][std::string(known.name)] = platform.assumed[known.assumption];
-  if (!result.kernel_version.empty())
-    json["tree"] = {{"version", result.kernel_version}, {"files", result.tree_files}};
+  if (!result.kernel_version.empty()) json["tree"] = tree_json(result);
   json["stats"] = {{"states", outcome.stats.states}, {"transitions", outcome.stats.transitions}};
   if (outcome.engine == Engine::random) {
     json["seed"] = result.seed;

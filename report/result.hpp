@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,12 @@ struct Result {
   /// Empty without --tree.
   std::string kernel_version{};
   std::vector<std::string> tree_files{};
+  /// By name, "FILE:LINE" of each stand-in that takes the place of a function or macro of the
+  /// kernel, and of the real function if the files read define it.
+  std::map<std::string, std::string> standins{};
+  std::map<std::string, std::string> erased{};
+  /// The name and file of each of the tree's functions that a run entered, if that is known.
+  std::optional<std::set<std::pair<std::string, std::string>>> ran{};
   std::vector<std::string> warnings{};
 
   Outcome outcome{};
@@ -71,6 +78,9 @@ std::string configuration(const Result& result);
 
 /// Without its indentation, and cut if it is very long. Empty if it is not known.
 std::string source_line(const Result& result, const Location& where);
+
+/// The files read, and the functions in them that stand-ins replace.
+std::string tree_scope(const Result& result);
 
 std::string as_text(const Result& result, const TextStyle& style = {});
 

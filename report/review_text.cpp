@@ -204,6 +204,7 @@ std::string scope_of(const Review& review, const ProtocolReview& protocol) {
       !note.empty() && only_weak_is_violated(protocol) && shift_of(weakest) == Shift::unjudged;
   std::string text = quotes_note ? indented(note) : realism(protocol);
   if (weakest.memory == MemoryModel::weak) text += indented(weak_memory_limits);
+  if (!weakest.after.result.tree_files.empty()) text += indented(tree_scope(weakest.after.result));
   std::set<std::string> warnings;
   for (const Side* side : {&weakest.before, &weakest.after}) {
     for (const std::string& warning : side->result.warnings) {

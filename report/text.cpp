@@ -93,11 +93,7 @@ std::string scope(const Result& result) {
                                   name(result.memory), own.name, name(own.memory)));
   }
   if (result.memory == MemoryModel::weak) text += paragraph(weak_memory_limits);
-  if (!result.tree_files.empty()) {
-    text += paragraph(fmt::format("Read from the tree: {}. All else is stand-ins.",
-                                  fmt::join(result.tree_files, ", ")),
-                      2);
-  }
+  if (!result.tree_files.empty()) text += paragraph(tree_scope(result), 2);
   for (const std::string& warning : result.warnings) text += paragraph("Note: " + warning + ".", 2);
   return text;
 }
@@ -106,10 +102,11 @@ std::string violation(const Result& result, const TextStyle& style) {
   const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
   std::vector<std::string> arguments = result.arguments;
   arguments.insert(arguments.begin(), "check");
+  const std::string tree = result.tree_files.empty() ? "" : paragraph(tree_scope(result), 2) + "\n";
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
   const std::string depends = dependence(result);
-  return paragraph(layout.diagnosis) + "\n" + layout.table + "\n" +
+  return paragraph(layout.diagnosis) + "\n" + layout.table + "\n" + tree +
          (depends.empty() ? "" : paragraph(depends)) +
          paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
                                counted(layout.steps_folded, "step"))) +
@@ -137,6 +134,17 @@ std::string source_line(const Result& result, const Location& where) {
   }
   std::ranges::replace(line, '\t', ' ');
   return line.erase(0, line.find_first_not_of(' ')).substr(0, longest);
+}
+
+std::string tree_scope(const Result& result) {
+  std::string text = fmt::format("Read from the tree: {}. All else is stand-ins.",
+                                 fmt::join(result.tree_files, ", "));
+  std::vector<std::string> erased;
+  erased.reserve(result.erased.size());
+  for (const auto& function : result.erased) erased.push_back(function.first + "()");
+  if (erased.empty()) return text;
+  return text +
+         fmt::format(" Defined there, but replaced by stand-ins: {}.", fmt::join(erased, ", "));
 }
 
 std::string as_text(const Result& result, const TextStyle& style) {

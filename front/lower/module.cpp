@@ -77,7 +77,10 @@ void ModuleLowering::read_annotations() {
     if (text == "fp_ghost") ghosts_.insert(subject);
     if (text == "fp_per_cpu") per_cpu_.insert(subject);
     if (text.consume_front("fp_asm:")) {
-      assembly_[normalise_assembly(text.str())] = llvm::dyn_cast<llvm::Function>(subject);
+      // The user's meaning overrides ours, whichever comes first.
+      const llvm::Function*& meaning = assembly_[normalise_assembly(text.str())];
+      if (meaning == nullptr || is_in_library(*meaning))
+        meaning = llvm::dyn_cast<llvm::Function>(subject);
     }
   }
 }
@@ -125,7 +128,9 @@ Address ModuleLowering::address_of(const llvm::GlobalVariable& global) {
 void ModuleLowering::define(const llvm::GlobalVariable& global, Address address) {
   const llvm::DIGlobalVariable* source = source_of(global);
   const std::string name = (source != nullptr ? source->getName() : global.getName()).str();
-  if (global.isDeclaration()) throw NotUnderstood("undefined variable " + name);
+  if (global.isDeclaration())
+    throw NotUnderstood("undefined variable " + name +
+                        "\n  help: define it, or add the file that does");
   if (global.isThreadLocal()) throw NotUnderstood(name + " is thread-local: use DEFINE_PER_CPU");
   const std::uint64_t size = layout().getTypeAllocSize(global.getValueType());
   require_object_size(name, size);

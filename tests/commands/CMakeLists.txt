@@ -16,6 +16,7 @@ flushproof_test(command_test
   review/hunks_test.cpp
   review/mail_test.cpp
   review/verdicts_test.cpp
+  standins_test.cpp
   tree_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp

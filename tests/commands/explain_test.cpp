@@ -9,7 +9,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* store_buffering = R"(
+constexpr const char* crossed_flags = R"(
   int x, y;
   FP_GHOST int seen;
   void fp_main(unsigned cpu) {
@@ -46,7 +46,7 @@ nlohmann::json violation_of(const std::string& arguments) {
 
 TEST(Explain, AStoreThatWasOvertakenIsShownAndNeedsTso) {
   for (const char* memory : {"--memory tso", "--memory weak"}) {
-    const std::string prose = prose_about(store_buffering, memory);
+    const std::string prose = prose_about(crossed_flags, memory);
     EXPECT_THAT(prose, HasSubstr(" = 1 (BUFFERED)"));
     EXPECT_THAT(prose, HasSubstr("was still buffered when CPU"));
     EXPECT_THAT(prose, HasSubstr("The bug needs tso memory. It holds under sc."));
