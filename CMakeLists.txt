@@ -21,6 +21,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 if(FLUSHPROOF_FRONT OR FLUSHPROOF_INSTALL)
   include(GNUInstallDirs)

@@ -5,6 +5,7 @@
 #include <flushproof/refusal.hpp>
 #include <fstream>
 
+#include "cli/output.hpp"
 #include "front/protocols.hpp"
 #include "report/json.hpp"
 #include "report/words.hpp"
@@ -74,10 +75,12 @@ Exit list() {
 }
 
 Exit check(const Invocation& invocation) {
+  const auto page = page_file(invocation.given);
   Job job(invocation.subject, invocation.given, terminal_hooks());
   for (const std::string& warning : job.warnings()) complain("warning", warning);
   report::Result result = job.check();
   job.explain(result);
+  if (page) page->write(report::as_html(result, {}, style_of(invocation.given)));
   show(result, invocation.given);
   return exit_for(result.outcome, job.options().expect);
 }

@@ -65,6 +65,7 @@ inline constexpr std::array option_table{
   OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},
   OptionInfo{"Output", "--full-trace", "", Role::reporting, "fold no steps"},
   OptionInfo{"Output", "--smt2", "FILE", Role::output, "z3: write the query to FILE"},
+  OptionInfo{"Output", "--html", "FILE", Role::output, "also write the result as a page"},
   OptionInfo{"Output", "--json", "", Role::reporting, "print one JSON object"},
 };
 // clang-format on

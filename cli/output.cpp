@@ -35,4 +35,20 @@ void OutputFile::refuse(std::string_view why) const {
   throw Refusal(fmt::format("{} {}: {}", option_, path_.empty() ? "''" : path_, why));
 }
 
+std::optional<OutputFile> page_file(const Given& given) {
+  const auto asked = given.find(std::string(page_format.option));
+  if (asked == given.end()) return std::nullopt;
+  const OutputFile page(page_format, asked->second.back());
+  // Inputs may have any name.
+  for (const char* input : {"--patch", "--source"}) {
+    if (!given.contains(input)) continue;
+    for (const std::string& path : given.at(input)) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(path, asked->second.back(), absent))
+        page.refuse(fmt::format("it is the file of {}", input));
+    }
+  }
+  return page;
+}
+
 }  // namespace flushproof::cli

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "cli/options.hpp"
+#include "report/html/page.hpp"
+
 namespace flushproof::cli {
 
 struct OutputFormat {
@@ -16,6 +19,7 @@ struct OutputFormat {
 };
 
 inline constexpr OutputFormat query_format{"--smt2", "query", ".smt2", "; flushproof"};
+inline constexpr OutputFormat page_format{"--html", "page", ".html", report::page_first_line};
 
 /// Both calls throw Refusal.
 class OutputFile {
@@ -31,5 +35,8 @@ class OutputFile {
   std::string_view option_;
   std::string path_;
 };
+
+/// The file of --html, if there is one.
+std::optional<OutputFile> page_file(const Given& given);
 
 }  // namespace flushproof::cli

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/review_version.hpp"
 #include "front/protocols.hpp"
 #include "report/review.hpp"
@@ -252,8 +253,10 @@ class Reviewer {
 }  // namespace
 
 Exit review(const Invocation& invocation) {
+  const auto page = page_file(invocation.given);
   const report::Review found = Reviewer(invocation).run();
   const report::TextStyle style = style_of(invocation.given);
+  if (page) page->write(report::as_html(found, style));
   print(invocation.given.contains("--json") ? report::as_json(found, style)
                                             : report::as_text(found, style));
   const report::Judgement judgement = report::judgement_of(found);

@@ -1,6 +1,10 @@
 flushproof_library(report -O0
   dependence.cpp
   findings.cpp
+  html/markup.cpp
+  html/page.cpp
+  html/state.cpp
+  html/trace.cpp
   json.cpp
   mutations.cpp
   review.cpp
@@ -16,3 +20,4 @@ flushproof_library(report -O0
   trace/story.cpp
   words.cpp)
 target_link_libraries(flushproof_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+flushproof_embed(flushproof_report html/page.css html/page.js)

@@ -47,7 +47,7 @@ std::string mutant_caveats(const Mutations& mutations) {
       memory = fmt::format(" Real {} machines are {}, and need barriers that {} does not.",
                            own.name, name(own.memory), name(base.memory));
     } else if (base.memory == MemoryModel::weak) {
-      memory = " weak never moves a load after a later store, as hardware may.";
+      memory = " Hardware can also do more than weak.";
     }
     text += paragraph(
         "unnoticed: this scenario holds without that one alone. Another line may be doing its "

@@ -136,8 +136,10 @@ Layout lay_out(const Story& story, const Program& program, bool in_full) {
   std::set<std::size_t> steps;
   for (const std::size_t index : shown) steps.insert(story.moments[index].step);
   Table table(story, program, shown);
+  std::vector<Remark> remarks = story.remarks;
+  for (Remark& remark : remarks) remark.text = table.resolve(remark.text);
   return {table.resolve(story.diagnosis), fmt::format("{}\n", fmt::join(table.lines(), "\n")),
-          story.moments.back().step + 1 - steps.size()};
+          story.moments.back().step + 1 - steps.size(), shown, remarks};
 }
 
 }  // namespace flushproof::report

@@ -131,7 +131,7 @@ Machine<> rerun(const Result& result,
   return machine;
 }
 
-Story tell(const Result& result) {
+Story tell(const Result& result, const Onlooker& onlooker) {
   const Program& program = *result.program;
   const auto& steps = result.outcome.counterexample.value().steps;
   Story story;
@@ -154,6 +154,7 @@ Story tell(const Result& result) {
   const Machine<> last = rerun(result, [&](std::size_t index, const Machine<>& machine) {
     Moment& moment = story.moments[index];
     learn_names(names, *events[index], program, machine);
+    if (onlooker) onlooker(index, machine, names);
     moment.text = describe(*events[index], names, result);
     moment.weight = weight_of(*moment.offer);
     buffers.observe(story.moments, index, machine);

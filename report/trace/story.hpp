@@ -57,14 +57,20 @@ struct Story {
   static constexpr char citation = '\x1f';
 };
 
+/// Is given a moment's index, and the machine and the names as that moment leaves them.
+using Onlooker = std::function<void(std::size_t, const Machine<>&, const Names&)>;
+
 /// `result` must have a counterexample.
-Story tell(const Result& result);
+Story tell(const Result& result, const Onlooker& onlooker = {});
 
 /// The story with its steps numbered, in a column per CPU.
 struct Layout {
   std::string diagnosis;
   std::string table;
   std::size_t steps_folded = 0;
+  /// For other forms of the table: each row's moment, and the remarks with their rows cited.
+  std::vector<std::size_t> shown{};
+  std::vector<Remark> remarks{};
 };
 
 Layout lay_out(const Story& story, const Program& program, bool in_full);

@@ -5,6 +5,7 @@ flushproof_test(command_test
   explain_test.cpp
   files_test.cpp
   known_bugs_test.cpp
+  html_test.cpp
   limits_test.cpp
   litmus_test.cpp
   mutate_test.cpp
