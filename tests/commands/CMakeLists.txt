@@ -19,11 +19,15 @@ flushproof_test(command_test
   review/verdicts_test.cpp
   standins_test.cpp
   tree_test.cpp
+  scenarios/buffered_caches_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp
   scenarios/expressions_test.cpp
   scenarios/hardware_test.cpp
   scenarios/language_test.cpp
+  scenarios/moves_test.cpp
+  scenarios/ordering_test.cpp
+  scenarios/rcu_test.cpp
   scenarios/steps_test.cpp
   scenarios/vocabulary_test.cpp)
 target_link_libraries(command_test PRIVATE test_process nlohmann_json::nlohmann_json)

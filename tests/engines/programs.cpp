@@ -1,8 +1,11 @@
 #include "tests/engines/programs.hpp"
 
-#include <random>
+#include <gtest/gtest.h>
 
-#include "tests/support/process.hpp"
+#include <algorithm>
+
+#include "cli/job.hpp"
+#include "tests/engines/grammar.hpp"
 
 namespace flushproof::test {
 namespace {
@@ -34,15 +37,18 @@ void fp_setup(void) {
 }
 )";
 
-class Generator {
+class Generator : public Grammar {
  public:
   Generator(std::uint64_t seed, const Style& style)
-      : random_(seed), writes_code_(seed % 2 == 0), style_(style) {}
+      : Grammar(seed), writes_code_(seed % 2 == 0), style_(style) {}
 
-  std::string program(const std::string& name) {
+ private:
+  enum class Theme : std::uint8_t { covers, windows, assertions, spins, user, tables };
+
+  std::string program(const std::string& name) override {
     name_ = name;
     // One way to go wrong per program, or the easiest would hide the others.
-    theme_ = static_cast<Theme>(random_() % 6);
+    theme_ = static_cast<Theme>(below(6));
     if (style_.is_short && theme_ == Theme::covers) theme_ = Theme::user;
     std::string text;
     in_handler_ = true;
@@ -62,11 +68,6 @@ class Generator {
     return text + "}\n";
   }
 
- private:
-  enum class Theme : std::uint8_t { covers, windows, assertions, spins, user, tables };
-
-  std::string pick(const Words& rules) { return rules[random_() % rules.size()]; }
-
   std::string handler_body() {
     return style_.is_short ? pick({"@s", "@r", "@w"}) : pick({"@s @r", "@r @s", "@r @r"});
   }
@@ -80,14 +81,7 @@ class Generator {
                  "@w smp_call_function(@h, NULL, 1); @w"});
   }
 
-  std::string expand(const std::string& rule, unsigned depth) {
-    std::string text;
-    for (std::size_t i = 0; i < rule.size(); ++i)
-      text += rule[i] == '@' ? symbol(rule[++i], depth) : std::string(1, rule[i]);
-    return text;
-  }
-
-  std::string symbol(char letter, unsigned depth) {
+  std::string symbol(char letter, unsigned depth) override {
     switch (letter) {
       case 'v': return pick({"x", "x", "y", "y", "z", "ghost", "own[ME]"});
       case 'n': return pick({"0", "1", "1", "2"});
@@ -104,7 +98,7 @@ class Generator {
   }
 
   std::string shootdown() {
-    if (style_.broadcasts && random_() % 2 == 0) {
+    if (style_.broadcasts && below(2) == 0) {
       return "fp_flush_tlb(FP_ALL, FP_ALL, FP_BROADCAST); fp_flush_icache(FP_BROADCAST);" +
              pick({" fp_flush_wait();", ""});
     }
@@ -149,7 +143,7 @@ class Generator {
   }
 
   std::string in_task(unsigned depth) {
-    if (depth > 1 || random_() % 3 == 0) return anywhere(depth);
+    if (depth > 1 || below(3) == 0) return anywhere(depth);
     Words rules{"smp_call_function(@h, NULL, 1);",
                 "smp_call_function_single(NEXT, @h, NULL, 0);",
                 "fp_send_ipi(NEXT, @h, NULL);",
@@ -167,7 +161,7 @@ class Generator {
                             "spin_lock(&lock); @s @s spin_unlock(&lock);"};
     }
     // A short program has few chances to come to its theme.
-    if (style_.is_short && theme_ >= Theme::user && random_() % 4 != 0) rules.clear();
+    if (style_.is_short && theme_ >= Theme::user && below(4) != 0) rules.clear();
     if (theme_ == Theme::user) {
       rules = rules + Words(2, "fp_enter_user(root); @s fp_leave_user();") +
               Words(2, "@w fp_enter_user(root); @w fp_leave_user(); flush(NULL); @w") +
@@ -188,7 +182,6 @@ class Generator {
     return pick(rules);
   }
 
-  std::mt19937_64 random_;
   /// For a whole scenario, as the reduction asks whether a program has any such store.
   bool writes_code_;
   Style style_;
@@ -197,30 +190,40 @@ class Generator {
   bool in_handler_ = false;
 };
 
-/// Roughly, a cover per final state.
-std::string final_covers(int outcomes) {
-  std::string text =
-      "void fp_final(void) {\n"
-      "switch ((x + 3 * y + 9 * z + 5 * ghost + 7 * results[0] + 29 * results[1] + 11 * own[0] +\n"
-      "         13 * own[1] + 17 * handled[0] + 41 * handled[1]) % " +
-      std::to_string(outcomes) + ") {\n";
-  for (int outcome = 0; outcome < outcomes; ++outcome)
-    text += "case " + std::to_string(outcome) + ": fp_cover(\"outcome\"); break;\n";
-  return text + "} }\n";
-}
-
 }  // namespace
 
 std::string generate_programs(std::uint64_t seed, unsigned count, const Style& style) {
-  Generator generator(seed, style);
-  std::string programs = prelude;
-  std::string main = "void fp_main(unsigned int cpu) { switch (which) {\n";
-  for (unsigned i = 0; i < count; ++i) {
-    const std::string name = "program_" + std::to_string(i);
-    programs += generator.program(name);
-    main += "case " + std::to_string(i) + ": " + name + "(cpu); break;\n";
+  return prelude + Generator(seed, style).programs(count) +
+         final_covers(
+             "x + 3 * y + 9 * z + 5 * ghost + 7 * results[0] + 29 * results[1] +\n"
+             "11 * own[0] + 13 * own[1] + 17 * handled[0] + 41 * handled[1]",
+             style.is_short ? 31 : 251);
+}
+
+std::uint64_t campaign_seed() {
+  const int given = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
+  return 10 * static_cast<std::uint64_t>(given);
+}
+
+void for_each_program(const std::string& source, const std::string& arch, const std::string& cpus,
+                      const std::function<void(const props::System&)>& visit) {
+  Folder folder;
+  const cli::Job job(folder.write("generated.c", source),
+                     {{"--memory", {"sc"}}, {"--arch", {arch}}, {"--cpus", {cpus}}});
+  props::System system = job.system();
+  Program program = *system.program;
+  system.program = &program;
+  const auto which = std::ranges::find(program.variables, "which", &Variable::name);
+  const auto start = [&](unsigned n) {
+    return std::min(source.find("static void program_" + std::to_string(n)),
+                    source.find("void fp_main"));
+  };
+  for (unsigned i = 0; start(i) != start(i + 1); ++i) {
+    SCOPED_TRACE(testing::Message() << arch << ", " << cpus << " CPUs:\n"
+                                    << source.substr(start(i), start(i + 1) - start(i)));
+    program.initial_values.set(which->extent.address, i);
+    EXPECT_NO_THROW(visit(system));
   }
-  return programs + main + "} }\n" + final_covers(style.is_short ? 31 : 251);
 }
 
 }  // namespace flushproof::test

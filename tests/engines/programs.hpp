@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+
+#include "props/check.hpp"
 
 namespace flushproof::test {
 
@@ -16,5 +19,30 @@ struct Style {
 /// Compiling costs more than searching, so one scenario holds `count` programs. Its variable
 /// `which` says which of them runs.
 std::string generate_programs(std::uint64_t seed, unsigned count, const Style& style = {});
+
+/// The search fuses steps by what a scenario uses anywhere, so each has just one of these.
+enum class Feature : std::uint8_t {
+  accesses,
+  locks,
+  locks_and_handlers,
+  requests,
+  firmware,
+  grace_periods,
+  callbacks,
+  spins,
+  moves,
+  caches
+};
+
+/// The same, for programs that are short of barriers.
+std::string generate_racy_programs(std::uint64_t seed, unsigned count, Feature feature);
+
+/// 0, unless --gtest_shuffle gives each repetition a seed, which --gtest_random_seed brings back.
+/// The next nine numbers are free too.
+std::uint64_t campaign_seed();
+
+/// Compiles a generated scenario, and visits each of its programs, under `sc`.
+void for_each_program(const std::string& source, const std::string& arch, const std::string& cpus,
+                      const std::function<void(const props::System&)>& visit);
 
 }  // namespace flushproof::test

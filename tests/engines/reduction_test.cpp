@@ -1,9 +1,10 @@
 // The reduced search against the plain one. For a longer campaign:
-//   engine_test --gtest_filter='Reduction.Generated*' --gtest_shuffle --gtest_repeat=100
-// Shuffling gives each repetition a seed, which --gtest_random_seed brings back.
+//   engine_test --gtest_filter='*Generated*' --gtest_shuffle --gtest_repeat=100
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iostream>
 #include <map>
 
 #include "cli/job.hpp"
@@ -23,44 +24,38 @@ struct Tally {
   std::uint64_t plain_states = 0;
 };
 
-/// Most covers belong to other programs, so this compares what a verdict is made from.
-void compare_searches(const props::System& system, Tally& tally) {
+Outcome searched(const props::System& system, bool reduce) {
   props::Budget budget;
-  const Outcome reduced = props::search(system, budget, true);
-  const Outcome plain = props::search(system, budget, false);
+  return props::search(system, budget, reduce);
+}
+
+/// Most covers belong to other programs, so this compares what a verdict is made from.
+void compare_with_plain(const props::System& system, const Outcome& reduced, Tally& tally) {
+  const Outcome plain = searched(system, false);
   ASSERT_FALSE(reduced.stopped_by || plain.stopped_by);
   ASSERT_EQ(reduced.counterexample.has_value(), plain.counterexample.has_value())
       << "reduced: " << kind_of(reduced) << ", plain: " << kind_of(plain);
   ++tally.kinds[kind_of(plain)];
   if (plain.counterexample) return;
   EXPECT_EQ(reduced.cover_hits, plain.cover_hits);
-  EXPECT_EQ(reduced.bounds, plain.bounds);
+  // Old values that nothing reads, and stores that nothing sees, take no room in a reduced search.
+  EXPECT_THAT(reduced.bounds, testing::IsSubsetOf(plain.bounds));
+  if (system.platform.memory == MemoryModel::sc) {
+    EXPECT_EQ(reduced.bounds, plain.bounds);
+  }
   tally.reduced_states += reduced.stats.states;
   tally.plain_states += plain.stats.states;
 }
 
 void compare_generated(std::uint64_t seed, const std::string& arch, const std::string& cpus,
                        unsigned count, Tally& tally) {
-  Folder folder;
-  const std::string source = generate_programs(seed, count);
-  const cli::Job job(folder.write("generated.c", source),
-                     {{"--memory", {"sc"}}, {"--arch", {arch}}, {"--cpus", {cpus}}});
-  props::System system = job.system();
-  Program program = *system.program;
-  system.program = &program;
-  const auto which = std::ranges::find(program.variables, "which", &Variable::name);
-  for (unsigned i = 0; i < count; ++i) {
-    const auto start = [&](unsigned n) { return source.find(" program_" + std::to_string(n)); };
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << arch << ", " << cpus << " CPUs:\n"
-                                    << source.substr(start(i), start(i + 1) - start(i)));
-    program.initial_values.set(which->extent.address, i);
-    compare_searches(system, tally);
-  }
+  for_each_program(generate_programs(seed, count), arch, cpus, [&](const props::System& system) {
+    compare_with_plain(system, searched(system, true), tally);
+  });
 }
 
 TEST(Reduction, GeneratedProgramsGiveTheSameVerdictWithoutIt) {
-  const int given = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
-  const std::uint64_t seed = 10 * static_cast<std::uint64_t>(given);
+  const std::uint64_t seed = campaign_seed();
   Tally tally;
   compare_generated(seed, "riscv", "2", 50, tally);
   compare_generated(seed + 1, "riscv", "2", 50, tally);
@@ -76,13 +71,79 @@ TEST(Reduction, GeneratedProgramsGiveTheSameVerdictWithoutIt) {
   RecordProperty("kinds", testing::PrintToString(tally.kinds));
 }
 
-void expect_both_searches_find(const std::string& kind, const std::string& body) {
+/// Whether `weaker` allows more than `stronger`. It must allow no less.
+bool allows_more(const Outcome& weaker, const Outcome& stronger) {
+  if (weaker.counterexample) return !stronger.counterexample;
+  EXPECT_EQ(kind_of(stronger), "none");
+  if (!weaker.bounds.empty()) return false;
+  EXPECT_TRUE(std::ranges::equal(stronger.cover_hits, weaker.cover_hits, std::less_equal{}));
+  return stronger.cover_hits != weaker.cover_hits;
+}
+
+/// Under each memory model in turn. `gains` counts the programs to which each adds an outcome.
+void compare_models(props::System system, Tally& tally, std::map<std::string, unsigned>& gains) {
+  // The plain search is many times larger, except where tasks move, as little is fused there.
+  const std::uint64_t scale = system.program->uses(Primitive::migratable) ? 10 : 1;
+  const std::uint64_t most_states = scale * (GTEST_FLAG_GET(shuffle) ? 500 : 150);
+  std::optional<Outcome> stronger;
+  for (const MemoryModel memory : {MemoryModel::sc, MemoryModel::tso, MemoryModel::weak}) {
+    SCOPED_TRACE(name(memory));
+    system.platform.memory = memory;
+    const Outcome reduced = searched(system, true);
+    if (stronger && allows_more(reduced, *stronger)) ++gains[std::string(name(memory))];
+    if (reduced.stats.states > most_states) {
+      ++tally.kinds["too large"];
+      return;
+    }
+    compare_with_plain(system, reduced, tally);
+    stronger = reduced;
+  }
+}
+
+/// Goes through the architectures, so that neighbours in `features` get different ones.
+void compare_racy(const std::vector<Feature>& features, unsigned count,
+                  const std::string& cpus = "2") {
+  Tally tally;
+  std::map<std::string, unsigned> gains;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    const std::uint64_t seed = campaign_seed() + i;
+    for_each_program(generate_racy_programs(seed, count, features[i]),
+                     std::string(architectures.at(seed % architectures.size()).name), cpus,
+                     [&](const props::System& system) { compare_models(system, tally, gains); });
+  }
+  std::cout << "Found " << testing::PrintToString(tally.kinds) << ", more under "
+            << testing::PrintToString(gains) << ", in " << tally.plain_states << " states\n";
+  if (GTEST_FLAG_GET(shuffle)) return;
+  EXPECT_GE(tally.kinds["none"], features.size() * count) << "a third of the searches";
+  EXPECT_GT(gains["weak"], 0U);
+  EXPECT_TRUE(gains["tso"] > 0 || features.size() < 3) << "a small sample may lack one";
+}
+
+TEST(GeneratedRaces, OfAccessesAndBarriers) {
+  compare_racy({Feature::accesses, Feature::accesses, Feature::accesses}, 40);
+}
+TEST(GeneratedRaces, AroundLocks) {
+  compare_racy({Feature::locks, Feature::spins, Feature::locks, Feature::locks_and_handlers}, 15);
+}
+TEST(GeneratedRaces, WithHandlers) {
+  compare_racy({Feature::firmware, Feature::requests, Feature::requests}, 12);
+}
+TEST(GeneratedRaces, WithRcu) {
+  compare_racy({Feature::grace_periods, Feature::callbacks, Feature::grace_periods}, 15);
+}
+TEST(GeneratedRaces, WithMoves) { compare_racy({Feature::moves, Feature::moves}, 10); }
+TEST(GeneratedRaces, OverCaches) {
+  compare_racy({Feature::caches, Feature::caches, Feature::caches}, 12);
+}
+TEST(GeneratedRaces, OnThreeCpus) { compare_racy({Feature::accesses}, 10, "3"); }
+
+void expect_both_searches_find(const std::string& kind, const std::string& body,
+                               const std::string& memory = "sc") {
   Folder folder;
   const cli::Job job(folder.write("test.c", "#include <flushproof.h>\n" + body),
-                     {{"--memory", {"sc"}}});
-  props::Budget budget;
-  EXPECT_EQ(kind_of(props::search(job.system(), budget, false)), kind);
-  EXPECT_EQ(kind_of(props::search(job.system(), budget, true)), kind);
+                     {{"--memory", {memory}}});
+  EXPECT_EQ(kind_of(searched(job.system(), false)), kind);
+  EXPECT_EQ(kind_of(searched(job.system(), true)), kind);
 }
 
 TEST(Reduction, AHandlerMayLeaveUserModeJustBeforeItsTaskEnters) {
@@ -128,6 +189,25 @@ TEST(Reduction, ALockThatIsOnlyBrieflyFreeIsStillShared) {
       fp_assert(!cpu);
       fp_assume(false);
     })");
+}
+
+TEST(Reduction, AGracePeriodMayPassBetweenALoadAndTheStoreAfterIt) {
+  expect_both_searches_find("assertion", R"(
+    int x, y, a, b;
+    void fp_main(unsigned int cpu) {
+      if (cpu) { a = y; x = 1; } else { y = 1; synchronize_rcu(); b = x; }
+    }
+    void fp_final(void) { fp_assert(a || b); })",
+                            "tso");
+}
+
+TEST(Reduction, ADeadlockThatNeedsAStoreToDrainReplays) {
+  expect_both_searches_find("deadlock", R"(
+    int x, y;
+    void fp_main(unsigned int cpu) {
+      if (cpu) { int r = x + y; y = 1; while (x == 1) {} y = r; } else { x = 1; y = 1; }
+    })",
+                            "tso");
 }
 
 }  // namespace

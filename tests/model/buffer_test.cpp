@@ -60,6 +60,19 @@ TEST(Buffers, ThatAreFullBlockAndSaySo) {
   EXPECT_THAT(differences(before, rig.machine), IsEmpty());
 }
 
+TEST(Buffers, HoldUpOnlyTheGracePeriodsThatBeganAfterTheirStores) {  // R21
+  Rig rig{{.memory = MemoryModel::tso}};
+  rig.run(0, op::CallAfterGracePeriod{handler, 0});
+  rig.run(1, relaxed_store(cell_x, 1));
+  rig.run(0, op::CallAfterGracePeriod{handler, 1});
+  const std::vector<Call> callbacks = rig.calls(0);
+  EXPECT_FALSE(rig.blocks(0, op::AwaitCalls{Level::ipi}));
+  EXPECT_TRUE(rig.blocks(0, op::Interrupt{callbacks.at(1)}));
+  EXPECT_FALSE(Rig{rig}.blocks(0, op::Interrupt{callbacks.at(0)}));
+  rig.run(1, op::Drain{0});
+  EXPECT_FALSE(rig.blocks(0, op::Interrupt{callbacks.at(1)}));
+}
+
 TEST(OldValues, AreReadInTheOrderInWhichTheyWereWritten) {
   Rig rig{{.memory = MemoryModel::weak}};
   for (const std::uint64_t value : {1U, 2U, 3U}) publish(rig, cell_x, value);

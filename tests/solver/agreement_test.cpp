@@ -1,15 +1,13 @@
 // Z3 against the exhaustive search. For a longer campaign:
 //   solver_test --gtest_filter='Agreement.*' --gtest_shuffle --gtest_repeat=100
-// Shuffling gives each repetition a seed, which --gtest_random_seed brings back.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <iostream>
 #include <map>
 
-#include "cli/job.hpp"
+#include "solver/prover.hpp"
 #include "tests/engines/programs.hpp"
-#include "tests/support/process.hpp"
 
 namespace flushproof::test {
 namespace {
@@ -56,25 +54,11 @@ void compare_engines(const props::System& system, Shares& shares) {
 
 void expect_agreement(std::uint64_t seed, const std::string& arch, const std::string& cpus,
                       unsigned count) {
-  if (GTEST_FLAG_GET(shuffle))
-    seed += 10 * static_cast<std::uint64_t>(testing::UnitTest::GetInstance()->random_seed());
-  Folder folder;
-  const std::string source =
-      generate_programs(seed, count, {.is_short = true, .broadcasts = arch == "arm64"});
-  const cli::Job job(folder.write("generated.c", source),
-                     {{"--memory", {"sc"}}, {"--arch", {arch}}, {"--cpus", {cpus}}});
-  props::System system = job.system();
-  Program program = *system.program;
-  system.program = &program;
-  const auto which = std::ranges::find(program.variables, "which", &Variable::name);
   Shares shares;
-  for (unsigned i = 0; i < count; ++i) {
-    const auto start = [&](unsigned n) { return source.find(" program_" + std::to_string(n)); };
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << arch << ", " << cpus << " CPUs:\n"
-                                    << source.substr(start(i), start(i + 1) - start(i)));
-    program.initial_values.set(which->extent.address, i);
-    compare_engines(system, shares);
-  }
+  for_each_program(generate_programs(campaign_seed() + seed, count,
+                                     {.is_short = true, .broadcasts = arch == "arm64"}),
+                   arch, cpus,
+                   [&](const props::System& system) { compare_engines(system, shares); });
   std::cout << "Z3 found " << testing::PrintToString(shares) << '\n';
 
   // Agreement would show little if a bound cut most programs, or none went wrong.

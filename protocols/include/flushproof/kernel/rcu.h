@@ -51,11 +51,22 @@ static inline void fp_rcu_callback(void *argument)
 	head->func(head);
 }
 
+static inline void fp_rcu_begin(void *head)
+{
+	smp_mb();
+	fp_builtin_call_after_grace_period(fp_rcu_callback, head);
+}
+
+/* The grace period, with its barriers, may also begin at a later tick: the call orders nothing. */
 static inline void call_rcu(struct rcu_head *head, void (*func)(struct rcu_head *head))
 {
 	head->func = func;
-	smp_mb();
-	fp_builtin_call_after_grace_period(fp_rcu_callback, head);
+	fp_builtin_pin(true);
+	if (fp_choose(2))
+		fp_builtin_send_ipi(fp_builtin_cpu(), fp_rcu_begin, head, FP_CALL_BARE);
+	else
+		fp_rcu_begin(head);
+	fp_builtin_pin(false);
 }
 
 #endif
