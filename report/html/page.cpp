@@ -36,7 +36,7 @@ Html side_cell(const Side& side) {
               needs_words(side));
 }
 
-Html verdict_table(const ProtocolReview& protocol) {
+Html comparisons_table(const ProtocolReview& protocol) {
   Html rows;
   for (const Comparison& comparison : protocol.comparisons) {
     const Shift shift = shift_of(comparison);
@@ -104,7 +104,7 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
   Html body = html("<h1>{} {}</h1>\n<p>{}</p>\n", judgement_badge(judgement_of(patch)), patch.title,
                    summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
-    body += html("<h2>{}</h2>\n{}{}{}", protocol.configuration, verdict_table(protocol),
+    body += html("<h2>{}</h2>\n{}{}{}", protocol.configuration, comparisons_table(protocol),
                  costs_table(protocol), telling_trace(protocol, style));
   }
   body += html("<h2>The diff</h2>\n");
