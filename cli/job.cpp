@@ -9,6 +9,7 @@
 #include "cli/parse.hpp"
 #include "front/project.hpp"
 #include "props/profile.hpp"
+#include "props/workers.hpp"
 #include "solver/survey.hpp"
 
 namespace flushproof::cli {
@@ -57,6 +58,16 @@ std::vector<std::string> subject_of(const front::Target& target, const Options& 
 
 }  // namespace
 
+unsigned jobs_of(const Options& options) {
+  return static_cast<unsigned>(options.jobs.value_or(props::available_cores()));
+}
+
+props::Budget budget_for(const Options& options, const Hooks& hooks) {
+  return props::Budget(
+      {options.timeout, options.max_memory, hooks.interrupted, hooks.since, jobs_of(options)},
+      hooks.on_progress);
+}
+
 Job::Job(const std::string& target, const Given& given, const Hooks& hooks)
     : options_(override_with({}, given)) {
   result_.subject = {target};
@@ -70,15 +81,11 @@ Job::Job(const std::string& target, const Given& given, const Hooks& hooks)
 }
 
 void Job::build(const std::string& target, const Given& given, const Hooks& hooks) {
-  const auto set_limits = [&] {
-    budget_ = props::Budget({options_.timeout, options_.max_memory, hooks.interrupted, hooks.since},
-                            hooks.on_progress);
-  };
-  set_limits();
+  budget_ = budget_for(options_, hooks);
   front::Project project(target_of(target, given), [this] { budget_.check(); });
   options_ = override_with(
       override_with(defaults_of(project), parse_defaults(project.bug_options())), given);
-  set_limits();
+  budget_ = budget_for(options_, hooks);
   configure_machine();
   result_.subject = subject_of(project.target(), options_);
   result_.portable_arguments = portable_arguments(project.target(), given);
@@ -161,11 +168,11 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
     };
     prover->decide(trial.assumed, confirm, outcome);
   };
-  switch (trial.outcome.engine) {
-    case Engine::exhaustive: trial.outcome = props::search(system, budget_, options_.reduce); break;
-    case Engine::random: trial.outcome = props::sample(system, budget_, result_.seed, runs); break;
-    case Engine::z3: trial.outcome = props::run_engine(system, budget_, Engine::z3, prove); break;
-  }
+  trial.outcome = props::with_room([&, engine = trial.outcome.engine] {
+    if (engine == Engine::exhaustive) return props::search(system, budget_, options_.reduce);
+    if (engine == Engine::random) return props::sample(system, budget_, result_.seed, runs);
+    return props::run_engine(system, budget_, Engine::z3, prove);
+  });
   trial.consulted = consulted_;
   if (lists_functions) note_functions(*system.profile);
 }

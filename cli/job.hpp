@@ -21,6 +21,10 @@ struct Hooks {
   std::optional<std::chrono::steady_clock::time_point> since{};
 };
 
+/// --jobs, or its default.
+unsigned jobs_of(const Options& options);
+props::Budget budget_for(const Options& options, const Hooks& hooks);
+
 class Job {
  public:
   /// Compiles the target. Throws Refusal.

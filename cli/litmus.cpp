@@ -40,8 +40,7 @@ bool report_observation(const front::litmus::Test& test, const Outcome& outcome)
 
 Exit litmus(const Invocation& invocation) {
   const Options options = override_with({}, invocation.given);
-  const Hooks hooks = terminal_hooks();
-  props::Budget budget({options.timeout, options.max_memory, hooks.interrupted}, hooks.on_progress);
+  props::Budget budget = budget_for(options, terminal_hooks());
 
   std::vector<front::litmus::Test> tests;
   tests.reserve(invocation.files.size());

@@ -59,7 +59,7 @@ inline constexpr std::array option_table{
   OptionInfo{"Search", "--unwind", "N", Role::setting, "bound fp_repeat() loops (z3: default 2)"},
   OptionInfo{"Search", "--rounds", "N", Role::setting, "z3: at most N turns per CPU and handler"},
   OptionInfo{"Search", "--no-reduce", "", Role::setting, "take every interleaving, fusing no steps"},
-  OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (this version uses one)"},
+  OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (default: all cores)"},
   OptionInfo{"Search", "--timeout", "SECONDS", Role::reporting, "then stop, as inconclusive"},
   OptionInfo{"Search", "--max-memory", "MIB", Role::reporting, "likewise (default: half the machine's)"},
   OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},

@@ -27,8 +27,8 @@ constexpr const char* examples = R"(Examples:
 Exit status: 0 holds, holds-bounded or not-found; 1 violated; 2 bad input;
 3 vacuous or inconclusive; 4 internal error.)";
 
-constexpr std::array<std::string_view, 4> litmus_options{"--memory", "--no-reduce", "--timeout",
-                                                         "--max-memory"};
+constexpr std::array<std::string_view, 5> litmus_options{"--memory", "--no-reduce", "--jobs",
+                                                         "--timeout", "--max-memory"};
 
 template <class Wanted>
 void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {

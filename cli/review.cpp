@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include <flushproof/refusal.hpp>
-#include <future>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/review_version.hpp"
 #include "front/protocols.hpp"
+#include "props/workers.hpp"
 #include "report/review.hpp"
 #include "report/words.hpp"
 
@@ -133,10 +133,7 @@ class Reviewer {
 
   /// Calls `work` with 0 for before and 1 for after, side by side if that is allowed.
   void on_both(const std::function<void(std::size_t)>& work, bool in_turn = false) const {
-    const bool is_serial = in_turn || options_.jobs == 1;
-    auto after = std::async(is_serial ? std::launch::deferred : std::launch::async, work, 1);
-    work(0);
-    after.get();
+    props::spread(2, in_turn ? 1 : jobs_of(options_), work);
   }
 
   std::array<Version*, 2> versions_for(const std::string& protocol, std::size_t index) {

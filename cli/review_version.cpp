@@ -1,5 +1,7 @@
 #include "cli/review_version.hpp"
 
+#include "props/workers.hpp"
+
 namespace flushproof::cli {
 namespace {
 
@@ -48,9 +50,8 @@ Outcome Version::tour(const Job& job, props::Profile& profile) const {
   system.platform.memory = jobs_.front().system().platform.memory;
   system.profile = &profile;
   if (options.engine == Engine::z3) system.unwind = options.unwind.value_or(solver::default_unwind);
-  props::Budget budget({options.timeout, options.max_memory, hooks_.interrupted, hooks_.since},
-                       hooks_.on_progress);
-  return props::tour(system, budget, states);
+  props::Budget budget = budget_for(options, hooks_);
+  return props::with_room([&] { return props::tour(system, budget, states); });
 }
 
 void Version::check() {

@@ -1,6 +1,7 @@
 flushproof_library(props -O2
   budget.cpp
   profile.cpp
+  workers.cpp
   run/accounts.cpp
   run/migration.cpp
   run/packing.cpp
@@ -18,4 +19,4 @@ flushproof_library(props -O2
   search/privacy.cpp
   search/random.cpp
   search/state.cpp)
-target_link_libraries(flushproof_props PUBLIC rapidcheck)
+target_link_libraries(flushproof_props PUBLIC rapidcheck Threads::Threads)

@@ -7,6 +7,8 @@
 #include <sstream>
 #include <string>
 
+#include "props/workers.hpp"
+
 namespace flushproof::props {
 namespace {
 
@@ -26,12 +28,24 @@ std::uint64_t resident_bytes() {
 Budget::Budget(const Limits& limits, std::function<void(const Progress&)> on_progress)
     : limits_(limits), on_progress_(std::move(on_progress)) {}
 
-void Budget::begin_search() {
+std::uint64_t resident_after_trim() {
 #ifdef __GLIBC__
   // What an earlier search has freed would otherwise be this one's, on top of its limit.
   malloc_trim(0);
 #endif
-  resident_before_ = resident_bytes();
+  return resident_bytes();
+}
+
+void Budget::begin_search() {
+  seat_ = Seat::current();
+  const std::uint64_t resident = resident_after_trim();
+  // Searches side by side have one limit between them.
+  resident_before_ = seat_ ? seat_->resident_before.value_or(resident) : resident;
+}
+
+unsigned Budget::jobs() const {
+  const auto seat = Seat::current();
+  return std::max(1U, seat ? std::min(limits_.jobs, seat->jobs) : limits_.jobs);
 }
 
 void Budget::note(std::uint64_t count, const char* unit) {
@@ -46,6 +60,7 @@ double Budget::seconds() const {
 void Budget::check(std::uint64_t bytes) {
   if (limits_.interrupted != nullptr && *limits_.interrupted)
     throw Stopped("an interrupt (SIGINT)");
+  if (seat_ && seat_->is_unwanted()) throw Stopped("the result of an earlier check");
   const double now = seconds();
   if (limits_.seconds && now > *limits_.seconds) {
     std::ostringstream text;
@@ -59,7 +74,7 @@ void Budget::check(std::uint64_t bytes) {
   const std::uint64_t limit =
       limits_.mebibytes.value_or(bytes_in(sysconf(_SC_PHYS_PAGES)) / 2 >> 20);
   if (resident_bytes() + bytes > *resident_before_ + (limit << 20)) {
-    throw Stopped("--max-memory " + std::to_string(limit));
+    throw Stopped(std::string(memory_limit_name) + " " + std::to_string(limit));
   }
   progress_.seconds = now;
   if (on_progress_) on_progress_(progress_);

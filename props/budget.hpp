@@ -5,8 +5,10 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
+#include <string_view>
 
 namespace flushproof::props {
 
@@ -16,6 +18,15 @@ class Stopped : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// How `stopped_by` begins if memory was the cause.
+inline constexpr std::string_view memory_limit_name = "--max-memory";
+inline constexpr std::string_view lack_of_memory = "a lack of memory";
+
+/// The memory that the process uses, once it has given back what it has freed.
+std::uint64_t resident_after_trim();
+
+struct Seat;
+
 struct Limits {
   std::optional<double> seconds{};
   /// Growth of the process during a search. By default, half of the machine's memory.
@@ -24,6 +35,8 @@ struct Limits {
   const std::atomic<bool>* interrupted = nullptr;
   /// The seconds count from here, so that several checks can share them. By default, from now.
   std::optional<std::chrono::steady_clock::time_point> since{};
+  /// The threads that a check may use. With more than one, any of them may report progress.
+  unsigned jobs = 1;
 };
 
 struct Progress {
@@ -51,6 +64,8 @@ class Budget {
   /// A limit in states or runs, which unlike one in seconds is the same on every machine.
   void cap(std::uint64_t count) { cap_ = count; }
   [[nodiscard]] double seconds() const;
+  /// The threads that this check may use: within spread(), only its own part of them.
+  [[nodiscard]] unsigned jobs() const;
 
  private:
   static constexpr std::uint32_t polls_per_check = 64;
@@ -60,6 +75,7 @@ class Budget {
   std::chrono::steady_clock::time_point start_ =
       limits_.since.value_or(std::chrono::steady_clock::now());
   std::optional<std::uint64_t> resident_before_;
+  std::shared_ptr<const Seat> seat_;
   double next_measure_ = 0;
   Progress progress_;
   std::uint64_t cap_ = UINT64_MAX;

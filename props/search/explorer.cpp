@@ -179,7 +179,7 @@ Outcome run_engine(const System& system, Budget& budget, Engine engine,
   } catch (const Stopped& stopped) {
     outcome.stopped_by = stopped.what();
   } catch (const std::bad_alloc&) {
-    outcome.stopped_by = "a lack of memory";
+    outcome.stopped_by = lack_of_memory;
   }
   return outcome;
 }

@@ -1,0 +1,150 @@
+#include "props/workers.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <thread>
+#include <utility>
+
+#include "props/budget.hpp"
+
+namespace flushproof::props {
+namespace {
+
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): they stand for the process
+/// Each running piece holds it shared, and a search that needs all the memory holds it alone.
+std::shared_mutex room;
+thread_local std::shared_ptr<const Seat> own_seat;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// Gives the thread another seat, or none, for a while. It holds the room as that seat requires.
+class Seated {
+ public:
+  explicit Seated(std::shared_ptr<const Seat> seat) : previous_(take(std::move(seat))) {}
+  ~Seated() { take(std::move(previous_)); }
+  Seated(const Seated&) = delete;
+  Seated& operator=(const Seated&) = delete;
+  Seated(Seated&&) = delete;
+  Seated& operator=(Seated&&) = delete;
+
+ private:
+  static std::shared_ptr<const Seat> take(std::shared_ptr<const Seat> seat) {
+    if (own_seat) own_seat->resident_before ? room.unlock_shared() : room.unlock();
+    if (seat) seat->resident_before ? room.lock_shared() : room.lock();
+    return std::exchange(own_seat, std::move(seat));
+  }
+
+  std::shared_ptr<const Seat> previous_;
+};
+
+/// A thread reserves a stack and a heap of its own, of some 100 MiB together.
+unsigned most_threads() {
+  constexpr rlim_t per_thread = 512UL << 20;
+  rlimit space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &space);
+  return static_cast<unsigned>(std::clamp<rlim_t>(space.rlim_cur / per_thread, 1, UINT32_MAX));
+}
+
+class Crew {
+ public:
+  Crew(std::size_t count, const std::function<void(std::size_t)>& work,
+       const std::function<bool(std::size_t)>& done)
+      : work_(&work), done_(&done), end_(std::make_shared<std::atomic<std::size_t>>(count)) {}
+
+  void run(unsigned threads, unsigned jobs) {
+    const Seated waiting(nullptr);
+    {
+      std::vector<std::jthread> others;
+      try {
+        while (others.size() + 1 < threads) others.emplace_back([&] { serve(jobs / threads); });
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
+      }
+      serve(jobs / threads);
+    }
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  void serve(unsigned jobs) {
+    for (std::size_t index = next_++; index < *end_; index = next_++) {
+      std::exception_ptr error;
+      try {
+        const auto is_unwanted = [end = end_, outer = outer_, index] {
+          return index >= *end || (outer && outer->is_unwanted());
+        };
+        const Seated seated(std::make_shared<Seat>(Seat{jobs, resident_before_, is_unwanted}));
+        (*work_)(index);
+      } catch (...) {
+        error = std::current_exception();
+      }
+      finish(index, error);
+    }
+  }
+
+  void finish(std::size_t index, const std::exception_ptr& error) {
+    const std::scoped_lock lock(mutex_);
+    errors_[index] = error;
+    if (error) *end_ = std::min(end_->load(), index + 1);
+    for (; reported_ < *end_ && errors_.contains(reported_); ++reported_) {
+      error_ = errors_.extract(reported_).mapped();
+      try {
+        if (!error_ && (!*done_ || (*done_)(reported_))) continue;
+      } catch (...) {
+        error_ = std::current_exception();
+      }
+      *end_ = reported_ + 1;
+    }
+  }
+
+  const std::function<void(std::size_t)>* work_;
+  const std::function<bool(std::size_t)>* done_;
+  std::shared_ptr<const Seat> outer_ = own_seat;
+  std::uint64_t resident_before_ = outer_ ? *outer_->resident_before : resident_after_trim();
+  std::atomic<std::size_t> next_ = 0;
+  /// Pieces from here on are unwanted. A Budget may outlive the crew, and still ask.
+  std::shared_ptr<std::atomic<std::size_t>> end_;
+  std::mutex mutex_;
+  /// Of each piece that has ended, and waits for earlier ones.
+  std::map<std::size_t, std::exception_ptr> errors_;
+  std::size_t reported_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Seat> Seat::current() { return own_seat; }
+
+unsigned available_cores() {
+  cpu_set_t allowed;
+  const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                             ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                             : std::thread::hardware_concurrency();
+  return std::clamp(cores, 1U, most_threads());
+}
+
+void spread(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work,
+            const std::function<bool(std::size_t)>& done) {
+  jobs = std::min({jobs, own_seat ? own_seat->jobs : jobs, most_threads()});
+  if (const auto threads = static_cast<unsigned>(std::min<std::size_t>(jobs, count)); threads > 1)
+    return Crew(count, work, done).run(threads, jobs);
+  for (std::size_t index = 0; index < count; ++index) {
+    work(index);
+    if (done && !done(index)) return;
+  }
+}
+
+Outcome with_room(const std::function<Outcome()>& search) {
+  Outcome outcome = search();
+  const std::string cause = outcome.stopped_by.value_or("");
+  const bool is_crowded = own_seat && own_seat->resident_before;
+  if (!is_crowded || (!cause.starts_with(memory_limit_name) && cause != lack_of_memory))
+    return outcome;
+  const Seated alone(std::make_shared<Seat>(Seat{1, std::nullopt, own_seat->is_unwanted}));
+  return search();
+}
+
+}  // namespace flushproof::props
