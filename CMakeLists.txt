@@ -5,6 +5,7 @@ project(flushproof VERSION 0.1.0 LANGUAGES CXX
 option(FLUSHPROOF_FRONT "Build the flushproof program, which needs LLVM and Z3"
   ${PROJECT_IS_TOP_LEVEL})
 option(FLUSHPROOF_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(FLUSHPROOF_MPI "Let batch run under mpirun, if Open MPI is found" ON)
 option(FLUSHPROOF_WERROR "Treat warnings as errors" OFF)
 option(FLUSHPROOF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

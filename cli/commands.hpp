@@ -7,13 +7,14 @@ namespace flushproof::cli {
 
 report::TextStyle style_of(const Given& given);
 
-Exit main_job();
+Exit main_job(const Invocation& invocation);
 Exit list();
 Exit check(const Invocation& invocation);
 Exit assumptions(const Invocation& invocation);
 Exit mutate(const Invocation& invocation);
 Exit review(const Invocation& invocation);
 Exit replay(const Invocation& invocation);
+Exit batch(const Invocation& invocation);
 Exit litmus(const Invocation& invocation);
 
 }  // namespace flushproof::cli

@@ -10,7 +10,6 @@
 #include "front/project.hpp"
 #include "props/profile.hpp"
 #include "props/workers.hpp"
-#include "solver/survey.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -223,14 +222,6 @@ void Job::adopt(const Job& same) {
   if (!result_.ran) result_.ran = same.result_.ran;
   std::ranges::copy_if(same.known_, std::back_inserter(known_),
                        [](const Trial& trial) { return !trial.outcome.counterexample; });
-}
-
-report::Findings Job::survey(const Condition& fixed) {
-  if (options_.engine == Engine::random)
-    throw Refusal("--engine random: random runs can't show that something holds");
-  std::unique_ptr<solver::Prover> prover;
-  Survey survey = solver::survey(fixed, [&](Trial& trial) { recall_or_run(trial, prover); });
-  return {result_, std::move(survey)};
 }
 
 report::Result Job::replay(const Schedule& schedule) {

@@ -48,6 +48,8 @@ class Job {
   report::Result replay(const Schedule& schedule);
 
  private:
+  class Foresight;
+
   void build(const std::string& target, const Given& given, const Hooks& hooks);
   void configure_machine();
   void require_supported() const;

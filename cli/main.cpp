@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <flushproof/refusal.hpp>
 
+#include "cli/batch/children.hpp"
 #include "cli/commands.hpp"
 #include "cli/piped.hpp"
 
@@ -19,7 +20,8 @@ Exit dispatch(const Invocation& invocation) {
   if (invocation.command == "review") return review(invocation);
   if (invocation.command == "replay") return replay(invocation);
   if (invocation.command == "litmus") return litmus(invocation);
-  return main_job();
+  if (invocation.command == "batch") return batch(invocation);
+  return main_job(invocation);
 }
 
 Exit run(const std::vector<std::string>& arguments) {
@@ -43,5 +45,6 @@ Exit run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   flushproof::cli::handle_signals();
+  flushproof::cli::follow_batch();
   return static_cast<int>(flushproof::cli::run({argv + 1, argv + argc}));
 }

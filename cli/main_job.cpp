@@ -1,9 +1,10 @@
 // The questions that the project exists for. Every answer comes from running the checks.
 #include <fmt/format.h>
 
-#include <future>
+#include <list>
 
 #include "cli/commands.hpp"
+#include "props/workers.hpp"
 #include "report/words.hpp"
 
 namespace flushproof::cli {
@@ -56,8 +57,10 @@ std::vector<Patch> patches() {
            .cases = {{"as merged"}, {"a store for the cmpxchg", sc, "--variant plain-store"}}}};
 }
 
-Job job_for(const std::string& arguments, MemoryModel memory, Engine engine) {
+Job job_for(const std::string& arguments, MemoryModel memory, Engine engine, unsigned jobs) {
   std::vector<std::string> words{"check",
+                                 "--jobs",
+                                 std::to_string(jobs),
                                  "--runs",
                                  "10000",
                                  "--memory",
@@ -86,46 +89,62 @@ std::string in_brief(const Outcome& outcome) {
 /// One patch's part of the table.
 class Section {
  public:
-  explicit Section(const Patch& patch) : text_(patch.protocol + ": " + patch.title + "\n") {
-    std::optional<report::Findings> findings;
-    if (!patch.surveyed.empty()) {
-      findings =
-          job_for(patch.protocol + " " + patch.surveyed, MemoryModel::sc, Engine::z3).survey({});
+  explicit Section(Patch patch) : patch_(std::move(patch)), rows_(patch_.cases.size()) {}
+
+  /// The checks, of which any may run side by side. All must have run before text() or exit().
+  std::vector<std::function<void()>> checks(unsigned jobs) {
+    std::vector<std::function<void()>> all;
+    const auto job = [this, jobs](const std::string& arguments, MemoryModel memory, Engine engine) {
+      return job_for(patch_.protocol + " " + arguments, memory, engine, jobs);
+    };
+    if (!patch_.surveyed.empty()) {
+      all.emplace_back([this, job] {
+        findings_ = job(patch_.surveyed, MemoryModel::sc, Engine::z3).survey({});
+      });
     }
-    for (const Case& each : patch.cases)
-      add_row(patch.protocol + " " + each.arguments, each, findings);
-    add_remark(findings ? "Z3: it " + report::summary(*findings) + "." : patch.remark);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      for (const Engine engine : {Engine::z3, Engine::random, Engine::exhaustive}) {
+        // A survey asks Z3 anyway.
+        if (engine == Engine::z3 && (!patch_.cases[i].asks_z3 || !patch_.surveyed.empty()))
+          continue;
+        all.emplace_back([job, engine, &each = patch_.cases[i], &result = rows_[i][engine]] {
+          result = job(each.arguments, each.memory, engine).check();
+        });
+      }
+    }
+    return all;
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
+  std::string text() {
+    std::string text = patch_.protocol + ": " + patch_.title + "\n";
+    for (std::size_t i = 0; i < rows_.size(); ++i) text += row(patch_.cases[i], rows_[i]);
+    const std::string remark =
+        findings_ ? "Z3: it " + report::summary(*findings_) + "." : patch_.remark;
+    for (const std::string& line : report::wrap(remark, report::page_width - 2))
+      text += "  " + line + "\n";
+    return text;
+  }
+
+  /// After text().
   [[nodiscard]] Exit exit() const { return exit_; }
 
  private:
-  void add_row(const std::string& arguments, const Case& each,
-               const std::optional<report::Findings>& findings) {
-    const auto check = [&](Engine engine) {
-      return job_for(arguments, each.memory, engine).check();
-    };
-    const report::Result searched = check(Engine::exhaustive);
+  using Results = std::map<Engine, report::Result>;
+
+  std::string row(const Case& each, const Results& results) {
+    const report::Result& searched = results.at(Engine::exhaustive);
     const Verdict verdict = searched.outcome.verdict();
     std::string proved;
     if (each.asks_z3) {
-      // A survey has asked Z3 already.
-      proved = cell(findings ? findings->survey.trial_for(searched.platform.assumed).outcome
-                             : check(Engine::z3).outcome);
+      proved = cell(findings_ ? findings_->survey.trial_for(searched.platform.assumed).outcome
+                              : results.at(Engine::z3).outcome);
     }
     std::string_view answer = verdict == Verdict::holds ? "no" : "?";
     if (verdict == Verdict::violated) answer = "YES";
-    const std::string row =
+    const std::string text =
         fmt::format(evidence_row, fmt::format("  {:4}{}", answer, each.label), name(each.memory),
-                    cell(check(Engine::random).outcome), cell(searched.outcome), proved);
-    text_ += row.substr(0, row.find_last_not_of(' ') + 1) + "\n";
-  }
-
-  void add_remark(const std::string& remark) {
-    for (const std::string& line : report::wrap(remark, report::page_width - 2)) {
-      text_ += "  " + line + "\n";
-    }
+                    cell(results.at(Engine::random).outcome), cell(searched.outcome), proved);
+    return text.substr(0, text.find_last_not_of(' ') + 1) + "\n";
   }
 
   std::string cell(const Outcome& outcome) {
@@ -134,28 +153,35 @@ class Section {
     return in_brief(outcome);
   }
 
-  std::string text_;
+  Patch patch_;
+  std::vector<Results> rows_;
+  std::optional<report::Findings> findings_;
   Exit exit_ = Exit::fine;
 };
 
 }  // namespace
 
-Exit main_job() {
-  std::vector<std::future<Section>> sections;
+Exit main_job(const Invocation& invocation) {
+  const unsigned jobs = jobs_of(override_with({}, invocation.given));
+  std::list<Section> sections;
+  std::vector<std::function<void()>> checks;
+  // By its last check.
+  std::map<std::size_t, Section*> completed;
   for (const Patch& patch : patches()) {
-    sections.push_back(std::async(std::launch::async, [patch] { return Section(patch); }));
+    std::ranges::copy(sections.emplace_back(patch).checks(jobs), std::back_inserter(checks));
+    completed[checks.size() - 1] = &sections.back();
   }
   print(fmt::format(evidence_row, "Can a CPU use what is stale?", "mem", "random", "exhaustive",
                     "Z3") +
         "\n");
-  Exit exit = Exit::fine;
-  for (auto& pending : sections) {
-    const Section section = pending.get();
-    print(section.text());
-    exit = std::max(exit, section.exit());
-  }
+  props::spread(
+      checks.size(), jobs, [&](std::size_t index) { checks[index](); },
+      [&](std::size_t index) {
+        if (completed.contains(index)) print(completed.at(index)->text());
+        return true;
+      });
   print(fmt::format("For a trace: {} check riscv-icache --variant wrong-cpu\n", own_command()));
-  return exit;
+  return std::ranges::max(sections, {}, &Section::exit).exit();
 }
 
 }  // namespace flushproof::cli

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "front/mutation.hpp"
+#include "props/workers.hpp"
 #include "report/json.hpp"
 
 namespace flushproof::cli {
@@ -26,17 +27,34 @@ report::Mutant check_without(const Job& job, const report::Result& base, const R
   return mutant;
 }
 
+std::vector<report::Mutant> check_each(const Job& job, const report::Result& base,
+                                       const std::vector<Removal>& removals) {
+  std::vector<report::Mutant> mutants(removals.size());
+  props::spread(removals.size(), jobs_of(job.options()),
+                [&](std::size_t i) { mutants[i] = check_without(job, base, removals[i]); });
+  return mutants;
+}
+
+/// What is needed is then removed for each of its callers alone.
 void try_removals(const Job& job, report::Mutations& mutations) {
   const report::Result& base = mutations.base;
-  for (const Removal& removal : front::removals_in(*base.program, base.platform.arch)) {
-    report::Mutant mutant = check_without(job, base, removal);
-    const report::Need need = mutant.need();
+  auto wide = check_each(job, base, front::removals_in(*base.program, base.platform.arch));
+  std::vector<Removal> narrower;
+  std::vector<std::size_t> ends;
+  for (const report::Mutant& mutant : wide) {
+    if (mutant.need() == report::Need::needed) {
+      std::ranges::copy(front::by_caller(*base.program, mutant.removal),
+                        std::back_inserter(narrower));
+    }
+    ends.push_back(narrower.size());
+  }
+  auto narrow = check_each(job, base, narrower);
+  for (std::size_t i = 0, next = 0; i < wide.size(); ++i) {
     // Whether a request is waited for is an argument, known only now.
-    if (removal.what == Safeguard::wait && need == report::Need::never_ran) continue;
-    mutations.mutants.push_back(std::move(mutant));
-    if (need != report::Need::needed) continue;
-    for (const Removal& narrower : front::by_caller(*base.program, removal))
-      mutations.mutants.push_back(check_without(job, base, narrower));
+    if (wide[i].removal.what == Safeguard::wait && wide[i].need() == report::Need::never_ran)
+      continue;
+    mutations.mutants.push_back(std::move(wide[i]));
+    while (next < ends[i]) mutations.mutants.push_back(std::move(narrow[next++]));
   }
 }
 

@@ -22,6 +22,7 @@ constexpr const char* examples = R"(Examples:
   flushproof assumptions x86-shootdown --variant pruned --engine z3
   flushproof check mine.c --engine random --json > result.json
   flushproof replay result.json
+  flushproof batch checks.txt --junit results.xml
   flushproof litmus --memory tso examples/litmus/*.litmus
 
 Exit status: 0 holds, holds-bounded or not-found; 1 violated; 2 bad input;
@@ -29,6 +30,8 @@ Exit status: 0 holds, holds-bounded or not-found; 1 violated; 2 bad input;
 
 constexpr std::array<std::string_view, 5> litmus_options{"--memory", "--no-reduce", "--jobs",
                                                          "--timeout", "--max-memory"};
+constexpr std::array<std::string_view, 4> batch_options{"--jobs", "--timeout", "--max-memory",
+                                                        "--json"};
 
 template <class Wanted>
 void add_options(CLI::App& app, Given& given, const Wanted& is_wanted) {
@@ -88,6 +91,23 @@ Invocation parse(const std::vector<std::string>& arguments) {
   add_options(*litmus, invocation.given, [](const OptionInfo& info) {
     return std::ranges::count(litmus_options, info.name) > 0;
   });
+  CLI::App* batch =
+      app.add_subcommand("batch", "Run a list of checks, on all cores or under mpirun");
+  batch->add_option("FILE", invocation.subject, "a command line on each line (-: stdin)")
+      ->type_name("");
+  add_options(*batch, invocation.given, [](const OptionInfo& info) {
+    return std::ranges::count(batch_options, info.name) > 0;
+  });
+  batch
+      ->add_option_function<std::string>(
+          "--junit", [&](const std::string& path) { invocation.given["--junit"] = {path}; },
+          "also write the results as JUnit XML")
+      ->type_name("FILE")
+      ->group("Output")
+      ->take_last();
+  batch->footer(
+      "--jobs is how many checks run at a time. --timeout and --max-memory are for each.");
+  add_options(app, invocation.given, [](const OptionInfo& info) { return info.name == "--jobs"; });
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -106,6 +126,7 @@ Invocation parse(const std::vector<std::string>& arguments) {
   for (const CLI::App* command : {check, assumptions, mutate})
     require(command, !invocation.subject.empty(), "TARGET");
   require(replay, !invocation.subject.empty(), "FILE.json");
+  require(batch, !invocation.subject.empty(), "FILE");
   require(litmus, !invocation.files.empty(), "FILE");
   return invocation;
 }

@@ -11,7 +11,7 @@ namespace flushproof::cli {
 struct Invocation {
   /// Empty for the main job.
   std::string command{};
-  /// The target, or the file to replay.
+  /// The target, the file to replay, or the list of a batch.
   std::string subject{};
   /// For `litmus`.
   std::vector<std::string> files{};

@@ -29,25 +29,30 @@ std::string drain(int descriptor, props::Budget& budget) {
 
 }  // namespace
 
-Invocation with_piped_patch(Invocation invocation) {
-  const front::Target target = target_of(invocation.subject, invocation.given);
-  if (!target.patch || target.patch_base64) return invocation;
-  const std::string& path = *target.patch;
+std::optional<std::string> read_if_piped(const std::string& role, const std::string& path,
+                                         std::optional<double> timeout) {
   const bool is_input = path == "-" || path == "/dev/stdin";
   std::error_code unreadable;
-  if (!is_input && !std::filesystem::is_fifo(path, unreadable)) return invocation;
+  if (!is_input && !std::filesystem::is_fifo(path, unreadable)) return std::nullopt;
 
-  props::Budget budget(
-      {override_with({}, invocation.given).timeout, {}, terminal_hooks().interrupted});
+  props::Budget budget({timeout, {}, terminal_hooks().interrupted});
   try {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg): only open() can decline to block
     const int descriptor =
         is_input ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) throw props::Stopped(std::generic_category().message(errno));
-    invocation.given["--patch-base64"] = {front::to_base64(drain(descriptor, budget))};
+    return drain(descriptor, budget);
   } catch (const props::Stopped& stopped) {
-    throw Refusal("--patch " + path + ": reading it was stopped by: " + stopped.what());
+    throw Refusal(role + " " + path + ": reading it was stopped by: " + stopped.what());
   }
+}
+
+Invocation with_piped_patch(Invocation invocation) {
+  const front::Target target = target_of(invocation.subject, invocation.given);
+  if (!target.patch || target.patch_base64) return invocation;
+  const auto timeout = override_with({}, invocation.given).timeout;
+  if (const auto text = read_if_piped("--patch", *target.patch, timeout))
+    invocation.given["--patch-base64"] = {front::to_base64(*text)};
   return invocation;
 }
 

@@ -28,8 +28,12 @@ void clear_progress() {
 
 }  // namespace
 
+void interrupt_on(int signal) {
+  std::ignore = std::signal(signal, [](int) { interrupted = true; });
+}
+
 void handle_signals() {
-  std::ignore = std::signal(SIGINT, [](int) { interrupted = true; });
+  interrupt_on(SIGINT);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
 }
 
@@ -54,9 +58,13 @@ void print(std::string_view text) {
   }
 }
 
-void complain(std::string_view severity, std::string_view message) {
+void print_aside(std::string_view text) {
   clear_progress();
-  write_to(stderr, fmt::format("flushproof: {}: {}\n", severity, message));
+  write_to(stderr, text);
+}
+
+void complain(std::string_view severity, std::string_view message) {
+  print_aside(fmt::format("flushproof: {}: {}\n", severity, message));
 }
 
 std::string own_command() {

@@ -12,11 +12,15 @@ enum class Exit : std::uint8_t { fine, violated, bad_input, undecided, internal_
 
 /// SIGINT stops a search, and a closed pipe is no reason to die.
 void handle_signals();
+/// Makes another signal do what SIGINT does.
+void interrupt_on(int signal);
 
 /// Connects a job to SIGINT and to the progress line.
 Hooks terminal_hooks();
 
 void print(std::string_view text);
+/// On standard error.
+void print_aside(std::string_view text);
 /// "flushproof: SEVERITY: MESSAGE", on standard error.
 void complain(std::string_view severity, std::string_view message);
 

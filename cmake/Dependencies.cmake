@@ -17,6 +17,22 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
 
+set(mpi_library "")
+if(FLUSHPROOF_MPI)
+  pkg_check_modules(OPENMPI QUIET ompi-c)
+endif()
+if(FLUSHPROOF_MPI AND OPENMPI_FOUND)
+  # The name that users have without the headers' package: libmpi.so.40 for libmpi.so.40.30.4.
+  list(FILTER OPENMPI_LINK_LIBRARIES INCLUDE REGEX "/libmpi\\.so$")
+  if(OPENMPI_LINK_LIBRARIES)
+    file(REAL_PATH ${OPENMPI_LINK_LIBRARIES} mpi_library)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" mpi_library ${mpi_library})
+  endif()
+endif()
+if(NOT mpi_library)
+  message(STATUS "Building without Open MPI: batch will refuse to run under mpirun")
+endif()
+
 # LLVM's package accepts only its own exact version, and Debian installs several side by side.
 foreach(version RANGE 19 24)
   find_package(LLVM ${version}.1 CONFIG QUIET HINTS /usr/lib/llvm-${version})

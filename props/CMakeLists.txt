@@ -18,5 +18,6 @@ flushproof_library(props -O2
   search/minimise.cpp
   search/privacy.cpp
   search/random.cpp
+  search/sample.cpp
   search/state.cpp)
 target_link_libraries(flushproof_props PUBLIC rapidcheck Threads::Threads)

@@ -36,7 +36,8 @@ Outcome tour(const System& system, Budget& budget, std::uint64_t most_states);
 inline constexpr std::uint64_t default_seed = 1;
 inline constexpr std::uint32_t default_runs = 50'000;
 
-/// RapidCheck generates the interleavings, and shrinks the first that fails.
+/// RapidCheck generates the interleavings, and shrinks the first that fails. It uses the budget's
+/// jobs, which change no result. `system.profile` learns what was executed, but no costs.
 Outcome sample(const System& system, Budget& budget, std::uint64_t seed = default_seed,
                std::uint32_t runs = default_runs);
 

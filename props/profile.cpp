@@ -61,6 +61,14 @@ Profile::Profile(const Program& program, const std::set<std::string>& measured)
   }
 }
 
+void Profile::note_all(const Executed& executed) {
+  for (std::uint32_t function = 0; function < executed.size(); ++function) {
+    for (std::uint32_t pc = 0; pc < executed[function].size(); ++pc) {
+      if (executed[function][pc]) note(function, pc);
+    }
+  }
+}
+
 void Profile::enter(Ledger& ledger, std::uint32_t function, std::size_t depth,
                     std::size_t floor) const {
   if (is_measured_[function]) ledger.accounts.push_back({function, depth});

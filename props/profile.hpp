@@ -42,6 +42,9 @@ class Profile {
   /// Of each measured function from which a call has returned.
   [[nodiscard]] const std::map<std::string, CallCosts>& costs() const { return costs_; }
 
+  /// Adds what other runs of the same program have executed.
+  void note_all(const Executed& executed);
+
   // What a Thread tells it. Calls below frame `floor` are interrupted, and pay nothing.
   void note(std::uint32_t function, std::uint32_t pc) { executed_[function][pc] = true; }
   void enter(Ledger& ledger, std::uint32_t function, std::size_t depth, std::size_t floor) const;

@@ -29,7 +29,9 @@ rc::Gen<Interleaving> interleavings();
 class Runner {
  public:
   /// Covers, bounds and counts are noted in `outcome`, which needs a place for each cover.
-  Runner(const System& system, Budget& budget, Outcome& outcome);
+  /// Runners side by side may count their runs together in `begun`, to report their progress.
+  Runner(const System& system, Budget& budget, Outcome& outcome,
+         std::atomic<std::uint64_t>* begun = nullptr);
   ~Runner();
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;

@@ -1,4 +1,5 @@
 flushproof_library(report -O0
+  batch.cpp
   dependence.cpp
   findings.cpp
   html/markup.cpp

@@ -6,7 +6,6 @@
 #include <cctype>
 
 namespace flushproof::report {
-namespace {
 
 std::string shell_quoted(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
@@ -18,8 +17,6 @@ std::string shell_quoted(const std::string& word) {
   for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return quoted + "'";
 }
-
-}  // namespace
 
 std::vector<std::string> wrap(std::string_view text, std::size_t width, std::size_t indent) {
   std::vector<std::string> lines;

@@ -23,6 +23,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// "2 CPUs", "4 CPUs in cores 2,2".
 std::string machine_words(const Platform<>& platform);
 
+/// One word, quoted if a shell would need that.
+std::string shell_quoted(const std::string& word);
+
 /// For pasting into a shell: quoted, indented, and continued with backslashes.
 std::string command_line(const std::string& command, const std::vector<std::string>& arguments);
 

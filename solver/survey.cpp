@@ -28,9 +28,32 @@ std::vector<Mask> subsets(Mask of) {
   return all;
 }
 
+Assumptions<Concrete> values_at(Mask point) {
+  Assumptions<Concrete> assumed;
+  for (const auto& each : known_assumptions)
+    assumed[each.assumption] = (point & bit_of(each.assumption)) != 0;
+  return assumed;
+}
+
+/// The trials that are left, if each consults all that any has so far.
+std::vector<Assumptions<Concrete>> likely_trials(Mask start, Mask open, std::vector<Cube> tried) {
+  Mask consulted = 0;
+  for (const Cube& cube : tried) consulted |= cube.named;
+  std::vector<Assumptions<Concrete>> likely;
+  for (const Mask flipped : subsets(open)) {
+    const Mask point = start ^ flipped;
+    if (std::ranges::any_of(tried, [&](const Cube& cube) { return cube.contains(point); }))
+      continue;
+    likely.push_back(values_at(point));
+    tried.push_back({consulted, point});
+  }
+  return likely;
+}
+
 }  // namespace
 
-Survey survey(const Condition& fixed, const std::function<void(Trial&)>& check) {
+Survey survey(const Condition& fixed, const std::function<void(Trial&)>& check,
+              const std::function<void(const std::vector<Assumptions<Concrete>>&)>& foresee) {
   Mask start = 0;
   Mask open = all_assumptions;
   for (const auto& known : known_assumptions) {
@@ -50,9 +73,8 @@ Survey survey(const Condition& fixed, const std::function<void(Trial&)>& check) 
         std::ranges::find_if(tried, [&](const Cube& cube) { return cube.contains(point); });
     points.emplace_back(point, known - tried.begin());
     if (known != tried.end()) continue;
-    Trial& trial = result.trials.emplace_back();
-    for (const auto& each : known_assumptions)
-      trial.assumed[each.assumption] = (point & bit_of(each.assumption)) != 0;
+    if (foresee) foresee(likely_trials(start, open, tried));
+    Trial& trial = result.trials.emplace_back(Trial{values_at(point)});
     check(trial);
     tried.push_back({static_cast<Mask>(trial.consulted.to_ulong()), point});
   }

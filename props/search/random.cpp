@@ -1,9 +1,6 @@
 #include "props/random.hpp"
 
 #include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
-
-#include <mutex>
 
 #include "props/run/deadlock.hpp"
 #include "props/search/explorer.hpp"
@@ -53,15 +50,16 @@ class Visits {
 
 class Runner::Impl {
  public:
-  Impl(const System& system, Budget& budget, Outcome& outcome)
+  Impl(const System& system, Budget& budget, Outcome& outcome, std::atomic<std::uint64_t>* begun)
       : explorer_(system, budget, Fusion::certain, outcome),
         stats_(&outcome.stats),
+        begun_(begun),
         state_(explorer_.start()) {}
 
   Violation run(const Interleaving& interleaving) {
     explorer_.begin_run();
     ++stats_->runs;
-    state_.budget().note(stats_->runs, "runs");
+    state_.budget().note(begun_ != nullptr ? ++*begun_ : stats_->runs, "runs");
     state_ = explorer_.start();
     path_.clear();
     violation_ = Violation::none;
@@ -179,6 +177,7 @@ class Runner::Impl {
 
   Explorer explorer_;
   Stats* stats_;
+  std::atomic<std::uint64_t>* begun_;
   State state_;
   Schedule path_;
   Visits visits_;
@@ -186,8 +185,9 @@ class Runner::Impl {
   std::pair<Schedule, Violation> failure_;
 };
 
-Runner::Runner(const System& system, Budget& budget, Outcome& outcome)
-    : impl_(std::make_unique<Impl>(system, budget, outcome)) {}
+Runner::Runner(const System& system, Budget& budget, Outcome& outcome,
+               std::atomic<std::uint64_t>* begun)
+    : impl_(std::make_unique<Impl>(system, budget, outcome, begun)) {}
 Runner::~Runner() = default;
 Violation Runner::run(const Interleaving& interleaving) { return impl_->run(interleaving); }
 void Runner::conclude() { impl_->conclude(); }
@@ -206,42 +206,6 @@ rc::Gen<Interleaving> interleavings() {
       gen::set(&Interleaving::yes, gen::element(2U, 4U, 6U, 7U)),
       gen::set(&Interleaving::choices,
                gen::scale(4, gen::container<std::vector<std::uint32_t>>(choice))));
-}
-
-Outcome sample(const System& system, Budget& budget, std::uint64_t seed, std::uint32_t runs) {
-  // RapidCheck keeps the running property in globals.
-  static std::mutex rapidcheck;
-  const std::scoped_lock alone(rapidcheck);
-  return run_engine(system, budget, Engine::random, [&](Outcome& outcome) {
-    Runner runner(system, budget, outcome);
-    std::optional<Outcome> at_failure;
-    // RapidCheck would take an exception for a failure, and try to shrink it.
-    std::exception_ptr error;
-    const rc::Gen<Interleaving> generator = interleavings();
-    const auto property = [&] {
-      if (error) return true;
-      try {
-        if (runner.run(*generator) == Violation::none) return true;
-        if (!at_failure) at_failure = outcome;
-      } catch (...) {
-        error = std::current_exception();
-      }
-      return false;
-    };
-
-    rc::detail::TestParams parameters;
-    parameters.seed = seed;
-    parameters.maxSuccess = static_cast<int>(runs);
-    rc::detail::TestListenerAdapter silent;
-    rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters, silent,
-                              std::unordered_map<std::string, rc::detail::Reproduce>{});
-    if (at_failure) {
-      outcome = *at_failure;  // shrinking is no part of the figures
-      runner.conclude();
-    } else if (error) {
-      std::rethrow_exception(error);
-    }
-  });
 }
 
 }  // namespace flushproof::props

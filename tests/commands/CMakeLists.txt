@@ -2,10 +2,12 @@
 # differ.
 flushproof_test(command_test
   ../support/command.cpp
+  batch_test.cpp
   explain_test.cpp
   files_test.cpp
   known_bugs_test.cpp
   html_test.cpp
+  jobs_test.cpp
   limits_test.cpp
   litmus_test.cpp
   mutate_test.cpp
@@ -36,5 +38,12 @@ target_compile_definitions(command_test PRIVATE
   FLUSHPROOF_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
   FLUSHPROOF_PROTOCOLS="${PROJECT_SOURCE_DIR}/protocols"
   HOST_C_COMPILER="${CMAKE_C_COMPILER}")
+find_program(FLUSHPROOF_MPIRUN NAMES mpirun.openmpi mpirun)
+if(mpi_library)
+  target_compile_definitions(command_test PRIVATE HAS_MPI)
+endif()
+if(mpi_library AND FLUSHPROOF_MPIRUN)
+  target_compile_definitions(command_test PRIVATE MPIRUN="${FLUSHPROOF_MPIRUN}")
+endif()
 add_dependencies(command_test flushproof)
 set_target_properties(command_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
