@@ -12,6 +12,7 @@ const std::map<std::string, std::string>& kinds_of_known_bugs() {
       {"moved-broadcast", "stale-tlb"},    {"mremap-late-flush", "freed-page"},
       {"reclaim-mprotect", "stale-tlb"},   {"riscv-remote-fence", "stale-icache"},
       {"two-queues", "deadlock"},          {"x86-lazy-table", "freed-table"},
+      {"riscv-asid-mask", "stale-tlb"},    {"riscv-nonleaf", "freed-table"},
       {"x86-switch-barrier", "stale-tlb"}, {"x86-switch-window", "stale-tlb"},
   };
   return kinds;
