@@ -89,9 +89,11 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   result_.subject = subject_of(project.target(), options_);
   result_.portable_arguments = portable_arguments(project.target(), given);
   result_.kernel_version = project.kernel_version();
-  result_.weak_memory_note = project.weak_memory_note();
+  result_.weak_memory_note = project.note("weak-memory.txt");
+  if (!result_.kernel_version.empty()) result_.left_out = project.note("left-out.txt");
 
   Platform<>& platform = result_.platform;
+  options_.flags.for_solver = options_.engine == Engine::z3;
   front::Compiled compiled = project.compile(platform.arch, platform.cpus(), options_.flags);
   require_supported();
   platform.levels = compiled.levels;
@@ -99,6 +101,7 @@ void Job::build(const std::string& target, const Given& given, const Hooks& hook
   result_.tree_files = std::move(compiled.tree_files);
   result_.standins = std::move(compiled.standins);
   result_.erased = std::move(compiled.erased);
+  result_.tree_functions = std::move(compiled.tree_functions);
   result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.warnings = std::move(compiled.warnings);
   for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {

@@ -66,6 +66,7 @@ Compiler::Compiler(Workspace& workspace, Arch arch, Cpu cpus, const Flags& flags
                  "-I" + include.string(),
                  "-DFP_CPUS=" + std::to_string(cpus)};
 
+  if (flags.for_solver) user_flags_.emplace_back("-DFP_SOLVER=1");
   for (const std::string& define : flags.defines) user_flags_.push_back(checked_define(define));
   for (const std::string& folder : flags.include_dirs) {
     std::error_code unreadable;
@@ -94,6 +95,10 @@ void Compiler::compile() {
 
 std::map<std::string, Replacement> Compiler::replacements() const {
   return slice_ ? slice_->replacements() : std::map<std::string, Replacement>();
+}
+
+std::multimap<std::string, fs::path> Compiler::tree_functions() const {
+  return slice_ ? slice_->functions() : std::multimap<std::string, fs::path>();
 }
 
 void Compiler::refuse(const std::string& errors) const {

@@ -32,6 +32,7 @@ class Compiler {
   [[nodiscard]] unsigned levels() const { return levels_; }
   /// Empty without a tree.
   [[nodiscard]] std::map<std::string, Replacement> replacements() const;
+  [[nodiscard]] std::multimap<std::string, fs::path> tree_functions() const;
 
   Program lower(const std::string& scenario);
 

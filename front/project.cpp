@@ -205,12 +205,12 @@ std::optional<Defaults> Project::defaults() const {
   return found;
 }
 
-std::string Project::weak_memory_note() const {
-  const fs::path file = folder_ / "weak-memory.txt";
+std::string Project::note(const std::string& name) const {
+  const fs::path file = folder_ / name;
   if (!is_folder_ || !workspace_.exists(file)) return "";
-  std::string note = workspace_.read(file);
-  std::ranges::replace(note, '\n', ' ');
-  return std::string(trim(note));
+  std::string text = workspace_.read(file);
+  std::ranges::replace(text, '\n', ' ');
+  return std::string(trim(text));
 }
 
 /// A folder's kernel.c shares a unit with its scenario, which thus reaches its statics. A scenario
@@ -290,6 +290,9 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   for (const auto& [name, replacement] : compiler.replacements()) {
     compiled.standins[name] = describe(replacement.standin);
     if (replacement.real) compiled.erased[name] = describe(*replacement.real);
+  }
+  for (const auto& [name, file] : compiler.tree_functions()) {
+    if (file.extension() == ".c") compiled.tree_functions.emplace(name, display_name(file));
   }
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);

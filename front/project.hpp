@@ -36,6 +36,8 @@ struct Compiled {
   std::map<std::string, std::string> standins;
   /// And of the real function, for those that the files read define.
   std::map<std::string, std::string> erased;
+  /// The name and file of each function in the tree's .c files that were read.
+  std::set<std::pair<std::string, std::string>> tree_functions;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
 };
@@ -73,8 +75,8 @@ class Project {
   [[nodiscard]] std::optional<Defaults> defaults() const;
   /// If the target is a known bug in another protocol, the options that it needs there.
   [[nodiscard]] std::string bug_options() const { return bug_ ? bug_->options : ""; }
-  /// The folder's weak-memory.txt as one line, if it has one.
-  [[nodiscard]] std::string weak_memory_note() const;
+  /// A text file of the folder as one line, if it has that file.
+  [[nodiscard]] std::string note(const std::string& name) const;
 
   /// Each patch of --patch, or else of the variant. `swapped` leads from after to before.
   std::vector<Change> changes(bool swapped);

@@ -29,6 +29,8 @@ struct Flags {
   std::vector<std::string> include_dirs;
   /// NAME=VALUE. A later one replaces an earlier one.
   std::vector<std::string> defines;
+  /// Defines FP_SOLVER. Z3 pays for all code that can be reached, so a scenario may offer it less.
+  bool for_solver = false;
 };
 
 /// Called while the front end waits. It throws to stop the work.

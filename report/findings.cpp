@@ -94,7 +94,7 @@ std::string as_text(const Findings& findings, const TextStyle& style) {
     text += paragraph(fmt::format("All of that is {}, as you asked.", setting(assumption, value)));
   text += "\n" + trial_lines(survey);
   if (!findings.checked.tree_files.empty())
-    text += "\n" + paragraph(tree_scope(findings.checked), 2);
+    text += "\n" + paragraph(tree_scope(findings.checked), 2) + tree_gaps(findings.checked);
 
   const auto show = [&](const std::string& heading, const Trial& trial) {
     text += fmt::format("\n{}:\n\n{}", heading, as_text(result_of(findings, trial), style));

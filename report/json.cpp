@@ -74,6 +74,10 @@ Json tree_json(const Result& result) {
     ran = Json::array();
     for (const auto& [name, file] : *result.ran) ran.push_back({{"name", name}, {"file", file}});
   }
+  Json unchecked = result.ran ? Json::array() : Json();
+  for (const auto& [file, names] : not_run(result)) {
+    for (const std::string& name : names) unchecked.push_back({{"name", name}, {"file", file}});
+  }
   Json replaced = Json::array();
   for (const auto& [name, standin] : result.standins) {
     replaced.push_back({{"name", name}, {"by", standin}});
@@ -82,7 +86,9 @@ Json tree_json(const Result& result) {
   return {{"version", result.kernel_version},
           {"files", result.tree_files},
           {"ran", ran},
-          {"replaced", replaced}};
+          {"not_run", unchecked},
+          {"replaced", replaced},
+          {"left_out", result.left_out.empty() ? Json() : Json(result.left_out)}};
 }
 
 std::uint64_t whole_number(const Json& step, const char* key, std::uint64_t most) {

@@ -47,6 +47,10 @@ struct Result {
   std::map<std::string, std::string> erased{};
   /// The name and file of each of the tree's functions that a run entered, if that is known.
   std::optional<std::set<std::pair<std::string, std::string>>> ran{};
+  /// Likewise, every function of the tree's .c files.
+  std::set<std::pair<std::string, std::string>> tree_functions{};
+  /// What the protocol says that its scenario does not try on a tree.
+  std::string left_out{};
   std::vector<std::string> warnings{};
 
   Outcome outcome{};
@@ -81,6 +85,12 @@ std::string source_line(const Result& result, const Location& where);
 
 /// The files read, and the functions in them that stand-ins replace.
 std::string tree_scope(const Result& result);
+
+/// By file, the functions of the tree's .c files that no run entered. Empty if that is not known.
+std::map<std::string, std::vector<std::string>> not_run(const Result& result);
+
+/// Paragraphs on what a verdict of no violation does not say about the tree.
+std::string tree_gaps(const Result& result);
 
 std::string as_text(const Result& result, const TextStyle& style = {});
 

@@ -205,6 +205,8 @@ std::string scope_of(const Review& review, const ProtocolReview& protocol) {
   std::string text = quotes_note ? indented(note) : realism(protocol);
   if (weakest.memory == MemoryModel::weak) text += indented(weak_memory_limits);
   if (!weakest.after.result.tree_files.empty()) text += indented(tree_scope(weakest.after.result));
+  if (const std::string& left_out = weakest.after.result.left_out; !left_out.empty())
+    text += indented("Left out: " + left_out);
   std::set<std::string> warnings;
   for (const Side* side : {&weakest.before, &weakest.after}) {
     for (const std::string& warning : side->result.warnings) {

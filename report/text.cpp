@@ -93,7 +93,7 @@ std::string scope(const Result& result) {
                                   name(result.memory), own.name, name(own.memory)));
   }
   if (result.memory == MemoryModel::weak) text += paragraph(weak_memory_limits);
-  if (!result.tree_files.empty()) text += paragraph(tree_scope(result), 2);
+  if (!result.tree_files.empty()) text += paragraph(tree_scope(result), 2) + tree_gaps(result);
   for (const std::string& warning : result.warnings) text += paragraph("Note: " + warning + ".", 2);
   return text;
 }
@@ -145,6 +145,28 @@ std::string tree_scope(const Result& result) {
   if (erased.empty()) return text;
   return text +
          fmt::format(" Defined there, but replaced by stand-ins: {}.", fmt::join(erased, ", "));
+}
+
+std::map<std::string, std::vector<std::string>> not_run(const Result& result) {
+  std::map<std::string, std::vector<std::string>> by_file;
+  for (const auto& function : result.tree_functions) {
+    if (result.ran && !result.ran->contains(function))
+      by_file[function.second].push_back(function.first);
+  }
+  return by_file;
+}
+
+std::string tree_gaps(const Result& result) {
+  constexpr std::size_t most_named = 20;
+  std::string text;
+  for (const auto& [file, names] : not_run(result)) {
+    text += paragraph(fmt::format("Not run in {}: {}.", file,
+                                  names.size() > most_named
+                                      ? counted(names.size(), "function") + ", which --json lists"
+                                      : fmt::format("{}", fmt::join(names, ", "))),
+                      2);
+  }
+  return result.left_out.empty() ? text : text + paragraph("Left out: " + result.left_out, 2);
 }
 
 std::string as_text(const Result& result, const TextStyle& style) {

@@ -153,12 +153,15 @@ void Slice::find_dead() {
 /// A stand-in macro of the same name, or an unknown annotation, keeps clang from seeing a function.
 /// It goes or stays as a whole, whatever clang took its pieces for.
 void Slice::settle_garbled(const Head& head) {
-  const bool is_replaced = std::ranges::any_of(syntax_.macro_calls, [&](const MacroCall& call) {
+  const auto macro = std::ranges::find_if(syntax_.macro_calls, [&](const MacroCall& call) {
     return call.name == head.name && head.begins_with(call.at);
   });
+  const bool is_replaced = macro != syntax_.macro_calls.end();
+  // A macro that calls another function gives this one that name.
   const bool shares_lines =
       std::ranges::any_of(syntax_.declarations, [&](const Declaration& other) {
-        return other.name != head.name && other.has_body && head.contains(other.begin);
+        return other.name != head.name && other.has_body && head.contains(other.begin) &&
+               !(is_replaced && other.begin.offset <= macro->at.offset);
       });
   if (shares_lines || (!is_replaced && !head.has_body)) return;
   if (is_replaced || !reached_from_.contains(head.name)) {
@@ -184,6 +187,14 @@ std::vector<std::string> Slice::path_to(const Position& at) const {
   for (; reached_from_.contains(name); name = reached_from_.at(name))
     path.insert(path.begin(), name);
   return path;
+}
+
+std::multimap<std::string, fs::path> Slice::functions() const {
+  std::multimap<std::string, fs::path> files;
+  for (const Head& head : heads_) {
+    if (head.has_body) files.emplace(head.name, head.begin.file);
+  }
+  return files;
 }
 
 std::map<std::string, Replacement> Slice::replacements() const {

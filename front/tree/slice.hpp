@@ -38,6 +38,8 @@ class Slice {
   /// By name: each stand-in that the tree's kept code calls, and each that has the name of a
   /// function in the files read.
   [[nodiscard]] std::map<std::string, Replacement> replacements() const;
+  /// The file of each function in the text of the files read, even under a false #if.
+  [[nodiscard]] std::multimap<std::string, fs::path> functions() const;
 
  private:
   /// A function or prototype as it is written, whatever the preprocessor makes of it.

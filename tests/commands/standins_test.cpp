@@ -169,6 +169,12 @@ TEST_F(Standins, AMacroThatErasesARealFunctionIsReported) {
     ASSERT_EQ(verdict_of(erased), "holds") << body;
     EXPECT_EQ(names_in(erased, "replaced"), "check@mm/x.c:2") << body;
   }
+  for (const std::string body : {"own(1)", "own(a)"}) {
+    const Finished diverted =
+        run(real + caller, "static void own(int a) {}\n#define check(a) " + body);
+    ASSERT_EQ(verdict_of(diverted), "holds") << body;
+    EXPECT_EQ(names_in(diverted, "replaced"), "check@mm/x.c:2") << body;
+  }
   const std::string guarded = "#ifndef check\n" + real + "#endif\n" + caller;
   EXPECT_EQ(names_in(run(guarded, "#define check(a) 0"), "replaced"), "check@mm/x.c:3");
   // Here only the scenario calls it, and the macro comes after the definition.

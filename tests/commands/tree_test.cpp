@@ -75,6 +75,20 @@ TEST_F(Tree, APatchIsRelativeToItAndTracesHaveItsLines) {
   EXPECT_EQ(read_file(folder.path() / "linux/mm/count.c"), source);
 }
 
+TEST_F(Tree, AVerdictOfNoViolationSaysWhatWasNotChecked) {
+  folder.write("mine/left-out.txt", "a third\nuser.\n");
+  const Words words{"mine", "--tree", "linux", "-D", "ENTRY=get"};
+  for (const std::string command : {"check", "assumptions"}) {
+    const std::string text = flushproof(Words{command} + words, {folder.path()}).out;
+    for (const char* part : {"Not run in mm/count.c: idle, unreached.", "Left out: a third user."})
+      EXPECT_NE(text.find(part), std::string::npos) << part << " in\n" << text;
+  }
+  const auto tree = nlohmann::json::parse(enter("get").out).at("tree");
+  EXPECT_EQ(tree.at("left_out"), "a third user.");
+  ASSERT_EQ(tree.at("not_run").size(), 2U);
+  EXPECT_EQ(tree.at("not_run")[0].dump(), R"({"file":"mm/count.c","name":"idle"})");
+}
+
 TEST_F(Tree, AFolderThatIsNoKernelIsRefused) {
   folder.write("linux/Makefile", "all:\n");
   EXPECT_TRUE(is_refused(enter("get"), {"--tree linux", "not a Linux tree"}));

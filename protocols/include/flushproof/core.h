@@ -23,6 +23,10 @@ void fp_cover(const char *name); /* some run must get here */
 /* Marks a function as the meaning of the inline assembly that has exactly this template. */
 #define FP_ASM(text) __attribute__((used, annotate("fp_asm:" text)))
 
+#ifndef FP_SOLVER
+#define FP_SOLVER 0 /* 1 with --engine z3 */
+#endif
+
 #define FP_ALL (~0UL) /* every ASID, or every address */
 
 #ifndef FP_LEVELS
