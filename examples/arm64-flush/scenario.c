@@ -12,7 +12,6 @@ static struct page page_of_text;
 static void *text;
 
 /* What the file needs from headers that are not read. There is only one page. */
-#define PG_arch_1 0
 #define PageHuge(page) false
 #define pte_page(pte) (&page_of_text)
 #define page_address(page) text

@@ -6,6 +6,7 @@ flushproof_test(command_test
   explain_test.cpp
   files_test.cpp
   known_bugs_test.cpp
+  helpers_test.cpp
   html_test.cpp
   jobs_test.cpp
   limits_test.cpp

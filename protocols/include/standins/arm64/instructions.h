@@ -6,7 +6,7 @@
 
 /* TLBI's operand: 16 bits of ASID, 4 of hints, then 44 of the page number. */
 #define FP_TLBI_ASID (operand >> 48)
-#define FP_TLBI_VA ((operand & GENMASK(43, 0)) << 12)
+#define FP_TLBI_VA ((unsigned long)((long)(operand << 20) >> 8))
 
 /* clang-format off */
 #define FP_TLBI(name, asid, va, how)								\

@@ -3,6 +3,8 @@
 #ifndef FP_STANDIN_MM_H
 #define FP_STANDIN_MM_H
 
+#include <linux/gfp.h>
+#include <linux/migrate.h>
 #include <linux/mm_types.h>
 #include <linux/mmap_lock.h>
 #include <linux/mmdebug.h>
@@ -12,6 +14,7 @@
 #define VM_EXEC 0x4
 #define VM_SHARED 0x8
 #define VM_HUGETLB 0x400000
+#define TLB_FLUSH_VMA(mm, flags) {mm, 0, 0, flags}
 #define GUP_PIN_COUNTING_BIAS (1U << 10)
 
 /* The page allocator's, so for a protocol to define. */
@@ -19,7 +22,12 @@ struct page *virt_to_page(void *address);
 void __folio_put(struct folio *folio);
 
 #define PAGE_ALIGN(address) ALIGN(address, PAGE_SIZE)
+#define PAGE_ALIGN_DOWN(address) ALIGN_DOWN(address, PAGE_SIZE)
+#define PAGE_ALIGNED(address) IS_ALIGNED((unsigned long)(address), PAGE_SIZE)
+#define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
+#define vma_pages(vma) PFN_DOWN((vma)->vm_end - (vma)->vm_start)
 #define pfn_to_page(pfn) virt_to_page((void *)((pfn) << PAGE_SHIFT))
+#define pfn_folio(pfn) page_folio(pfn_to_page(pfn))
 #define pfn_valid(pfn) true
 #define nth_page(page, n) ((page) + (n))
 

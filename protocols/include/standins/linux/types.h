@@ -4,14 +4,13 @@
 
 #include <flushproof.h>
 
-#define U16_MAX UINT16_MAX
-#define U32_MAX UINT32_MAX
-#define U64_MAX UINT64_MAX
-
 struct callback_head {
 	void (*func)(struct callback_head *head);
 };
 
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long ssize_t;
 typedef u64 phys_addr_t;
 typedef unsigned long pgoff_t;
 typedef unsigned int gfp_t;

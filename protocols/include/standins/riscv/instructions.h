@@ -53,6 +53,14 @@ FP_ASM("csrw 0x180, %0") static void fp_write_satp(unsigned long value)
 	this_cpu_write(fp_satp, (value & ~GENMASK(59, 44)) | asid << 44);
 }
 
+FP_ASM("csrrw %0, 0x180, %1") static unsigned long fp_swap_satp(unsigned long value)
+{
+	unsigned long old = this_cpu_read(fp_satp);
+
+	fp_write_satp(value);
+	return old;
+}
+
 FP_ASM("csrr %0, 0x180") static unsigned long fp_read_satp(void)
 {
 	return this_cpu_read(fp_satp);

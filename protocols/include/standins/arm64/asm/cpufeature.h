@@ -8,6 +8,7 @@
 #define cpus_have_cap(capability) false
 #define cpus_have_const_cap(capability) false
 #define cpus_have_final_cap(capability) false
+#define lpa2_is_enabled() false
 #define system_supports_tlb_range() false
 #define system_uses_hw_pan() false
 #define system_uses_ttbr0_pan() false

@@ -8,6 +8,10 @@
 #include "arch/arm64/include/asm/pgtable-hwdef.h"
 #include "arch/arm64/include/asm/pgtable-types.h"
 
+#ifndef P4D_SHIFT
+#define P4D_SHIFT PGDIR_SHIFT
+#endif
+
 #define reserved_pg_dir ((pgd_t *)NULL)
 #define swapper_pg_dir reserved_pg_dir
 #define phys_to_ttbr(address) (address)

@@ -2,6 +2,8 @@
 #ifndef FP_STANDIN_PROCESSOR_H
 #define FP_STANDIN_PROCESSOR_H
 
+#define TASK_SIZE BIT(48)
+
 struct thread_struct {
 };
 

@@ -18,6 +18,9 @@ typedef struct page *pgtable_t;
 #define __pte(value) ((pte_t){value})
 #define __pgprot(value) ((pgprot_t){value})
 
+#define __pa(address) ((unsigned long)(address))
+#define __va(address) ((void *)(address))
+#define virt_to_phys __pa
 #define pfn_to_virt(pfn) ((void *)((pfn) << PAGE_SHIFT))
 
 #endif

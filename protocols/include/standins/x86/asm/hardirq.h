@@ -1,3 +1,2 @@
-/* Stand-in: interrupts are not counted, and there are no NMIs. */
+/* Stand-in: interrupts are not counted. */
 #define inc_irq_stat(counter) ((void)0)
-#define in_nmi() false
