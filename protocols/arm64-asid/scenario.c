@@ -45,6 +45,8 @@ static struct mm_struct mm[MMS];
 static fp_pte_t *pte[MMS];
 static FP_GHOST bool unmapped;
 
+static void plan_extra(void);
+
 void fp_setup(void)
 {
 	static const char *const roots[] = {"mm[0]'s root", "mm[1]'s root", "mm[2]'s root",
@@ -56,6 +58,9 @@ void fp_setup(void)
 		pte[i] = fp_map(mm[i].pgd, VA, fp_alloc_page("page"), FP_READ | FP_WRITE);
 	}
 	boot();
+#if EXTRAS
+	plan_extra();
+#endif
 }
 
 /* Any mm but prev. Those not yet used are all alike, so the first of them stands for the rest. */
@@ -90,10 +95,18 @@ static void unmap(struct mm_struct *running)
 	fp_leave_user();
 }
 
+#if EXTRAS
+#include "extras.h"
+#endif
+
 void fp_main(unsigned int cpu)
 {
 	struct mm_struct *prev = NULL;
 
+#if EXTRAS
+	if (extra)
+		return run_extra(cpu);
+#endif
 	for (;;) {
 		struct mm_struct *next = pick_next(prev);
 

@@ -52,6 +52,8 @@ static void maybe_reuse_page(void)
 	}
 }
 
+static void plan_extra(void);
+
 void fp_setup(void)
 {
 	unsigned int cpu;
@@ -67,6 +69,9 @@ void fp_setup(void)
 
 	for_each_possible_cpu(cpu)
 		per_cpu(current_task, cpu).mm = &mm;
+#if EXTRAS
+	plan_extra();
+#endif
 }
 
 static void local_flush_tlb(void *address)
@@ -122,8 +127,16 @@ static void pin_and_read(void)
 	gup_put_page(page, GUP_FLAGS);
 }
 
+#if EXTRAS
+#include "extras.h"
+#endif
+
 void fp_main(unsigned int cpu)
 {
+#if EXTRAS
+	if (extra)
+		return run_extra(cpu);
+#endif
 	fp_load_root(mm.pgd, ASID, 0);
 	still_loading--;
 

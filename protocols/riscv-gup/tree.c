@@ -1,4 +1,7 @@
 /* With --tree, this takes the place of kernel.c: the tree's own files, on our stand-ins. */
+#ifndef EXTRAS
+#define EXTRAS (!FP_SOLVER && SBI && RCU && FP_CPUS > 1) /* the runs of extras.h */
+#endif
 #define CONFIG_HAVE_GUP_FAST 1
 #define CONFIG_ARCH_HAS_PTE_DEVMAP 1
 #define CONFIG_ARCH_HAS_PTE_SPECIAL 1
@@ -14,6 +17,8 @@
 
 #include <asm/alternative.h>
 #include <instructions.h>
+
+#include <debug.h>
 
 #include "arch/riscv/include/asm/pgtable-bits.h"
 #include "arch/riscv/include/asm/pgtable.h"

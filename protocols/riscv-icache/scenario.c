@@ -24,6 +24,8 @@ static void *text;
 static FP_GHOST unsigned int rewrites;
 static FP_GHOST bool rewriting, flushed;
 
+static void plan_extra(void);
+
 void fp_setup(void)
 {
 	text = fp_alloc_page("text");
@@ -32,6 +34,9 @@ void fp_setup(void)
 	fp_map(mm.pgd, 0x1000, text, FP_READ | FP_EXEC);
 	cpumask_setall(mm_cpumask(&other_mm));
 	boot(&mm, &other_mm);
+#if EXTRAS
+	plan_extra();
+#endif
 }
 
 /* R24: the barriers are the scheduler's. */
@@ -61,8 +66,16 @@ static void rewrite(void)
 	fp_enter_user(mm.pgd);
 }
 
+#if EXTRAS
+#include "extras.h"
+#endif
+
 void fp_main(unsigned int cpu)
 {
+#if EXTRAS
+	if (extra)
+		return run_extra(cpu);
+#endif
 	while (fp_repeat()) {
 		context_switch(&other_mm, &mm);
 		fp_enter_user(mm.pgd);

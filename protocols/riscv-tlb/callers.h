@@ -162,6 +162,14 @@ static void vunmap_range(const struct caller *caller)
 	fp_promise(NULL);
 }
 
+/* The range ends inside its last page. */
+static void protect_object(const struct caller *caller)
+{
+	clear_range(caller);
+	flush_tlb_kernel_range(caller->start, caller->start + caller->size - PAGE_SIZE / 2);
+	fp_promise(NULL);
+}
+
 static void set_memory(const struct caller *caller)
 {
 	clear_range(caller);
@@ -182,6 +190,8 @@ static void remap_early(void)
 	clear_range(&early);
 	flush_cache_vmap_early(early.start, early.start + early.size);
 	fp_promise(NULL);
+	fp_enter_user(init_mm.pgd);
+	fp_leave_user();
 	fp_load_root(NULL, 0, FP_FLUSH);
 #endif
 }
@@ -257,6 +267,7 @@ static const struct caller callers[] = {
 	{vunmap_range, VMALLOC + PAGE_SIZE, PAGE_SIZE},
 	{vunmap_range, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
 	{vunmap_range, VMALLOC + PAGE_SIZE, 65 * PAGE_SIZE},
+	{protect_object, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
 	{set_memory, VMALLOC + PAGE_SIZE, PAGE_SIZE},
 #ifdef CONFIG_HUGETLB_PAGE
 	{unmap_vmas, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},

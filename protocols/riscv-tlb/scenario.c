@@ -7,7 +7,7 @@
  * the old translations, or walk a table that was freed.
  *
  * Linux 6.12 has two short windows in which a switching hart's walker can reach a freed table. They
- * would hide every other bug, so they are left out unless WINDOWS is 1: see docs/protocols.md.
+ * would hide every other bug, so they are left out unless WINDOWS is 1.
  */
 #ifndef WINDOWS
 #define WINDOWS 0

@@ -21,19 +21,12 @@
 #include <linux/mmu_notifier.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/static_key.h>
 
 #include <asm/alternative.h>
 #include <asm/sbi.h>
 #include <instructions.h>
 
-/* As with CONFIG_DEBUG_PREEMPT. That finds most of what -D MOVES would, and costs nothing. */
-#undef smp_processor_id
-#undef raw_smp_processor_id
-#undef this_cpu_ptr
-#define smp_processor_id() (fp_assert(!preemptible()), raw_smp_processor_id())
-#define raw_smp_processor_id() fp_builtin_cpu()
-#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, raw_smp_processor_id())
+#include <debug.h>
 
 #include "arch/riscv/include/asm/asm.h"
 #include "arch/riscv/include/asm/csr.h"

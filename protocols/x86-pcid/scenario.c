@@ -6,7 +6,7 @@
  * Once a flush has returned, no CPU may use what it was for.
  *
  * Tables are freed after a grace period. Linux 6.12 on bare hardware frees most at once, and is
- * then violated: see RCU=0 in docs/protocols.md.
+ * then violated: see RCU=0 in docs/protocols/x86-pcid.md.
  */
 #ifndef RCU
 #define RCU 1 /* 0: a table is freed as soon as its flush returns */
@@ -129,6 +129,8 @@ static void unmap_kernel(const struct region *region)
 	clear_ptes(&init_mm, region, true);
 	if (fp_choose(2))
 		flush_tlb_kernel_range(region->first, region->last + PAGE_SIZE);
+	else if (fp_choose(2))
+		flush_tlb_kernel_range(region->first, region->first + 100 * PAGE_SIZE);
 	else
 		flush_tlb_all();
 	fp_promise(NULL);
@@ -243,7 +245,12 @@ static void start_cpu(void)
 
 void fp_setup(void)
 {
+#ifdef PLAN
+	_Static_assert(PLAN < ARRAY_SIZE(plans), "PLAN must be a row of plans[]");
+	plan = &plans[PLAN];
+#else
 	plan = &plans[fp_choose(ARRAY_SIZE(plans))];
+#endif
 	boot(plan->options);
 	create(&init_mm, "init_mm's root");
 	map(&init_mm, &regions[VMALLOC], plan->options & PTI ? FP_READ : FP_READ | FP_GLOBAL);

@@ -19,6 +19,8 @@
 #include <asm/thread_info.h>
 #include <instructions.h>
 
+#include <debug.h>
+
 #include "arch/x86/include/asm/invpcid.h"
 #include "arch/x86/include/asm/special_insns.h"
 #include "arch/x86/include/asm/tlbbatch.h"
@@ -29,14 +31,6 @@
 #include "arch/x86/include/asm/tlb.h"
 
 #include "entry.h"
-
-/* As with CONFIG_DEBUG_PREEMPT, since no task moves here. */
-#undef raw_smp_processor_id
-#undef smp_processor_id
-#undef this_cpu_ptr
-#define raw_smp_processor_id() fp_builtin_cpu()
-#define smp_processor_id() (fp_assert(!preemptible()), raw_smp_processor_id())
-#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, raw_smp_processor_id())
 
 #include "arch/x86/mm/tlb.c"
 
