@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "cli/output.hpp"
+#include "front/project.hpp"
 #include "front/protocols.hpp"
 #include "report/json.hpp"
 #include "report/words.hpp"
@@ -31,6 +32,14 @@ Exit exit_for(const Outcome& outcome, const std::optional<Expectation>& expected
 void show(const report::Result& result, const Given& given) {
   print(given.contains("--json") ? report::as_json(result)
                                  : report::as_text(result, style_of(given)));
+}
+
+std::vector<report::HunkReview> diff_of(const Invocation& invocation) {
+  front::Project project(target_of(invocation.subject, invocation.given), [] {});
+  std::vector<report::HunkReview> hunks;
+  for (const front::Hunk& hunk : project.diff())
+    hunks.push_back({hunk.file, hunk.header, hunk.lines});
+  return hunks;
 }
 
 std::string read_result(const std::string& path) {
@@ -80,7 +89,11 @@ Exit check(const Invocation& invocation) {
   for (const std::string& warning : job.warnings()) complain("warning", warning);
   report::Result result = job.check();
   job.explain(result);
-  if (page) page->write(report::as_html(result, {}, style_of(invocation.given)));
+  if (page) {
+    // A limit that stopped the compiler may have come before the patch was even read.
+    const auto diff = result.program ? diff_of(invocation) : std::vector<report::HunkReview>{};
+    page->write(report::as_html(result, diff, style_of(invocation.given)));
+  }
   show(result, invocation.given);
   return exit_for(result.outcome, job.options().expect);
 }

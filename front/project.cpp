@@ -167,6 +167,19 @@ std::vector<Change> Project::changes(bool swapped) {
   return all;
 }
 
+std::vector<Hunk> Project::diff() {
+  std::vector<Hunk> all;
+  for (const fs::path& path : patched_) {
+    const std::string text = workspace_.read(path);
+    for (Hunk& hunk : hunks_between(workspace_, fs::exists(path) ? read_text(path) : "",
+                                    text == removed_file ? "" : text)) {
+      hunk.file = display_name(path);
+      all.push_back(std::move(hunk));
+    }
+  }
+  return all;
+}
+
 std::set<std::string> Project::tree_files_of(const fs::path& protocol) const {
   const llvm::Regex include("^[ \t]*#[ \t]*include[ \t]*\"([^\"]+)\"");
   const fs::path& tree = tree_.value();

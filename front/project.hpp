@@ -80,6 +80,8 @@ class Project {
 
   /// Each patch of --patch, or else of the variant. `swapped` leads from after to before.
   std::vector<Change> changes(bool swapped);
+  /// From the files on disk to those that are checked: the variant and all patches together.
+  std::vector<Hunk> diff();
   /// What was passed over in the mail.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// The tree's files that a protocol's tree.c may include, whatever the macros, relative to it.

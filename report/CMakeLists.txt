@@ -2,8 +2,10 @@ flushproof_library(report -O0
   batch.cpp
   dependence.cpp
   findings.cpp
+  html/check_page.cpp
   html/markup.cpp
-  html/page.cpp
+  html/parts.cpp
+  html/review_page.cpp
   html/state.cpp
   html/trace.cpp
   json.cpp

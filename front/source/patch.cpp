@@ -69,8 +69,8 @@ class Staging {
   [[nodiscard]] const std::string& errors() const { return errors_; }
 
   void publish(const fs::path& path) {
-    workspace_->replace(
-        path, fs::exists(copy_of(path)) ? text_of(path) : "#error the patch removes this file\n");
+    workspace_->replace(path,
+                        fs::exists(copy_of(path)) ? text_of(path) : std::string(removed_file));
   }
 
  private:

@@ -8,6 +8,9 @@
 
 namespace flushproof::front {
 
+/// What the workspace has in place of a file that a patch removes.
+inline constexpr std::string_view removed_file = "#error the patch removes this file\n";
+
 /// What a patch does to one file. One that is not there is empty.
 struct Edit {
   fs::path path;

@@ -1,34 +1,14 @@
+// The page of `review`.
 #include "report/html/page.hpp"
-
+#include "report/html/parts.hpp"
 #include "report/html/trace.hpp"
 #include "report/words.hpp"
 
 namespace flushproof::report {
 namespace {
 
-/// page.css has a colour for each.
-Html badge(std::string_view words, bool is_good, bool is_bad) {
-  const std::string_view otherwise = is_good ? "good" : "open";
-  return html(R"(<span class="{}">{}</span>)", is_bad ? "bad" : otherwise, words);
-}
-
-Html verdict_badge(const Result& result) {
-  const Verdict verdict = result.outcome.verdict();
-  return badge(verdict_words(result), verdict == Verdict::holds, verdict == Verdict::violated);
-}
-
 Html judgement_badge(Judgement judgement) {
   return badge(name(judgement), judgement == Judgement::passed, judgement == Judgement::broken);
-}
-
-Html hunk_lines(const HunkReview& hunk) {
-  Html lines = html(R"(<span class="hunk">{}</span>)", hunk.header);
-  for (const std::string& line : hunk.lines) {
-    const std::string_view otherwise = line.starts_with('-') ? "removed" : "context";
-    lines +=
-        html("\n<span class=\"{}\">{}</span>", line.starts_with('+') ? "added" : otherwise, line);
-  }
-  return html("<pre class=\"diff\">{}</pre>\n", lines);
 }
 
 Html side_cell(const Side& side) {
@@ -118,25 +98,6 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
 }
 
 }  // namespace
-
-std::string as_html(const Result& result, const std::vector<HunkReview>& diff,
-                    const TextStyle& style) {
-  Html body = html(R"(<h1>{} {}</h1>
-<table class="verdicts">
-<tr><th>Architecture</th><th>Machine</th><th>Memory</th><th>Engine</th><th>Verdict</th></tr>
-<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>
-</table>
-)",
-                   "flushproof check:", fmt::to_string(fmt::join(result.subject, ", ")),
-                   name(result.platform.arch), machine_words(result.platform), name(result.memory),
-                   name(result.outcome.engine), verdict_badge(result));
-  if (result.outcome.counterexample) body += trace_html(result, style);
-  body += html("<h2>As text</h2>\n<pre class=\"report\">{}</pre>\n", as_text(result, style));
-  if (!diff.empty()) body += html("<h2>The diff</h2>\n");
-  for (const HunkReview& hunk : diff)
-    body += html("<p><code>{}</code></p>\n{}", hunk.file, hunk_lines(hunk));
-  return document(verdict_words(result) + ": " + configuration(result), body);
-}
 
 std::string as_html(const Review& review, const TextStyle& style) {
   Html body;
