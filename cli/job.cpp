@@ -25,16 +25,6 @@ Given with_paths_from(const fs::path& base, Given given) {
   return given;
 }
 
-Options defaults_of(const front::Project& project) {
-  const auto defaults = project.defaults();
-  if (!defaults) return {};
-  try {
-    return override_with({}, with_paths_from(project.folder(), parse_defaults(defaults->options)));
-  } catch (const Refusal& refusal) {
-    throw Refusal(defaults->where + ": " + refusal.what());
-  }
-}
-
 std::vector<std::string> portable_arguments(const front::Target& target, const Given& given) {
   Given portable = with_paths_from(fs::current_path(), given);
   if (target.tree) portable["--tree"] = {*target.tree};
@@ -56,6 +46,16 @@ std::vector<std::string> subject_of(const front::Target& target, const Options& 
 }
 
 }  // namespace
+
+Options defaults_of(const front::Project& project) {
+  const auto defaults = project.defaults();
+  if (!defaults) return {};
+  try {
+    return override_with({}, with_paths_from(project.folder(), parse_defaults(defaults->options)));
+  } catch (const Refusal& refusal) {
+    throw Refusal(defaults->where + ": " + refusal.what());
+  }
+}
 
 unsigned jobs_of(const Options& options) {
   return static_cast<unsigned>(options.jobs.value_or(props::available_cores()));
@@ -188,6 +188,17 @@ void Job::note_functions(const props::Profile& profile) {
     const std::string& file = program.files[function.code.back().where.file];
     if (std::ranges::count(result_.tree_files, file) > 0) ran.emplace(function.name, file);
   }
+}
+
+Job Job::under(MemoryModel model) const {
+  Job job = *this;
+  job.known_.clear();
+  job.options_.memory = job.result_.memory = job.result_.platform.memory = model;
+  job.system_.platform.memory = model;
+  const std::array<std::string_view, 2> old{"--memory", name(result_.memory)};
+  for (auto* arguments : {&job.result_.arguments, &job.result_.portable_arguments})
+    std::ranges::search(*arguments, old).back() = name(model);
+  return job;
 }
 
 report::Result Job::check_mutant(Program mutant) const {

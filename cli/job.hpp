@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cli/options.hpp"
+#include "front/project.hpp"
 #include "props/check.hpp"
 #include "report/findings.hpp"
 #include "report/result.hpp"
@@ -21,6 +22,8 @@ struct Hooks {
   std::optional<std::chrono::steady_clock::time_point> since{};
 };
 
+/// The options in the scenario's "// flushproof:" line.
+Options defaults_of(const front::Project& project);
 /// --jobs, or its default.
 unsigned jobs_of(const Options& options);
 props::Budget budget_for(const Options& options, const Hooks& hooks);
@@ -33,6 +36,10 @@ class Job {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const props::System& system() const { return system_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
+  /// Null if a limit stopped the compiler.
+  [[nodiscard]] const auto& sources() const { return result_.sources; }
+  /// The same job under another memory model, with no compiling. This one was given --memory.
+  [[nodiscard]] Job under(MemoryModel model) const;
 
   /// Runs the engine that the options name. A later survey does not repeat this search.
   report::Result check(props::Profile* profile = nullptr);

@@ -19,7 +19,7 @@ enum class Role : std::uint8_t {
   setting,
   /// Has no bearing on a trace. `replay` takes these.
   reporting,
-  /// Names a file to write, which only the command line of `check` may.
+  /// Names a file to write, which only the command line of `check` or `review` may.
   output,
   /// Stands in the arguments of a stored result, and in no command that we print.
   stored,

@@ -80,7 +80,7 @@ Invocation parse(const std::vector<std::string>& arguments) {
                    "as for check; with --tree, those that the patch touches")
       ->type_name("");
   add_options(*review, invocation.given, [](const OptionInfo& info) {
-    return info.role != Role::position && info.role != Role::output;
+    return info.role != Role::position && info.name != "--smt2";
   });
   CLI::App* replay = app.add_subcommand("replay", "Run a stored trace again");
   replay->add_option("FILE.json", invocation.subject, "the output of check --json")->type_name("");

@@ -25,6 +25,34 @@ bool changes_defaults(const front::Change& change) {
   });
 }
 
+/// One protocol, before and after one patch.
+struct Sides {
+  std::string protocol;
+  std::array<Version*, 2> versions{};
+  bool same_steps = false;
+
+  [[nodiscard]] Witness witness(std::optional<bool> supposing = {}) const {
+    return {versions[0]->footage(*versions[1], supposing),
+            versions[1]->footage(*versions[0], supposing)};
+  }
+};
+
+bool any_ran(const std::vector<report::HunkReview>& hunks) {
+  return std::ranges::any_of(hunks, &report::HunkReview::ran);
+}
+
+/// Why a protocol that we picked could add nothing to `patch`. Empty if it could.
+std::string needless(const Sides& sides, const front::Change& change,
+                     const report::PatchReview& patch) {
+  if (report::judgement_of(patch) == report::Judgement::broken)
+    return "a new violation was already found";
+  if (sides.same_steps &&
+      (any_ran(patch.hunks) || !any_ran(judge_hunks(change, {sides.witness(true)})))) {
+    return "the patch changes none of its compiled code";
+  }
+  return "";
+}
+
 class Reviewer {
  public:
   explicit Reviewer(const Invocation& invocation)
@@ -85,36 +113,62 @@ class Reviewer {
     if (!project) project.emplace(target_, poll);
     changes_ = project->changes(is_reversed_ && !is_merged_);
     review_.notes = project->notes();
-    if (!target_.name.empty()) return;
+    if (!target_.tree) return;
     for (const front::Protocol& protocol : front::built_in_protocols()) {
-      if (protocol.reads_trees)
-        tree_files_[protocol.name] =
-            project->tree_files_of(front::protocols_folder() / protocol.name);
+      if (!protocol.reads_trees) continue;
+      const front::Project own(front::Target{protocol.name}, poll);
+      tree_files_[protocol.name] =
+          project->tree_files_of(own.folder(), defaults_of(own).arch.value_or(Arch::riscv));
     }
   }
 
-  /// One that we picked may be written for other versions of the kernel. If it can't read the tree
-  /// even without the patch, the others go on without it.
-  std::vector<std::string> protocols_for(const front::Change& change) {
-    if (!target_.name.empty()) return {target_.name};
+  [[nodiscard]] bool picks_protocols() const { return target_.name.empty(); }
+
+  /// The built-in protocols that read a file of the patch.
+  [[nodiscard]] std::vector<std::string> readers_of(const front::Change& change) const {
     std::vector<std::string> names;
-    std::string problem;
     for (const auto& [protocol, files] : tree_files_) {
       const auto is_read = [&, &files = files](const auto& file) {
         return files.contains(file.name);
       };
-      if (std::ranges::none_of(change.files, is_read)) continue;
+      if (std::ranges::any_of(change.files, is_read)) names.push_back(protocol);
+    }
+    return names;
+  }
+
+  /// A protocol may be written for other versions of the kernel.
+  [[nodiscard]] bool reads_unpatched_tree(const std::string& protocol) const {
+    try {
+      const Job unpatched(protocol, given_with(is_merged_ ? changes_.size() : 0), hooks_);
+      return true;
+    } catch (const Refusal&) {
+      return false;
+    }
+  }
+
+  /// Compiles the target, or else each protocol that reads a file of the patch. Those whose code it
+  /// changes come first.
+  std::vector<Sides> pick(std::size_t index, report::PatchReview& patch) {
+    std::vector<Sides> picked;
+    if (!picks_protocols()) picked.push_back(sides_of(target_.name, index));
+    std::string problem;
+    for (const std::string& protocol : readers_of(changes_[index])) {
+      if (!picks_protocols()) {
+        if (protocol != target_.name)
+          patch.left_out.push_back({protocol, "it reads a changed file too, but is not TARGET"});
+        continue;
+      }
       try {
-        const Job unpatched(protocol, given_with(is_merged_ ? changes_.size() : 0), hooks_);
-        names.push_back(protocol);
+        picked.push_back(sides_of(protocol, index));
       } catch (const Refusal& refusal) {
         problem = protocol + ": " + refusal.what();
-        const std::string note = protocol + " can't read this tree, and was left out";
-        if (std::ranges::count(review_.notes, note) == 0) review_.notes.push_back(note);
+        if (reads_unpatched_tree(protocol)) throw Refusal(problem);
+        patch.left_out.push_back({protocol, "it can't read this tree", true});
       }
     }
-    if (names.empty() && !problem.empty()) throw Refusal(problem);
-    return names;
+    if (picked.empty() && !problem.empty()) throw Refusal(problem);
+    std::ranges::stable_sort(picked, {}, &Sides::same_steps);
+    return picked;
   }
 
   /// The options with which `check` sees the first `count` patches, and no more.
@@ -136,7 +190,7 @@ class Reviewer {
     props::spread(2, in_turn ? 1 : jobs_of(options_), work);
   }
 
-  std::array<Version*, 2> versions_for(const std::string& protocol, std::size_t index) {
+  Sides sides_of(const std::string& protocol, std::size_t index) {
     std::array counts{index, index + 1};
     if (is_reversed_ && !is_merged_) std::swap(counts[0], counts[1]);
     std::erase_if(versions_, [&](const auto& row) { return row.first.second < index; });
@@ -144,7 +198,15 @@ class Reviewer {
     on_both([&](std::size_t side) {
       if (!*slots.at(side)) slots.at(side)->emplace(protocol, given_with(counts.at(side)), hooks_);
     });
-    return {&slots[0]->value(), &slots[1]->value()};
+    Version& before = slots[0]->value();
+    Version& after = slots[1]->value();
+    const bool compiled = before.program() != nullptr && after.program() != nullptr;
+    if (compiled && before.memory_models() != after.memory_models())
+      throw Refusal("the patch changes which memory models apply\n  help: give one with --memory");
+    return {protocol,
+            {&before, &after},
+            compiled && !changes_defaults(changes_[index]) && before.levels() == after.levels() &&
+                have_same_steps(*before.program(), *after.program())};
   }
 
   void measure(report::ProtocolReview& review, const std::array<Version*, 2>& versions) const {
@@ -165,35 +227,31 @@ class Reviewer {
     }
   }
 
-  report::ProtocolReview compare(const std::string& protocol, const front::Change& change,
-                                 const std::array<Version*, 2>& versions) const {
-    Version& before = *versions[0];
-    Version& after = *versions[1];
-    report::ProtocolReview review{protocol};
-    const bool compiled = before.program() != nullptr && after.program() != nullptr;
-    if (compiled && before.memory_models() != after.memory_models())
-      throw Refusal("the patch changes which memory models apply\n  help: give one with --memory");
-    review.same_steps = compiled && !changes_defaults(change) &&
-                        before.levels() == after.levels() &&
-                        have_same_steps(*before.program(), *after.program());
+  void on_both(const Sides& sides, void (Version::*work)()) const {
+    on_both(
+        [&](std::size_t side) {
+          if (side == 1 && sides.same_steps) sides.versions[1]->adopt(*sides.versions[0]);
+          (sides.versions.at(side)->*work)();
+        },
+        sides.same_steps);
+  }
 
-    // The verdicts come first, in case time runs out.
-    const auto each = [&](void (Version::*work)()) {
-      on_both(
-          [&](std::size_t side) {
-            if (side == 1 && review.same_steps) after.adopt(before);
-            (versions.at(side)->*work)();
-          },
-          review.same_steps);
-    };
-    each(&Version::check);
-    measure(review, versions);
-    each(&Version::survey);
-
-    for (std::size_t i = 0; i < std::min(before.memory_models(), after.memory_models()); ++i)
-      review.comparisons.push_back(
-          {after.sides()[i].result.memory, before.sides()[i], after.sides()[i]});
-    review.configuration = configuration_of(protocol, after.sides().front().result);
+  /// After the checks. `in_full` adds the costs and assumptions, which take several searches more.
+  [[nodiscard]] report::ProtocolReview compare(const Sides& sides, bool in_full) const {
+    report::ProtocolReview review{
+        .name = sides.protocol, .same_steps = sides.same_steps, .verdicts_only = !in_full};
+    if (in_full) {
+      measure(review, sides.versions);
+      on_both(sides, &Version::survey);
+    }
+    const auto& before = sides.versions[0]->sides();
+    const auto& after = sides.versions[1]->sides();
+    for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+      review.comparisons.push_back({after[i].result.memory, before[i], after[i]});
+      if (!in_full)
+        review.comparisons.back().before.needs = review.comparisons.back().after.needs = {};
+    }
+    review.configuration = configuration_of(sides.protocol, after.front().result);
     return review;
   }
 
@@ -222,13 +280,25 @@ class Reviewer {
   report::PatchReview review_patch(std::size_t index) {
     const front::Change& change = changes_[index];
     report::PatchReview patch{title_of(change)};
+    patch.hunks = judge_hunks(change, {});
     std::vector<Witness> witnesses;
-    for (const std::string& protocol : protocols_for(change)) {
-      const auto versions = versions_for(protocol, index);
-      patch.protocols.push_back(compare(protocol, change, versions));
-      witnesses.push_back({versions[0]->footage(*versions[1]), versions[1]->footage(*versions[0])});
+    for (const Sides& sides : pick(index, patch)) {
+      const std::string why_not = picks_protocols() ? needless(sides, change, patch) : "";
+      if (why_not.empty()) on_both(sides, &Version::check);
+      witnesses.push_back(why_not.empty() ? sides.witness() : sides.witness(false));
+      const auto known = std::exchange(patch.hunks, judge_hunks(change, witnesses));
+      if (!why_not.empty()) {
+        patch.left_out.push_back({sides.protocol, why_not});
+        continue;
+      }
+      const auto standing = [](const report::HunkReview& hunk) {
+        return hunk.ran ? std::optional(hunk.coverage) : std::nullopt;
+      };
+      const bool runs_more = !std::ranges::equal(known, patch.hunks, {}, standing, standing);
+      patch.protocols.push_back(compare(sides, false));
+      if (!picks_protocols() || runs_more || judgement_of(patch) == report::Judgement::broken)
+        patch.protocols.back() = compare(sides, true);
     }
-    patch.hunks = judge_hunks(change, witnesses);
     return patch;
   }
 
@@ -240,7 +310,7 @@ class Reviewer {
   bool is_merged_ = false;
   Hooks hooks_;
   std::vector<front::Change> changes_;
-  /// What each built-in protocol reads, if there is no TARGET.
+  /// What each built-in protocol reads of the tree.
   std::map<std::string, std::set<std::string>> tree_files_;
   /// By protocol and the number of patches applied.
   std::map<std::pair<std::string, std::size_t>, std::optional<Version>> versions_;

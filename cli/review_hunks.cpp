@@ -260,6 +260,20 @@ bool context_ran_differently(const front::Hunk& hunk, const Both<FileVersion>& f
   return on(file[0], hunk.old_start, '+') || on(file[1], hunk.new_start, '-');
 }
 
+/// A line that was only indented or moved, in a function that compiles as it did. It must not vouch
+/// for the one that was put around it, such as a test of an option that is off.
+bool is_bystander(unsigned number, const FileVersion& own, const FileVersion& other,
+                  const std::vector<unsigned>& others) {
+  const SourceLine& line = own.outline.at(number);
+  const auto is_twin = [&](unsigned it) { return other.outline.at(it).tokens == line.tokens; };
+  const auto sees_no_change = [&](const Reader* reader) {
+    const LineCode* code = reader->next_code(own.name, own.outline, number);
+    return code == nullptr || !code->function_differs;
+  };
+  return line.kind == SourceLine::Kind::statement && std::ranges::any_of(others, is_twin) &&
+         std::ranges::all_of(own.readers, sees_no_change);
+}
+
 void judge_code(report::HunkReview& hunk, const front::Hunk& diff, const Both<FileVersion>& file,
                 const LineNumbers& recoded) {
   std::map<Fate, LineNumbers> by_fate;
@@ -268,6 +282,7 @@ void judge_code(report::HunkReview& hunk, const front::Hunk& diff, const Both<Fi
   for (const std::size_t side : {0UL, 1UL}) {
     const auto& [name, outline, readers] = file.at(side);
     for (const unsigned number : recoded.at(side)) {
+      if (is_bystander(number, file.at(side), file.at(1 - side), recoded.at(1 - side))) continue;
       const SourceLine& line = outline.at(number);
       Fate fate = readers.empty() && !line.tokens.empty() ? Fate::not_run : Fate::neutral;
       for (Reader* reader : readers) {

@@ -26,7 +26,7 @@ Version::Version(const std::string& target, const Given& given, Hooks hooks)
   for (const MemoryModel model : memory_models_of(costed_)) {
     Given under = given;
     under["--memory"] = {std::string(name(model))};
-    jobs_.emplace_back(target, under, hooks_);
+    jobs_.push_back(jobs_.empty() ? Job(target, under, hooks_) : jobs_.front().under(model));
   }
   if (program() != nullptr) profile_.emplace(*program());
 }
@@ -94,10 +94,13 @@ Measured Version::measure(const std::set<std::string>& functions) {
           outcome.stopped_by.value_or(outcome.bounds.empty() ? "" : outcome.bounds.front())};
 }
 
-Footage Version::footage(const Version& other) const {
+Footage Version::footage(const Version& other, std::optional<bool> supposing) const {
   if (!profile_ || other.program() == nullptr) return {};
-  return {*sides_.front().result.sources,
-          code_lines(*program(), profile_->executed(), *other.program())};
+  props::Executed executed = profile_->executed();
+  for (std::vector<bool>& function : executed) {
+    if (supposing) function.assign(function.size(), *supposing);
+  }
+  return {*jobs_.front().sources(), code_lines(*program(), executed, *other.program())};
 }
 
 }  // namespace flushproof::cli

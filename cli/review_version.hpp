@@ -35,7 +35,8 @@ class Version {
   /// Both are null if a limit stopped the compiler.
   [[nodiscard]] const Program* program() const { return jobs_.front().system().program; }
   [[nodiscard]] const Program* costed_program() const { return costed_.system().program; }
-  [[nodiscard]] Footage footage(const Version& other) const;
+  /// What has run so far; or, with `supposing`, as if all of its code had, or none.
+  [[nodiscard]] Footage footage(const Version& other, std::optional<bool> supposing) const;
 
  private:
   Outcome tour(const Job& job, props::Profile& profile) const;

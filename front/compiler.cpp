@@ -12,6 +12,7 @@
 #include <flushproof/refusal.hpp>
 
 #include "front/protocols.hpp"
+#include "front/source/patch.hpp"
 #include "front/tree/missing.hpp"
 
 namespace flushproof::front {
@@ -102,7 +103,9 @@ std::multimap<std::string, fs::path> Compiler::tree_functions() const {
 }
 
 void Compiler::refuse(const std::string& errors) const {
-  const std::string missing = slice_ ? explain_missing(*slice_, arch_, name_file_) : "";
+  // Names that went with a removed file need no stand-in.
+  const bool explains = slice_ && errors.find(trim(removed_file)) == std::string::npos;
+  const std::string missing = explains ? explain_missing(*slice_, arch_, name_file_) : "";
   if (!missing.empty()) {
     throw Refusal("the C does not compile against the stand-ins (see docs/trees.md)" + missing);
   }

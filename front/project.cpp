@@ -180,9 +180,27 @@ std::vector<Hunk> Project::diff() {
   return all;
 }
 
-std::set<std::string> Project::tree_files_of(const fs::path& protocol) const {
-  const llvm::Regex include("^[ \t]*#[ \t]*include[ \t]*\"([^\"]+)\"");
+/// A tree's header with no stand-in is empty. But that of a patch is part of what is to be checked.
+std::map<fs::path, fs::path> Project::new_headers(Arch arch) const {
+  std::map<fs::path, fs::path> headers;
+  if (!tree_) return headers;
+  const fs::path standins = protocols_folder() / "include/standins";
+  for (const fs::path& base : {*tree_ / "arch" / name(arch) / "include", *tree_ / "include"}) {
+    for (const fs::path& path : patched_) {
+      if (!is_within(path, base) || fs::exists(path)) continue;
+      const fs::path header = path.lexically_relative(base);
+      if (!fs::exists(standins / header) && !fs::exists(standins / name(arch) / header))
+        headers.emplace(header, path);
+    }
+  }
+  return headers;
+}
+
+std::set<std::string> Project::tree_files_of(const fs::path& protocol, Arch arch) const {
+  const llvm::Regex include("^[ \t]*#[ \t]*include(_next)?[ \t]*([\"<])([^\">]+)");
   const fs::path& tree = tree_.value();
+  const fs::path standins = protocols_folder() / "include/standins";
+  const auto added = new_headers(arch);
   std::set<std::string> names;
   std::set<fs::path> seen;
   for (std::vector<fs::path> pending{protocol / "tree.c"}; !pending.empty();) {
@@ -193,9 +211,13 @@ std::set<std::string> Project::tree_files_of(const fs::path& protocol) const {
     const std::string text = workspace_.read(file);
     for (const std::string_view line : split(text, '\n')) {
       llvm::SmallVector<llvm::StringRef> groups;
-      if (!include.match(line, &groups)) continue;
-      const fs::path beside = file.parent_path() / groups[1].str();
-      pending.push_back(workspace_.exists(beside) ? beside : tree / groups[1].str());
+      if (line.find("include") == std::string_view::npos || !include.match(line, &groups)) continue;
+      const std::string header = groups[3].str();
+      pending.insert(pending.end(), {standins / name(arch) / header, standins / header});
+      if (added.contains(header)) pending.push_back(added.at(header));
+      if (groups[2] == "<") continue;
+      const fs::path beside = file.parent_path() / header;
+      pending.push_back(workspace_.exists(beside) ? beside : tree / header);
     }
   }
   return names;
@@ -281,7 +303,13 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
 }
 
 Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
-  Compiler compiler(workspace_, arch, cpus, flags, tree(),
+  Flags all_flags = flags;
+  if (const auto added = new_headers(arch); !added.empty()) {
+    const fs::path folder = all_flags.include_dirs.emplace_back(workspace_.scratch("added"));
+    for (const auto& [header, path] : added)
+      write_text(folder / header, "#include \"" + display_name(path) + "\"\n");
+  }
+  Compiler compiler(workspace_, arch, cpus, all_flags, tree(),
                     [this](const fs::path& file) { return display_name(file); });
   compiler.add(main_unit(), folder_);
   for (const std::string& source : flags.sources) {

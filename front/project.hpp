@@ -85,7 +85,8 @@ class Project {
   /// What was passed over in the mail.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// The tree's files that a protocol's tree.c may include, whatever the macros, relative to it.
-  [[nodiscard]] std::set<std::string> tree_files_of(const fs::path& protocol) const;
+  /// Stand-ins include some.
+  [[nodiscard]] std::set<std::string> tree_files_of(const fs::path& protocol, Arch arch) const;
 
   Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
 
@@ -96,6 +97,8 @@ class Project {
   void apply_given_patch();
   void record(std::vector<Applied> applied);
   fs::path main_unit();
+  /// The headers that the patches add to the tree, by the name that includes them.
+  [[nodiscard]] std::map<fs::path, fs::path> new_headers(Arch arch) const;
   [[nodiscard]] std::optional<Tree> tree() const;
   [[nodiscard]] std::string display_name(const fs::path& file) const;
   void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,

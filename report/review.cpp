@@ -50,6 +50,7 @@ Shift shift_of(const Comparison& comparison) {
 Judgement judgement_of(const PatchReview& patch) {
   if (!models_where(patch, {Shift::broken}).empty()) return Judgement::broken;
   if (!models_where(patch, {Shift::undecided}).empty()) return Judgement::undecided;
+  if (std::ranges::any_of(patch.left_out, &Omission::is_gap)) return Judgement::undecided;
   if (std::ranges::none_of(patch.hunks, &HunkReview::ran)) return Judgement::unchecked;
   return models_where(patch, {Shift::unchanged, Shift::fixed}).empty() ? Judgement::unjudged
                                                                        : Judgement::passed;
@@ -105,12 +106,21 @@ std::string range_words(const CostRange& range) {
   return fmt::format("{}-{}", range.least, range.most);
 }
 
+std::string series_words(const Review& review) {
+  const auto missed = std::ranges::count(review.patches, Judgement::unchecked,
+                                         [](const PatchReview& it) { return judgement_of(it); });
+  const std::string words = fmt::format("a series of {} patches", review.patches.size());
+  if (missed == 0) return words;
+  return fmt::format("{}, of which {} {} not checked", words, missed, missed == 1 ? "was" : "were");
+}
+
 std::string summary(const PatchReview& patch) {
   const Judgement judgement = judgement_of(patch);
   if (judgement == Judgement::unchecked) {
     return fmt::format("Not checked: {}, so this says nothing about the patch.",
-                       patch.protocols.empty() ? "no protocol reads a file that it touches"
-                                               : "no hunk touches code that ran");
+                       patch.protocols.empty() && patch.left_out.empty()
+                           ? "no protocol reads a file that it touches"
+                           : "no hunk touches code that ran");
   }
   std::vector<std::string> sentences;
   const auto say = [&](Shift shift, std::string_view before, std::string_view after) {
@@ -119,6 +129,8 @@ std::string summary(const PatchReview& patch) {
   };
   say(Shift::broken, "The patch brings a new violation", "");
   say(Shift::undecided, "Undecided", ", where a check was vacuous or inconclusive");
+  if (judgement == Judgement::undecided && std::ranges::any_of(patch.left_out, &Omission::is_gap))
+    sentences.emplace_back("Undecided, as a protocol that should check the patch could not run.");
   say(Shift::fixed, is_proved(patch) ? "The patch fixes a violation" : "A violation did not recur",
       "");
   if (judgement != Judgement::broken) {

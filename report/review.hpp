@@ -47,6 +47,8 @@ struct ProtocolReview {
   std::vector<Comparison> comparisons{};
   /// Before and after compile to the same steps.
   bool same_steps = false;
+  /// Costs and assumptions were not looked for.
+  bool verdicts_only = false;
   /// Of each changed function that ran, under the first comparison's memory model.
   std::vector<FunctionCosts> costs{};
   /// Why the costs are not over every path. Empty if they are.
@@ -76,12 +78,20 @@ struct HunkReview {
   bool ran = false;
 };
 
+/// A built-in protocol that reads a file of the patch, but was not run.
+struct Omission {
+  std::string protocol;
+  std::string reason;
+  /// It should have been, so the patch can't pass.
+  bool is_gap = false;
+};
+
 struct PatchReview {
   /// The mail's subject, or else the name of the file or variant.
   std::string title;
   std::vector<HunkReview> hunks{};
-  /// Empty if no protocol reads a file that it touches.
   std::vector<ProtocolReview> protocols{};
+  std::vector<Omission> left_out{};
 };
 
 struct Review {
@@ -121,6 +131,10 @@ std::string needs_words(const Side& side);
 std::string range_words(const CostRange& range);
 /// One sentence on the patch.
 std::string summary(const PatchReview& patch);
+/// "a series of 3 patches, of which 1 was not checked".
+std::string series_words(const Review& review);
+/// What was read, and what limits the verdicts, as lines of text.
+std::string fine_print(const Review& review, const ProtocolReview& protocol);
 /// The lines to paste in a reply, with the command that reproduces them.
 std::string reply(const Review& review, const PatchReview& patch, const TextStyle& style = {});
 

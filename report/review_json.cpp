@@ -62,7 +62,10 @@ std::string as_json(const Review& review, const TextStyle& style) {
                                {"title", patch.title},
                                {"judgement", name(judgement_of(patch))},
                                {"summary", summary(patch)},
-                               {"reply", reply(review, patch, style)}});
+                               {"reply", reply(review, patch, style)},
+                               {"left_out", Json::object()}});
+    for (const Omission& omission : patch.left_out)
+      json["patches"].back()["left_out"][omission.protocol] = omission.reason;
     for (const HunkReview& hunk : patch.hunks) {
       json["hunks"].push_back({{"patch", number},
                                {"file", hunk.file},

@@ -79,8 +79,7 @@ std::string verdict_table(const ProtocolReview& protocol) {
     text += fmt::format("  {:8}{:19}{:19}{}", row[0], row[1], row[2], row[3]);
     text.replace(text.find_last_not_of(' ') + 1, std::string::npos, "\n");
   }
-  if (protocol.same_steps) text += indented("Before and after compile to the same steps.");
-  return text + caveats(protocol);
+  return text;
 }
 
 std::string cost_cell(const std::optional<CallCosts>& costs, std::size_t kind) {
@@ -89,6 +88,9 @@ std::string cost_cell(const std::optional<CallCosts>& costs, std::size_t kind) {
 
 std::string cost_table(const ProtocolReview& protocol) {
   if (protocol.costs.empty() && protocol.costs_cut_by.empty()) return "";
+  if (protocol.costs.empty())
+    return "\n" +
+           paragraph("No costs: the search for them was cut by " + protocol.costs_cut_by + ".");
   std::string text = fmt::format("\nCosts per call, least-most over {} under {}:\n",
                                  protocol.costs_cut_by.empty() ? "every path" : "some paths",
                                  name(protocol.comparisons.front().memory));
@@ -121,13 +123,22 @@ std::string cost_changes(const ProtocolReview& protocol) {
       const std::string before = cost_cell(costs.before, kind);
       const std::string after = cost_cell(costs.after, kind);
       if (before != after)
-        changes.push_back(fmt::format("{} {} -> {}", cost_names.at(kind), before, after));
+        changes.push_back(fmt::format("{}~{}~->~{}", cost_names.at(kind), before, after));
     }
     if (changes.empty()) continue;
     text += indented(fmt::format("{}(), per call{}: {}", costs.function,
                                  protocol.costs_cut_by.empty() ? "" : " on some paths",
                                  fmt::join(changes, ", ")));
   }
+  // No line ends within a change.
+  std::ranges::replace(text, '~', ' ');
+  return text;
+}
+
+std::string omissions(const PatchReview& patch) {
+  std::string text;
+  for (const Omission& omission : patch.left_out)
+    text += paragraph(fmt::format("{} was not run: {}.", omission.protocol, omission.reason), 2);
   return text;
 }
 
@@ -225,17 +236,25 @@ std::string patch_text(const Review& review, const PatchReview& patch, const Tex
                      "\n" + paragraph(summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
     text += "\n" + paragraph(protocol.configuration + ":", 2) + verdict_table(protocol) +
-            scope_of(review, protocol);
+            fine_print(review, protocol);
     if (const std::string needs = per_model(protocol, needs_change); !needs.empty())
       text += "\nHardware assumptions:\n" + needs;
     text += cost_table(protocol);
   }
+  if (!patch.left_out.empty()) text += "\n" + omissions(patch);
   text += hunk_list(patch);
   for (const ProtocolReview& protocol : patch.protocols) text += new_traces(protocol, style);
   return text + "\nTo paste in a reply:\n\n" + reply(review, patch, style);
 }
 
 }  // namespace
+
+std::string fine_print(const Review& review, const ProtocolReview& protocol) {
+  std::string text;
+  if (protocol.same_steps) text += indented("Before and after compile to the same steps.");
+  if (protocol.verdicts_only) text += indented("For its costs and assumptions, give it as TARGET.");
+  return text + caveats(protocol) + scope_of(review, protocol);
+}
 
 std::string reply(const Review& review, const PatchReview& patch, const TextStyle& style) {
   const auto verdicts = [](const Comparison& comparison) {
@@ -254,6 +273,7 @@ std::string reply(const Review& review, const PatchReview& patch, const TextStyl
             per_model(protocol, verdicts) + per_model(protocol, needs) + caveats(protocol) +
             realism(protocol) + cost_changes(protocol);
   }
+  text += omissions(patch);
   for (const std::string& note : review.notes) text += paragraph("Note: " + note + ".", 2);
   std::vector<std::string> arguments = review.arguments;
   arguments.insert(arguments.begin(), "review");
@@ -264,8 +284,7 @@ std::string as_text(const Review& review, const TextStyle& style) {
   std::vector<std::string> parts;
   std::string overview;
   if (review.patches.size() != 1) {
-    overview = fmt::format("{}: a series of {} patches\n", name(judgement_of(review)),
-                           review.patches.size());
+    overview = paragraph(fmt::format("{}: {}", name(judgement_of(review)), series_words(review)));
     for (const PatchReview& patch : review.patches)
       overview += indented(fmt::format("{}: {}", name(judgement_of(patch)), patch.title));
   }

@@ -9,10 +9,10 @@ namespace flushproof::report {
 std::string as_html(const Result& result, const std::vector<HunkReview>& diff,
                     const TextStyle& style) {
   Html body = html(R"(<h1>{} {}</h1>
-<table class="verdicts">
+<div class="wide"><table class="verdicts">
 <tr><th>Architecture</th><th>Machine</th><th>Memory</th><th>Engine</th><th>Verdict</th></tr>
 <tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>
-</table>
+</table></div>
 )",
                    "flushproof check:", fmt::to_string(fmt::join(result.subject, ", ")),
                    name(result.platform.arch), machine_words(result.platform), name(result.memory),

@@ -15,7 +15,8 @@ function makeStepper(trace) {
   const back = add(controls, "button", "back", "Back");
   const next = add(controls, "button", "next", "Next");
   const position = add(controls, "output", "position");
-  add(controls, "span", "quiet", "Keys: \u2190 \u2192 or k j; Home and End once the trace has the focus");
+  trace.before(add(trace, "p", "quiet",
+    "Click a step, or press \u2190 \u2192 or k j, to see what each CPU holds. Home and End then work too."));
   const cards = add(panel, "div", "cards");
   let current = 0;
 
@@ -39,13 +40,14 @@ function makeStepper(trace) {
   }
 
   function move(by) {
+    trace.classList.add("engaged");
     show(current + by);
     steps[current].scrollIntoView({ block: "nearest" });
   }
 
   back.addEventListener("click", () => move(-1));
   next.addEventListener("click", () => move(1));
-  steps.forEach((step, index) => step.addEventListener("click", () => show(index)));
+  steps.forEach((step, index) => step.addEventListener("click", () => move(index - current)));
   trace.classList.add("stepping");
   show(0);
   return { trace, move };

@@ -1,4 +1,6 @@
 // The page of `review`.
+#include <sstream>
+
 #include "report/html/page.hpp"
 #include "report/html/parts.hpp"
 #include "report/html/trace.hpp"
@@ -12,7 +14,7 @@ Html judgement_badge(Judgement judgement) {
 }
 
 Html side_cell(const Side& side) {
-  return html(R"(<td>{} <span class="quiet">{}</span></td>)", verdict_badge(side.result),
+  return html(R"(<td>{} <div class="quiet">{}</div></td>)", verdict_badge(side.result),
               needs_words(side));
 }
 
@@ -24,11 +26,24 @@ Html comparisons_table(const ProtocolReview& protocol) {
                  side_cell(comparison.before), side_cell(comparison.after),
                  badge(name(shift), shift <= Shift::fixed, shift == Shift::broken));
   }
-  return html(R"(<table class="verdicts">
+  return html(R"(<div class="wide"><table class="verdicts">
 <tr><th>Memory</th><th>Before</th><th>After</th><th>The patch</th></tr>
-{}</table>
+{}</table></div>
 )",
               rows);
+}
+
+/// In the text, a paragraph's later lines hang further in than its first.
+Html paragraphs(const std::string& lines) {
+  Html all;
+  std::istringstream text(lines);
+  std::vector<std::string> joined;
+  for (std::string line; std::getline(text, line);) {
+    if (joined.empty() || !line.starts_with("   ")) joined.emplace_back();
+    joined.back() += line;
+  }
+  for (const std::string& words : joined) all += html("<p class=\"fine quiet\">{}</p>\n", words);
+  return all;
 }
 
 Html cost_cell(const std::optional<CallCosts>& costs, std::size_t index, bool stands_out) {
@@ -39,12 +54,21 @@ Html cost_cell(const std::optional<CallCosts>& costs, std::size_t index, bool st
 Html costs_table(const ProtocolReview& protocol) {
   if (protocol.costs.empty()) return {};
   Html heads;
-  for (const std::string_view cost : cost_names) heads += html("<th>{}</th>", cost);
+  std::vector<std::size_t> kinds;
+  for (std::size_t i = 0; i < cost_names.size(); ++i) {
+    const auto is_free = [&](const FunctionCosts& it) {
+      return it.before.value_or(CallCosts{}).at(i) == CostRange{} &&
+             it.after.value_or(CallCosts{}).at(i) == CostRange{};
+    };
+    if (i > 0 && std::ranges::all_of(protocol.costs, is_free)) continue;
+    kinds.push_back(i);
+    heads += html("<th>{}</th>", cost_names.at(i));
+  }
   Html rows;
   for (const FunctionCosts& function : protocol.costs) {
     Html before;
     Html after;
-    for (std::size_t i = 0; i < cost_names.size(); ++i) {
+    for (const std::size_t i : kinds) {
       const bool differs =
           function.before && function.after && function.before->at(i) != function.after->at(i);
       before += cost_cell(function.before, i, differs);
@@ -56,9 +80,9 @@ Html costs_table(const ProtocolReview& protocol) {
                  function.function, before, after);
   }
   return html(R"(<h3>Costs per call, least to most</h3>
-<table class="costs">
+<div class="wide"><table class="costs">
 <tr><th>Function</th><td></td>{}</tr>
-{}</table>
+{}</table></div>
 <p class="quiet">Counted under {}. A + means that a loop can add more. {}</p>
 )",
               heads, rows, name(protocol.comparisons.front().memory),
@@ -84,8 +108,13 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
   Html body = html("<h1>{} {}</h1>\n<p>{}</p>\n", judgement_badge(judgement_of(patch)), patch.title,
                    summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
-    body += html("<h2>{}</h2>\n{}{}{}", protocol.configuration, comparisons_table(protocol),
-                 costs_table(protocol), telling_trace(protocol, style));
+    body += html("<h2>{}</h2>\n{}", protocol.configuration, comparisons_table(protocol));
+    body += paragraphs(fine_print(review, protocol));
+    body += html("{}{}", costs_table(protocol), telling_trace(protocol, style));
+  }
+  for (const Omission& omission : patch.left_out) {
+    body += html("<p>{} {}: {}.</p>\n", badge("not run", false, false), omission.protocol,
+                 omission.reason);
   }
   body += html("<h2>The diff</h2>\n");
   for (const HunkReview& hunk : patch.hunks) {
@@ -93,20 +122,33 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
                  badge(name(hunk.coverage), hunk.coverage == Coverage::checked, false), hunk.reason,
                  hunk_lines(hunk));
   }
-  return html("<section>\n{}<h2>For your reply</h2>\n<pre class=\"report\">{}</pre>\n</section>\n",
-              body, reply(review, patch, style));
+  return html("{}<h2>For your reply</h2>\n<pre class=\"report\">{}</pre>\n", body,
+              reply(review, patch, style));
+}
+
+Html overview(const Review& review, std::string_view subject) {
+  Html items;
+  for (std::size_t i = 0; i < review.patches.size(); ++i) {
+    items += html("<li>{} <a href=\"#patch-{}\">{}</a></li>\n",
+                  judgement_badge(judgement_of(review.patches[i])), i + 1, review.patches[i].title);
+  }
+  return html("<nav>\n<p><b>{} {}</b></p>\n<ol>\n{}</ol>\n</nav>\n",
+              judgement_badge(judgement_of(review)), subject, items);
 }
 
 }  // namespace
 
 std::string as_html(const Review& review, const TextStyle& style) {
-  Html body;
+  const bool is_one = review.patches.size() == 1;
+  std::string subject = is_one ? review.patches.front().title : series_words(review);
+  if (review.patches.empty()) subject = "nothing was checked";
+  Html body = is_one ? Html{} : overview(review, subject);
   for (const std::string& note : review.notes)
     body += html("<p class=\"quiet\">Note: {}.</p>\n", note);
-  for (const PatchReview& patch : review.patches) body += patch_section(review, patch, style);
-  const std::string subject = review.patches.size() == 1
-                                  ? review.patches.front().title
-                                  : fmt::format("a series of {} patches", review.patches.size());
+  for (std::size_t i = 0; i < review.patches.size(); ++i) {
+    body += html("<section id=\"patch-{}\">\n{}</section>\n", i + 1,
+                 patch_section(review, review.patches[i], style));
+  }
   return document(fmt::format("{}: {}", name(judgement_of(review)), subject), body);
 }
 

@@ -41,8 +41,9 @@ std::vector<Held> held_in(const Cached& cache, const Describe& describe) {
 }
 
 std::string entry_text(const Entry& entry, const Names& names) {
-  std::string text = fmt::format("{:#x} → {}{}", entry.va, entry.target_freed ? "freed " : "",
-                                 entry.target_freed ? "page" : names.page(entry.target));
+  const std::string freed = entry.level == 0 ? "a freed page" : "a freed table";
+  std::string text =
+      fmt::format("{:#x} → {}", entry.va, entry.target_freed ? freed : names.page(entry.target));
   if (entry.level == 0) {
     const auto flag = [&](Rights bit, char c) { return (entry.rights & bit) != 0 ? c : '-'; };
     text += {' ', flag(right::read, 'r'), flag(right::write, 'w'), flag(right::exec, 'x')};

@@ -48,16 +48,19 @@ class Lanes {
         story_(tell(result)),
         layout_(lay_out(story_, *result.program, in_full)),
         arrows_(request_arrows(story_, result.platform.cpus())) {
-    // On a large machine, only the CPUs that take part.
-    constexpr Cpu most_idle_lanes = 4;
-    const Cpu cpus = result.platform.cpus();
-    for (Cpu cpu = 0; cpu < cpus && cpus <= most_idle_lanes; ++cpu) lanes_[cpu];
+    tell(result, [this](std::size_t index, const Machine<>& machine, const Names&) {
+      follow_broadcasts(index, machine);
+    });
+    // Only the CPUs that take part. On a small machine, being sent something is enough.
+    constexpr Cpu small_machine = 4;
+    for (const Arrow& each : arrows_) {
+      if (result.platform.cpus() <= small_machine) lanes_[each.to];
+    }
     for (const std::size_t index : layout_.shown) lanes_[story_.moments[index].cpu];
     for (const Remark& remark : layout_.remarks) lanes_[remark.cpu];
     std::size_t next = 0;
     for (auto& lane : lanes_) lane.second = next++;
     tell(result, [this](std::size_t index, const Machine<>& machine, const Names& names) {
-      follow_broadcasts(index, machine);
       if (std::ranges::binary_search(layout_.shown, index)) note_state(machine, names);
     });
   }

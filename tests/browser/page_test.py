@@ -210,6 +210,17 @@ class PageTest(unittest.TestCase):
                 darker, lighter = sorted((luminance(ink), luminance(ground)))
                 self.assertGreaterEqual((lighter + 0.05) / (darker + 0.05), 4.5, (scheme, name))
 
+    def test_a_narrow_screen_needs_no_sideways_scrolling(self):
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
+        for command in ("check", "review"):
+            self.open(command, *LATE_MASK)
+            self.keep_picture(command)
+            self.assertLessEqual(
+                self.browser.execute_script("return document.documentElement.scrollWidth"), 390)
+        self.press(Keys.RIGHT, Keys.END)
+
     def test_source_and_names_stay_text(self):
         self.open_unfenced(name=MARKUP)
         self.press(Keys.RIGHT, Keys.END)
@@ -219,7 +230,7 @@ class PageTest(unittest.TestCase):
 
     def test_a_review_has_verdicts_costs_diff_and_reply(self):
         self.open("review", "riscv-icache", "--variant", "fenced", "--memory", "sc", exit=0)
-        self.assertRegex(self.texts(".verdicts tr")[1], r"^sc\s+holds.*holds")
+        self.assertRegex(self.texts(".verdicts tr")[1], r"(?s)^sc\s+holds.*holds")
         self.assertEqual([line.strip("+ \t") for line in self.texts(".diff .added")], ["smp_mb();"] * 3)
         self.assertIn("flush_icache_mm()", self.texts(".costs")[0])
         before, after = self.texts(".costs mark")[:2]
@@ -239,6 +250,7 @@ class PageTest(unittest.TestCase):
         self.open("review", "series.c", "--patch", "series.mbox", "--memory", "sc")
         self.assertEqual(self.all("img, #planted"), [])
         self.assertEqual([MARKUP in title for title in self.texts("h1")], [True, True])
+        self.assertEqual(self.texts("nav li"), self.texts("h1"))
         self.assertIn(MARKUP, self.texts(".diff .added")[0])
         self.all(".trace .step")[-1].click()
         self.press(Keys.HOME, Keys.RIGHT)

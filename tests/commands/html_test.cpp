@@ -34,6 +34,18 @@ TEST_F(HtmlFile, HoldsSourceAsTextInValidUtf8) {
   EXPECT_NO_THROW(std::ignore = nlohmann::json(page).dump());
 }
 
+TEST_F(HtmlFile, ShowsWhatTheVariantAndThePatchChange) {
+  folder.write("p/scenario.c", std::string(fails_at_once) + "int a;\n");
+  const std::string start = "--- a/scenario.c\n+++ b/scenario.c\n@@ -3 +3 @@\n";
+  folder.write("p/variant.patch", start + "-int a;\n+int b;\n");
+  const Launch launch{.folder = folder.path(),
+                      .input = folder.write("patch", start + "-int b;\n+int c;\n")};
+  ASSERT_EQ(check_target(words_of("p --variant variant --patch - --html page.html"), launch).exit,
+            1);
+  EXPECT_THAT(read_file(folder.path() / "page.html"),
+              testing::HasSubstr(">-int a;</span>\n<span class=\"added\">+int c;<"));
+}
+
 TEST_F(HtmlFile, IsWrittenForACheckThatWasStopped) {
   EXPECT_EQ(write_to("page.html", {"--timeout", "0.000001"}).exit, 3);
   EXPECT_THAT(read_file(folder.path() / "page.html"), testing::HasSubstr("inconclusive"));

@@ -77,6 +77,16 @@ TEST_F(Hunks, CodeThatIsNotBuiltIsNotChecked) {
   EXPECT_EQ(coverage("14", "24"), "3 not checked");
 }
 
+TEST_F(Hunks, ALineThatIsOnlyIndentedVouchesForNoTestAroundIt) {
+  const auto guarded = [&](const std::string& condition) {
+    return coverage("  smp_mb();\n", "  if (" + condition + ")\n    smp_mb();\n");
+  };
+  source = edited(source, "#define SPARE 3", "#define SPARE 3\n#define OPTION 0");
+  EXPECT_EQ(guarded("!OPTION"), "3 not checked");
+  EXPECT_EQ(guarded("OPTION"), "0 partly checked");
+  EXPECT_EQ(guarded("!never"), "0 checked");
+}
+
 TEST_F(Hunks, ADeletionCountsIfWhatItDeletesRan) {
   EXPECT_EQ(coverage("  smp_mb();\n", ""), "0 checked");
   EXPECT_EQ(coverage("  x = 10;\n", ""), "3 not checked");
