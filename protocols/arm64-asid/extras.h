@@ -1,11 +1,12 @@
 /*
  * Short runs of a tree's other ways to flush. The last CPU runs one mm, and then CPU 0 joins it and
- * flushes it once. In the first two, CPU 0 goes through several rollovers before that.
+ * flushes it once. In the first three, there are several rollovers.
  */
 enum extra {
 	NO_EXTRA,
 	LATE_SWITCH, /* no flush: the last CPU switches, once its ASID is several generations old */
 	LATE_FLUSH,
+	PINNED,
 	ONE_PAGE,
 	BATCH,
 	BATCH_OF_ANOTHER,
@@ -113,13 +114,35 @@ static void run(struct mm_struct *next)
 	fp_enter_user(next->pgd);
 }
 
+static void roll_over(void)
+{
+	for (unsigned int i = 6 + fp_choose(3); i; i--)
+		run(&mm[1 + i % (MMS - 1)]);
+	rolled_over = true;
+}
+
+/* A device holds the ASID in the last CPU's place, so it must not change. */
+static void pin(void)
+{
+	unsigned long asid;
+
+	max_pinned_asids = 1;
+	asid = arm64_mm_context_get(&mm[0]);
+	roll_over();
+	run(&mm[0]);
+	fp_assert(ASID(&mm[0]) == asid);
+	arm64_mm_context_put(&mm[0]);
+}
+
 static void run_extra(unsigned int cpu)
 {
-	if (cpu == 0) {
+	if (extra == PINNED) {
+		if (cpu == 1)
+			pin();
+	} else if (cpu == 0) {
 		fp_assume(last_is_running || FP_CPUS == 1);
-		for (unsigned int i = extra <= LATE_FLUSH ? 6 + fp_choose(3) : 0; i; i--)
-			run(&mm[1 + i % (MMS - 1)]);
-		rolled_over = true;
+		if (extra <= LATE_FLUSH)
+			roll_over();
 		if (extra == LATE_SWITCH)
 			return;
 		run(&mm[0]);

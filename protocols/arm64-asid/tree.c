@@ -20,8 +20,6 @@
 #include <asm/sysreg.h>
 #include <instructions.h>
 
-#include <debug.h>
-
 #if __has_include("arch/arm64/include/asm/tlbbatch.h")
 #define CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH 1
 #include "arch/arm64/include/asm/tlbbatch.h"

@@ -77,11 +77,13 @@ static void run_extra(unsigned int cpu)
 	fp_assume(harts_ready == (FP_CPUS > 1 ? 2 : 1));
 
 	if (extra == ON_MAPPING) {
+		smp_mb();
 		set_pte_at(&mm, text_pte, fp_pte(text, FP_READ | FP_EXEC));
 	} else if (cpu == 0) {
 		flush_once();
 	} else {
 		fp_assume(flushed);
+		smp_mb();
 		fp_leave_user();
 		if (inside)
 			context_switch(&mm, &other_mm);

@@ -5,3 +5,4 @@
 #define cpus_read_lock() might_sleep()
 #define cpus_read_unlock() ((void)0)
 #define lockdep_assert_cpus_held() ((void)0)
+#define num_active_cpus num_online_cpus

@@ -14,3 +14,5 @@
 #define late_initcall(function)
 #define early_param(name, function)
 #define __setup(name, function)
+#define core_param(name, variable, type, mode)
+#define module_param(name, type, mode)

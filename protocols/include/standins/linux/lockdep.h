@@ -7,3 +7,4 @@
 #define lockdep_assert_preemption_disabled() fp_assert(!preemptible())
 #define lockdep_assert_preemption_enabled() fp_assert(preemptible())
 #define SINGLE_DEPTH_NESTING 1
+#define assert_raw_spin_locked assert_spin_locked

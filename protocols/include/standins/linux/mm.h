@@ -8,6 +8,7 @@
 #include <linux/mm_types.h>
 #include <linux/mmap_lock.h>
 #include <linux/mmdebug.h>
+#include <linux/vmstat.h>
 
 #define VM_READ 0x1
 #define VM_WRITE 0x2

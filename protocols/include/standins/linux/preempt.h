@@ -6,3 +6,5 @@
 #define in_nmi() false
 #define arch_irqs_disabled irqs_disabled
 #define raw_irqs_disabled irqs_disabled
+#define arch_local_irq_disable local_irq_disable
+#define arch_local_irq_enable local_irq_enable
