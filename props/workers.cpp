@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
@@ -47,6 +48,15 @@ unsigned most_threads() {
   rlimit space{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &space);
   return static_cast<unsigned>(std::clamp<rlim_t>(space.rlim_cur / per_thread, 1, UINT32_MAX));
+}
+
+/// A container may see all of its host's cores, and be allowed the time of only a few.
+unsigned cores_in_quota() {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  return quota > 0 && period > 0 ? static_cast<unsigned>((quota + period - 1) / period)
+                                 : UINT32_MAX;
 }
 
 class Crew {
@@ -123,7 +133,7 @@ unsigned available_cores() {
   const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                              ? static_cast<unsigned>(CPU_COUNT(&allowed))
                              : std::thread::hardware_concurrency();
-  return std::clamp(cores, 1U, most_threads());
+  return std::clamp(cores, 1U, std::min(cores_in_quota(), most_threads()));
 }
 
 void spread(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work,
@@ -137,12 +147,15 @@ void spread(std::size_t count, unsigned jobs, const std::function<void(std::size
   }
 }
 
+bool ran_out_of_memory(const Outcome& outcome) {
+  const std::string cause = outcome.stopped_by.value_or("");
+  return cause.starts_with(memory_limit_name) || cause == lack_of_memory;
+}
+
 Outcome with_room(const std::function<Outcome()>& search) {
   Outcome outcome = search();
-  const std::string cause = outcome.stopped_by.value_or("");
   const bool is_crowded = own_seat && own_seat->resident_before;
-  if (!is_crowded || (!cause.starts_with(memory_limit_name) && cause != lack_of_memory))
-    return outcome;
+  if (!is_crowded || !ran_out_of_memory(outcome)) return outcome;
   const Seated alone(std::make_shared<Seat>(Seat{1, std::nullopt, own_seat->is_unwanted}));
   return search();
 }

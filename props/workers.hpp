@@ -22,6 +22,8 @@ unsigned available_cores();
 void spread(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work,
             const std::function<bool(std::size_t)>& done = {});
 
+bool ran_out_of_memory(const Outcome& outcome);
+
 /// Memory is measured for the whole process. So if a search runs out of it beside other pieces of
 /// work, this waits for those to end or pause, and repeats the search alone.
 Outcome with_room(const std::function<Outcome()>& search);

@@ -121,6 +121,7 @@ std::vector<report::Listed> read_list(const std::string& path) {
   std::vector<report::Listed> list;
   std::vector<std::string> problems;
   for (Splitter splitter(text); !splitter.at_end() && problems.size() < most_shown;) {
+    if (*terminal_hooks().interrupted) throw Refusal(path + ": reading it was interrupted");
     const std::size_t line = splitter.line();
     try {
       const std::vector<std::string> words = splitter.command();
