@@ -160,6 +160,9 @@ void put_in_order(std::vector<Mail>& mails, std::vector<std::string>& notes) {
 }
 
 Series series_in(Workspace& workspace, std::string text) {
+  // List archives give a thread as t.mbox.gz.
+  if (text.starts_with("\x1f\x8b"))
+    throw Refusal("holds no patch: it is compressed\n  help: pipe it through zcat, to --patch -");
   Series series;
   text.erase(0, text.find_first_not_of('\n'));
   if (const std::size_t half = text.size() / 2;

@@ -116,6 +116,7 @@ TEST_F(Mail, ARefusalSaysWhichItIs) {
   EXPECT_TRUE(is_refused(review(source, ""), {"no patch"}));
   EXPECT_TRUE(is_refused(review(source, mail("[PATCH 0/2] all", "Hello.")), {"no patch"}));
   EXPECT_TRUE(is_refused(review(source, mail("Re: [PATCH] x", quoted)), {"only quoted"}));
+  EXPECT_TRUE(is_refused(review(source, "\x1f\x8b\x08"), {"no patch", "zcat"}));
   EXPECT_TRUE(is_refused(review(source, quoted), {"only quoted"}));
   EXPECT_TRUE(is_refused(review(broken, breaks), {"already applied"}));
   EXPECT_TRUE(
