@@ -61,6 +61,10 @@ class Reader {
                                                               : of_uses;
   }
 
+  [[nodiscard]] bool has_code(const std::string& file, const front::LineSpan& span) const {
+    return any_within(file, span, [](const LineCode&) { return true; });
+  }
+
   [[nodiscard]] bool ran_differently(const std::string& file, const front::LineSpan& span) const {
     return any_within(file, span,
                       [](const LineCode& code) { return code.some_ran && code.differs; });
@@ -290,9 +294,8 @@ void judge_code(report::HunkReview& hunk, const front::Hunk& diff, const Both<Fi
         steers = steers || reader->steers_what_ran(name, outline, number);
       }
       // A function that nothing calls has no code at all.
-      const bool is_called = std::ranges::any_of(readers, [&](const Reader* reader) {
-        return reader->next_code(name, outline, line.within.first) != nullptr;
-      });
+      const bool is_called = std::ranges::any_of(
+          readers, [&](const Reader* reader) { return reader->has_code(name, line.within); });
       if (line.kind == SourceLine::Kind::statement && !is_called) fate = Fate::not_run;
       if (fate != Fate::neutral) by_fate[fate].at(side).push_back(number);
       has_conditional = has_conditional || line.kind == SourceLine::Kind::conditional;

@@ -71,6 +71,12 @@ TEST_F(Hunks, AStatementCountsIfItRan) {
   EXPECT_EQ(coverage("  smp_mb();\n", "  if (never)\n    smp_mb();\n"), "0 partly checked");
 }
 
+TEST_F(Hunks, AFunctionThatFollowsAnEndifCountsToo) {
+  source = edited(source, "void uncalled", "#if 1\nvoid uncalled");
+  source = edited(source, "x = 10;\n}\n", "x = 10;\n}\n#endif\n");
+  EXPECT_EQ(coverage("= value", "= value + 1"), "0 checked");
+}
+
 TEST_F(Hunks, CodeThatIsNotBuiltIsNotChecked) {
   EXPECT_EQ(coverage("10", "20"), "3 not checked");
   EXPECT_EQ(coverage("13", "23"), "3 not checked");
