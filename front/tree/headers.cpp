@@ -30,7 +30,7 @@ RealHeaders::RealHeaders(const Tree& tree, Arch arch, const Syntax& syntax)
 
   const llvm::Regex include("^#[ \t]*include[ \t]*([<\"])([^>\"]+)");
   for (; !pending.empty(); pending.pop_front()) {
-    const fs::path file = pending.front();
+    const fs::path& file = pending.front();
     for (const std::string_view line :
          split(files_.emplace_back(file, read_text(file)).second, '\n')) {
       llvm::SmallVector<llvm::StringRef> groups;

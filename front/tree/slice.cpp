@@ -161,7 +161,7 @@ void Slice::settle_garbled(const Head& head) {
   const bool shares_lines =
       std::ranges::any_of(syntax_.declarations, [&](const Declaration& other) {
         return other.name != head.name && other.has_body && head.contains(other.begin) &&
-               !(is_replaced && other.begin.offset <= macro->at.offset);
+               (!is_replaced || other.begin.offset > macro->at.offset);
       });
   if (shares_lines || (!is_replaced && !head.has_body)) return;
   if (is_replaced || !reached_from_.contains(head.name)) {

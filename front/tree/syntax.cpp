@@ -123,6 +123,11 @@ class SyntaxReader {
     return {{file_of(spot.file).path, spot.line}, spot.offset};
   }
 
+  Place place_of(CXSourceLocation location) {
+    const Position position = position_of(location);
+    return {position.file, position.line};
+  }
+
   bool is_trees_text(CXCursor cursor) {
     return file_of(Spot(clang_getCursorLocation(cursor), clang_getSpellingLocation).file).is_trees;
   }
@@ -161,13 +166,13 @@ class SyntaxReader {
 
   void add_record(CXCursor cursor) {
     syntax_->records.emplace(take(clang_getTypeSpelling(clang_getCursorType(cursor))),
-                             position_of(clang_getCursorLocation(cursor)));
+                             place_of(clang_getCursorLocation(cursor)));
   }
 
   void add_inclusion(CXCursor cursor) {
     CXFile file = clang_getIncludedFile(cursor);
     syntax_->inclusions.push_back({take(clang_getCursorSpelling(cursor)),
-                                   position_of(clang_getCursorLocation(cursor)),
+                                   place_of(clang_getCursorLocation(cursor)),
                                    file == nullptr ? fs::path() : file_of(file).path});
   }
 
@@ -176,7 +181,7 @@ class SyntaxReader {
     syntax_->macros.insert(name);
     macros_[name] = cursor;
     if (!is_trees_text(cursor) && tokens_of(cursor) != std::vector{name, name})
-      syntax_->standin_macros[name] = position_of(clang_getCursorLocation(cursor));
+      syntax_->standin_macros[name] = place_of(clang_getCursorLocation(cursor));
   }
 
   void add_expansion(CXCursor cursor) {
@@ -214,7 +219,7 @@ class SyntaxReader {
       CXDiagnostic note = clang_getDiagnosticInSet(notes, i);
       const std::string text = take(clang_getDiagnosticSpelling(note));
       if (text.starts_with("previous ") || text.ends_with(" here"))
-        error.noted = position_of(clang_getDiagnosticLocation(note));
+        error.noted = place_of(clang_getDiagnosticLocation(note));
     }
     syntax_->errors.push_back(std::move(error));
   }
