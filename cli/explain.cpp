@@ -14,8 +14,8 @@ Schedule schedule_of(const Counterexample& counterexample) {
 
 class Explainer {
  public:
-  Explainer(report::Result& result, const props::System& system, const props::Budget& budget)
-      : result_(&result), system_(system), budget_(budget) {
+  Explainer(report::Result& result, props::System system, props::Budget budget)
+      : result_(&result), system_(std::move(system)), budget_(std::move(budget)) {
     // The user asked for a verdict, and has it. A proof of something else must not take much
     // longer.
     constexpr std::uint64_t fewest_states = 1'000'000;

@@ -38,7 +38,7 @@ void OutputFile::refuse(std::string_view why) const {
 std::optional<OutputFile> page_file(const Given& given) {
   const auto asked = given.find(std::string(page_format.option));
   if (asked == given.end()) return std::nullopt;
-  const OutputFile page(page_format, asked->second.back());
+  OutputFile page(page_format, asked->second.back());
   // Inputs may have any name.
   for (const char* input : {"--patch", "--source"}) {
     if (!given.contains(input)) continue;

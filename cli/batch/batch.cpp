@@ -204,7 +204,7 @@ class Dispatcher {
 std::optional<OutputFile> junit_file(const Invocation& invocation) {
   if (!invocation.given.contains("--junit")) return std::nullopt;
   const std::string& path = invocation.given.at("--junit").back();
-  const OutputFile file({"--junit", "report", ".xml", report::junit_start}, path);
+  OutputFile file({"--junit", "report", ".xml", report::junit_start}, path);
   if (std::error_code absent; std::filesystem::equivalent(path, invocation.subject, absent))
     file.refuse("it is the list");
   return file;

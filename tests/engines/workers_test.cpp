@@ -46,7 +46,9 @@ TEST(Workers, TheEarliestPiecesErrorWinsAndStopsLaterPieces) {
     all_have_begun.arrive_and_wait();
     if (index == 0) last_is_stopped.wait();
     try {
-      while (index == 2) budget.check();
+      if (index == 2) {
+        for (;;) budget.check();
+      }
     } catch (const props::Stopped&) {
       last_is_stopped.count_down();
     }
