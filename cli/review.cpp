@@ -167,7 +167,8 @@ class Reviewer {
       }
     }
     if (picked.empty() && !problem.empty()) throw Refusal(problem);
-    std::ranges::stable_sort(picked, {}, &Sides::same_steps);
+    std::ranges::sort(picked, {},
+                      [](const Sides& it) { return std::tie(it.same_steps, it.protocol); });
     return picked;
   }
 

@@ -109,7 +109,7 @@ std::string range_words(const CostRange& range) {
 std::string series_words(const Review& review) {
   const auto missed = std::ranges::count(review.patches, Judgement::unchecked,
                                          [](const PatchReview& it) { return judgement_of(it); });
-  const std::string words = fmt::format("a series of {} patches", review.patches.size());
+  std::string words = fmt::format("a series of {} patches", review.patches.size());
   if (missed == 0) return words;
   return fmt::format("{}, of which {} {} not checked", words, missed, missed == 1 ? "was" : "were");
 }

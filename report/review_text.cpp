@@ -282,6 +282,7 @@ std::string reply(const Review& review, const PatchReview& patch, const TextStyl
 
 std::string as_text(const Review& review, const TextStyle& style) {
   std::vector<std::string> parts;
+  parts.reserve(review.patches.size() + 1);
   std::string overview;
   if (review.patches.size() != 1) {
     overview = paragraph(fmt::format("{}: {}", name(judgement_of(review)), series_words(review)));

@@ -47,7 +47,7 @@ struct Mail {
   Mail(std::string subject, const std::string& message, std::string diff)
       : patch{std::move(subject), std::move(diff)},
         has_diff(has_line("^(@@ -[0-9]|diff --git )", patch.diff)),
-        quotes_diff(has_line("^ *>[> ]*(@@ -[0-9]|diff --git |\\+\\+\\+ )", message + patch.diff)),
+        quotes_diff(has_line(R"(^ *>[> ]*(@@ -[0-9]|diff --git |\+\+\+ ))", message + patch.diff)),
         hunks(hunks_in(patch.diff)) {
     const auto parts = captures("^((re|aw): *)?((\\[[^]]*\\] *)*)(.*)", patch.title);
     is_reply = !parts.at(1).empty();

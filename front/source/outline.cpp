@@ -28,7 +28,7 @@ std::size_t token_length(std::string_view text) {
   std::size_t end = 1;
   const bool is_literal = text[0] == '"' || text[0] == '\'';
   if (is_literal || text.starts_with("//")) {
-    while (end < text.size() && text[end] != '\n' && !(is_literal && text[end] == text[0]))
+    while (end < text.size() && text[end] != '\n' && (!is_literal || text[end] != text[0]))
       end += text[end] == '\\' && (is_literal || text.substr(end).starts_with("\\\n")) ? 2U : 1U;
     return std::min(end + (end < text.size() && text[end] != '\n' ? 1 : 0), text.size());
   }

@@ -147,8 +147,9 @@ std::vector<Applied> apply_series(Workspace& workspace, const std::vector<Patch>
         throw Refusal("holds no diff that changes a file");
       done.insert(undo ? done.begin() : done.end(), std::move(*applied));
     } catch (const Refusal& refusal) {
-      const std::string which = patches.size() > 1 ? "\"" + patch.title + "\": " : "";
-      throw Refusal(source + ": " + which + std::string(trim(refusal.what())));
+      std::string message = source + ": ";
+      if (patches.size() > 1) message += "\"" + patch.title + "\": ";
+      throw Refusal(message.append(trim(refusal.what())));
     }
   }
   for (const Applied& applied : done) {

@@ -36,7 +36,9 @@ std::vector<Held> held_in(const Cached& cache, const Describe& describe) {
   std::vector<Held> items;
   items.reserve(worst.size());
   for (const auto& [text, standing] : worst) items.push_back({text, standing});
-  std::ranges::stable_sort(items, std::greater{}, &Held::standing);
+  std::ranges::sort(items, [](const Held& a, const Held& b) {
+    return std::tie(b.standing, a.text) < std::tie(a.standing, b.text);
+  });
   return items;
 }
 

@@ -37,7 +37,7 @@ inline std::size_t horizon(const std::vector<Past>& past, const Extent& at,
                            const Sources& sources) {
   std::size_t place = past.size();
   while (place > 0 &&
-         !(past[place - 1].kind == Past::Kind::seen && follows(at, sources, past[place - 1].at))) {
+         (past[place - 1].kind != Past::Kind::seen || !follows(at, sources, past[place - 1].at))) {
     --place;
   }
   return place;
