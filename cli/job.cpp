@@ -171,7 +171,8 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
     prover->decide(trial.assumed, confirm, outcome);
   };
   trial.outcome = props::with_room([&, engine = trial.outcome.engine] {
-    if (engine == Engine::exhaustive) return props::search(system, budget_, options_.reduce);
+    if (engine == Engine::exhaustive)
+      return props::search(system, budget_, options_.reduce, options_.strategy);
     if (engine == Engine::random) return props::sample(system, budget_, result_.seed, runs);
     return props::run_engine(system, budget_, Engine::z3, prove);
   });

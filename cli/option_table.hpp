@@ -58,6 +58,7 @@ inline constexpr std::array option_table{
   OptionInfo{"Search", "--runs", "N", Role::setting, "how many random runs (default 50000)"},
   OptionInfo{"Search", "--unwind", "N", Role::setting, "bound fp_repeat() loops (z3: default 2)"},
   OptionInfo{"Search", "--rounds", "N", Role::setting, "z3: at most N turns per CPU and handler"},
+  OptionInfo{"Search", "--strategy", "auto|explicit|diagram", Role::setting, "how the exhaustive engine keeps states"},
   OptionInfo{"Search", "--no-reduce", "", Role::setting, "take every interleaving, fusing no steps"},
   OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (default: all cores)"},
   OptionInfo{"Search", "--timeout", "SECONDS", Role::reporting, "then stop, as inconclusive"},

@@ -142,6 +142,8 @@ void read_engine(Options& options, const Given& given) {
   constexpr std::uint64_t most_rounds = 1000;
   for (const auto& s : settings(given, "--engine"))
     options.engine = s.one_of<Engine>(engine_names, s.text);
+  for (const auto& s : settings(given, "--strategy"))
+    options.strategy = s.one_of<Strategy>(strategy_names, s.text);
   for (const auto& s : settings(given, "--seed")) options.seed = s.number(0, every);
   for (const auto& s : settings(given, "--runs")) options.runs = s.number(1, INT_MAX);
   for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);

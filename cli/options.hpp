@@ -38,6 +38,7 @@ struct Options {
   std::optional<std::uint64_t> max_memory;
   std::optional<Expectation> expect;
   bool reduce = true;
+  Strategy strategy = Strategy::automatic;
 };
 
 /// Lays `given` over `options`. Throws Refusal, naming the option and its value.

@@ -48,13 +48,29 @@ unsigned Budget::jobs() const {
   return std::max(1U, seat ? std::min(limits_.jobs, seat->jobs) : limits_.jobs);
 }
 
-void Budget::note(std::uint64_t count, const char* unit) {
+void Budget::note(std::uint64_t count, const char* unit, std::optional<std::uint64_t> effort) {
   progress_ = {0, count, unit};
-  if (count > cap_) throw Stopped("a limit of " + std::to_string(cap_) + " " + unit);
+  if (effort.value_or(count) > cap_)
+    throw Stopped("a limit of " + std::to_string(cap_) + " " + unit);
 }
 
 double Budget::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void Budget::require(std::uint64_t bytes) const {
+  if (!resident_before_) return;
+  const std::uint64_t limit =
+      limits_.mebibytes.value_or(bytes_in(sysconf(_SC_PHYS_PAGES)) / 2 >> 20);
+  if (resident_bytes() + bytes > *resident_before_ + (limit << 20)) {
+    throw Stopped(std::string(memory_limit_name) + " " + std::to_string(limit));
+  }
+}
+
+Budget Budget::without_progress() const {
+  Budget copy = *this;
+  copy.on_progress_ = {};
+  return copy;
 }
 
 void Budget::check(std::uint64_t bytes) {
@@ -71,11 +87,7 @@ void Budget::check(std::uint64_t bytes) {
 
   constexpr double measuring_interval = 0.005;
   next_measure_ = now + measuring_interval;
-  const std::uint64_t limit =
-      limits_.mebibytes.value_or(bytes_in(sysconf(_SC_PHYS_PAGES)) / 2 >> 20);
-  if (resident_bytes() + bytes > *resident_before_ + (limit << 20)) {
-    throw Stopped(std::string(memory_limit_name) + " " + std::to_string(limit));
-  }
+  require(bytes);
   progress_.seconds = now;
   if (on_progress_) on_progress_(progress_);
 }

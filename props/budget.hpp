@@ -59,8 +59,13 @@ class Budget {
   /// Also stops if `bytes` more would be too much.
   void check(std::uint64_t bytes = 0);
 
-  /// Throws Stopped if `count` is past the cap.
-  void note(std::uint64_t count, const char* unit);
+  /// That part of check() alone, which any thread may call.
+  void require(std::uint64_t bytes) const;
+  /// A copy for another thread.
+  [[nodiscard]] Budget without_progress() const;
+
+  /// Throws Stopped if `count` is past the cap, or if given `effort`, which is what it has cost.
+  void note(std::uint64_t count, const char* unit, std::optional<std::uint64_t> effort = {});
   /// A limit in states or runs, which unlike one in seconds is the same on every machine.
   void cap(std::uint64_t count) { cap_ = count; }
   [[nodiscard]] double seconds() const;

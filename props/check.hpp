@@ -28,6 +28,9 @@ struct System {
 
 /// Covers every interleaving. Without `reduce`, each one is really taken.
 Outcome search(const System& system, Budget& budget, bool reduce = true);
+/// A strategy changes no verdict, though of several violations it may find another. Throws Refusal
+/// if diagrams are asked for where they can't be used.
+Outcome search(const System& system, Budget& budget, bool reduce, Strategy strategy);
 
 /// The same search, for the sake of `system.profile`: a violation only ends its own run. So the
 /// outcome is no verdict, and says only what cut the search short.

@@ -42,6 +42,8 @@ class Profile {
   /// Of each measured function from which a call has returned.
   [[nodiscard]] const std::map<std::string, CallCosts>& costs() const { return costs_; }
 
+  [[nodiscard]] bool measures() const { return std::ranges::count(is_measured_, true) > 0; }
+
   /// Adds what other runs of the same program have executed.
   void note_all(const Executed& executed);
 

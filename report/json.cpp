@@ -117,6 +117,8 @@ Json result_json(const Result& result) {
     json["seed"] = result.seed;
     json["stats"]["runs"] = outcome.stats.runs;
   }
+  if (outcome.engine == Engine::exhaustive)
+    json["stats"]["strategy"] = name(outcome.stats.strategy);
   if (outcome.engine == Engine::z3) json["stats"]["rounds"] = outcome.stats.rounds;
   json["stopped_by"] = outcome.stopped_by ? Json(*outcome.stopped_by) : Json();
   json["bounds"] = outcome.bounds;

@@ -39,6 +39,10 @@ std::string effort(const Result& result) {
   }
   if (result.outcome.engine == Engine::z3)
     return "a Z3 formula of " + counted(stats.transitions, "step");
+  if (stats.strategy == Strategy::diagram) {
+    return (stats.states == UINT64_MAX ? "at least " : "") + counted(stats.states, "state") +
+           " (as decision diagrams)";
+  }
   return counted(stats.states, "state") + " and " + counted(stats.transitions, "transition");
 }
 

@@ -62,6 +62,12 @@ void Thread::interrupt(const Call& call) {
   run();
 }
 
+void Thread::halt() {
+  while (!frames_.empty()) pop();
+  stage_ = Stage::done;
+  run();
+}
+
 void Thread::run() {
   back_edges_ = 0;
   lap_start_.clear();

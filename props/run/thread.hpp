@@ -44,6 +44,8 @@ class Thread {
   /// The offer has been carried out, with this result.
   void resume(std::uint64_t value);
   void interrupt(const Call& call);
+  /// Drops all that it was doing, and idles.
+  void halt();
 
   /// Where it is in the code, whatever its data.
   [[nodiscard]] Packed position() const;

@@ -27,6 +27,9 @@ class Classifier {
   bool is_unobserved(Cpu cpu, const Buffered& write);
 
   [[nodiscard]] bool claim_broken() const { return privacy_.claim_broken(); }
+  [[nodiscard]] bool knows_same_as(const Classifier& other) const {
+    return privacy_ == other.privacy_;
+  }
   void withdraw_claims() { privacy_.withdraw_claims(); }
 
  private:

@@ -67,6 +67,12 @@ void Demand::prune(Backlog<Concrete>& backlog, Node& at) {
   }
 }
 
+void Demand::learn_from(const Demand& other) {
+  nodes_ = other.nodes_;
+  ++version_;
+  claim_broken_ = other.claim_broken_;
+}
+
 void Demand::withdraw_claims() {
   for (Node& each : nodes_) each.dropped = {};
   ++version_;

@@ -22,12 +22,16 @@ class Demand {
 
   [[nodiscard]] bool claim_broken() const { return claim_broken_; }
   void withdraw_claims();
+  [[nodiscard]] bool knows_same_as(const Demand& other) const { return nodes_ == other.nodes_; }
+  void learn_from(const Demand& other);
 
  private:
   struct Node {
     std::vector<Id> predecessors;
     Set<Concrete, Address> wanted;
     Set<Concrete, Address> dropped;
+
+    friend bool operator==(const Node&, const Node&) = default;
   };
 
   Node& node(Id position);

@@ -1,181 +1,157 @@
-// Breadth-first search over every reachable state.
+// The exhaustive engine: the explicit search, decision diagrams, and the choice between them.
+#include <flushproof/refusal.hpp>
+
 #include "props/check.hpp"
-#include "props/run/deadlock.hpp"
-#include "props/search/explorer.hpp"
+#include "props/diagram/search.hpp"
+#include "props/search/breadth_first.hpp"
 
 namespace flushproof::props {
 namespace {
 
-/// The states found, in order, each with the one it was first reached from.
-class Visited {
+/// The explicit search, begun again whenever one of its guesses proves wrong.
+class ExplicitSearch {
  public:
-  Visited(std::size_t width, Budget& budget) : width_(width), table_(budget) {}
-
-  [[nodiscard]] Id size() const { return table_.size(); }
-  [[nodiscard]] std::span<const Id> ids(Id state) const { return record(state).first(width_); }
-  [[nodiscard]] Id parent(Id state) const { return record(state).back(); }
-
-  bool add(const State& state, Id parent) {
-    const auto is_it = [&](Id old) { return std::ranges::equal(ids(old), state.ids()); };
-    const auto [id, added] = table_.find_or_add(state.fingerprint(), is_it);
-    if (!added) return false;
-    if (id % per_chunk == 0) chunks_.emplace_back().reserve(per_chunk * (width_ + 1));
-    chunks_.back().insert(chunks_.back().end(), state.ids().begin(), state.ids().end());
-    chunks_.back().push_back(parent);
-    return true;
+  ExplicitSearch(Explorer& explorer, Stats& stats, bool is_tour = false)
+      : explorer_(&explorer), stats_(&stats), is_tour_(is_tour) {
+    begin();
   }
 
- private:
-  static constexpr std::size_t per_chunk = 1 << 13;
-
-  [[nodiscard]] std::span<const Id> record(Id state) const {
-    return std::span(chunks_[state / per_chunk])
-        .subspan(state % per_chunk * (width_ + 1), width_ + 1);
-  }
-
-  std::size_t width_;
-  IdTable table_;
-  std::vector<std::vector<Id>> chunks_;
-};
-
-class Search {
- public:
-  Search(Explorer& explorer, Budget& budget, Stats& stats, std::optional<std::uint64_t> tour = {})
-      : explorer_(&explorer),
-        budget_(&budget),
-        stats_(&stats),
-        tour_(tour),
-        visited_(explorer.start().ids().size(), budget) {}
-
-  /// False if it must be done again, as one of its guesses has proved wrong.
-  bool run() {
-    *stats_ = {};
-    visited_.add(explorer_->start(), 0);
-    State state = explorer_->start();
-    for (Id current = 0; current < std::min(visited_.size(), give_up_at_); ++current) {
-      state.assign(visited_.ids(current));
-      if (expand(state, current)) return true;
-      budget_->note(stats_->states, "states");
-      // Going on for a while finds further shared cells, and so saves further restarts.
-      if (explorer_->claim_broken()) give_up_at_ = std::min(give_up_at_, (2 * current) + 1000);
-    }
-    return !explorer_->claim_broken();
-  }
-
- private:
-  /// True if it finds a violation.
-  bool expand(const State& state, Id current) {
-    bool found_new = false;
-    Violation found = Violation::none;
-    for_each_successor(state, [&](const State& next, const StepResult& result) {
-      ++stats_->transitions;
-      if (result.status == Status::done && visited_.add(next, current)) {
-        found_new = found_new || path_.front().move != Move::migrate;
-      }
-      if (!tour_) found = result.violation;
-      return found != Violation::none;
-    });
-    stats_->states = visited_.size();
-    if (tour_ && visited_.size() > *tour_)
-      throw Stopped("a limit of " + std::to_string(*tour_) + " states");
-    if (tour_) return false;
-
-    // A deadlock is a set of states that only lead to each other, so the last of them to be
-    // expanded leads to nothing new. A task's move is no way out of one.
-    if (found == Violation::none && !found_new && is_deadlocked(state)) found = Violation::deadlock;
-    if (found == Violation::none) return false;
-    // The transitions so far were fused by claims that no longer stand, and can't be found again.
+  /// False once it is over, and has put any counterexample in the explorer's outcome.
+  bool advance() {
+    const Id before = search_->expanded();
+    const bool goes_on = search_->advance();
+    effort_ += search_->expanded() - before;
+    *stats_ = search_->stats();
     if (explorer_->claim_broken()) {
-      give_up_at_ = 0;
-      return false;
+      // Going on for a while finds further shared cells, and so saves further restarts.
+      restart_at_ = std::min(restart_at_, 2 * std::uint64_t{before});
+      if (goes_on && search_->expanded() < restart_at_) return true;
+      explorer_->withdraw_claims();
+      begin();
+      return true;
     }
-    const Schedule last = path_;
-    Schedule schedule = path_to(current);
-    schedule.insert(schedule.end(), last.begin(), last.end());
-    explorer_->conclude(schedule, found);
-    return true;
+    if (search_->violation() != Violation::none)
+      explorer_->conclude(search_->route_to_violation().steps, search_->violation());
+    return goes_on;
   }
 
-  /// Stops when `visit(next, result)` is true, with the steps of that transition in `path_`.
-  template <class Visit>
-  bool for_each_successor(const State& state, const Visit& visit) {
-    path_.clear();
-    for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
-      for (const Move move : all_moves) {
-        if (branch(state, cpu, move, 0, visit)) return true;
-      }
+  /// True if it is over before it has gone on from that many states in all.
+  bool ends_within(std::uint64_t effort) {
+    while (effort_ < effort) {
+      if (!advance()) return true;
     }
     return false;
   }
 
-  template <class Visit>
-  bool branch(const State& state, Cpu cpu, Move move, unsigned choices, const Visit& visit) {
-    // Choices that come together again are better merged by the table of states.
-    constexpr unsigned most_choices = 3;
-    const std::size_t length = path_.size();
-    const std::uint64_t count = options(state, cpu, move);
-    for (std::uint64_t choice = 0; choice < count; ++choice) {
-      budget_->poll();
-      State next = state;
-      const Transition transition = explorer_->advance(next, {cpu, move, choice}, path_, covers_);
-      explorer_->count(covers_);
-      covers_.clear();
-      if (transition.open && choices < most_choices) {
-        if (branch(next, cpu, Move::run, choices + 1, visit)) return true;
-      } else if (transition.result.status != Status::blocked && visit(next, transition.result)) {
-        return true;
-      }
-      path_.resize(length);
-    }
-    return false;
-  }
-
-  /// Finds each transition again, which is cheaper than storing them all.
-  Schedule path_to(Id last) {
-    std::vector<Id> chain;
-    for (Id state = last; state != 0; state = visited_.parent(state)) chain.push_back(state);
-    Schedule schedule;
-    State state = explorer_->start();
-    for (const Id wanted : chain | std::views::reverse) {
-      const auto is_wanted = [&](const State& next, const StepResult& result) {
-        return result.status == Status::done &&
-               std::ranges::equal(next.ids(), visited_.ids(wanted));
-      };
-      if (!for_each_successor(state, is_wanted)) throw std::logic_error("a transition is lost");
-      schedule.insert(schedule.end(), path_.begin(), path_.end());
-      state.assign(visited_.ids(wanted));
-    }
-    return schedule;
+ private:
+  void begin() {
+    search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{is_tour_});
+    search_->add_root(explorer_->start());
+    restart_at_ = UINT64_MAX;
   }
 
   Explorer* explorer_;
-  Budget* budget_;
   Stats* stats_;
-  /// The most states of a search that looks for no violation.
-  std::optional<std::uint64_t> tour_;
-  Visited visited_;
-  Schedule path_;
-  std::vector<std::uint32_t> covers_;
-  Id give_up_at_ = ~0U;
+  bool is_tour_;
+  std::unique_ptr<BreadthFirst> search_;
+  std::uint64_t effort_ = 0;
+  std::uint64_t restart_at_ = 0;
 };
 
-Outcome explore(const System& system, Budget& budget, bool reduce,
-                std::optional<std::uint64_t> tour) {
-  return run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
-    Explorer explorer(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
-    explorer.begin_run();
-    while (!Search(explorer, budget, outcome.stats, tour).run()) explorer.withdraw_claims();
-  });
-}
+/// Both strategies by turns. The turns are measured in work and not in time, so that the same one
+/// wins on every machine.
+class Race {
+ public:
+  Race(const System& system, Budget& budget, Fusion fusion, Outcome& outcome)
+      : budget_(&budget),
+        outcome_(&outcome),
+        explorer_(system, budget, fusion, outcome),
+        explicit_(explorer_, explicit_stats_) {
+    explorer_.begin_run();
+  }
+
+  void run_explicit() {
+    while (note_explicit(explicit_.advance())) budget_->note(explicit_stats_.states, "states");
+  }
+
+  /// Diagrams that can't do the job leave it to the explicit search, or else stop.
+  void run_diagram(bool is_alone) {
+    // Small machines and shallow bugs are over before diagrams pay.
+    constexpr std::uint64_t head_start = 4'000;
+    if (!is_alone && note_explicit(explicit_.ends_within(head_start))) return;
+    try {
+      Explorer own(explorer_, explorer_.system(), *budget_, *outcome_);
+      diagram::search(own, [&](const diagram::Report& report) {
+        outcome_->stats = report.stats;
+        budget_->note(report.stats.states, "states", report.effort);
+        if (!is_alone) give_turn(report);
+      });
+    } catch (const ExplicitWon&) {
+      outcome_->stats = explicit_stats_;
+    } catch (const diagram::GiveUp& why) {
+      if (is_alone) throw Stopped(std::string("--strategy diagram, as ") + why.what());
+      run_explicit();
+    }
+  }
+
+ private:
+  struct ExplicitWon {};
+
+  bool note_explicit(bool result) {
+    outcome_->stats = explicit_stats_;
+    return result;
+  }
+
+  void give_turn(const diagram::Report& report) {
+    // It finds the shallowest bug, also among endless states, where diagrams can lose their way.
+    constexpr std::uint64_t share = 16;
+    constexpr std::uint64_t share_for_a_trace = 200'000;
+    constexpr std::uint64_t trial = 300'000;
+    if (explicit_.ends_within(report.has_violation ? std::max(report.effort, share_for_a_trace)
+                                                   : report.effort / share)) {
+      throw ExplicitWon{};
+    }
+    if (!report.has_violation && report.effort > std::max(trial, report.stats.states))
+      throw diagram::GiveUp("its states have too little in common");
+  }
+
+  Budget* budget_;
+  Outcome* outcome_;
+  Explorer explorer_;
+  Stats explicit_stats_;
+  ExplicitSearch explicit_;
+};
 
 }  // namespace
 
+Outcome search(const System& system, Budget& budget, bool reduce, Strategy strategy) {
+  const auto obstacle = diagram::obstacle(system);
+  if (obstacle && strategy == Strategy::diagram)
+    throw Refusal("--strategy diagram can't be used, as " + *obstacle);
+  Outcome result = run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
+    Race race(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
+    if (obstacle || strategy == Strategy::explicit_states) return race.run_explicit();
+    race.run_diagram(strategy == Strategy::diagram);
+  });
+  // Each strategy has counted them.
+  for (std::uint64_t& hits : result.cover_hits) hits = std::min<std::uint64_t>(hits, 1);
+  return result;
+}
+
 Outcome search(const System& system, Budget& budget, bool reduce) {
-  return explore(system, budget, reduce, std::nullopt);
+  return search(system, budget, reduce, Strategy::automatic);
 }
 
 Outcome tour(const System& system, Budget& budget, std::uint64_t most_states) {
-  return explore(system, budget, true, most_states);
+  return run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
+    Explorer explorer(system, budget, Fusion::optimistic, outcome);
+    explorer.begin_run();
+    for (ExplicitSearch search(explorer, outcome.stats, true); search.advance();) {
+      budget.note(outcome.stats.states, "states");
+      if (outcome.stats.states > most_states)
+        throw Stopped("a limit of " + std::to_string(most_states) + " states");
+    }
+  });
 }
 
 }  // namespace flushproof::props

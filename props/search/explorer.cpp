@@ -16,6 +16,33 @@ Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome&
       space_(system, budget),
       start_(boot()) {}
 
+Explorer::Explorer(const Explorer& leader, const System& system, Budget& budget, Outcome& outcome)
+    : system_(&system),
+      budget_(&budget),
+      fusion_(leader.fusion_),
+      outcome_(&outcome),
+      moves_tasks_(leader.moves_tasks_),
+      classifier_(leader.classifier_),
+      hit_at_boot_(leader.hit_at_boot_),
+      boot_steps_(leader.boot_steps_),
+      space_(leader.space_, system, budget),
+      start_(space_.adopt(leader.start_)) {
+  learn_from(leader);
+}
+
+bool Explorer::knows_same_as(const Explorer& other) const {
+  return classifier_.knows_same_as(other.classifier_) && demand_.knows_same_as(other.demand_) &&
+         hit_in_run_ == other.hit_in_run_ && outcome_->bounds == other.outcome_->bounds;
+}
+
+void Explorer::learn_from(const Explorer& other) {
+  classifier_ = other.classifier_;
+  demand_.learn_from(other.demand_);
+  hit_in_run_ = other.hit_in_run_;
+  outcome_->cover_hits = other.outcome_->cover_hits;
+  outcome_->bounds = other.outcome_->bounds;
+}
+
 /// A long set-up is much quicker on the plain model, where nothing is kept of its states.
 State Explorer::boot() {
   const World initial(*system_, *budget_);
@@ -75,10 +102,7 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
   if (result.bounded) {
     note_bound(result.status == Status::blocked ? buffer_bound() : old_values_bound());
   }
-  // To wait for a lock is to use it, even if it is never seen free.
-  if (result.status == Status::blocked && action.move == Move::run) {
-    classifier_.of(state, cpu, state.offer(cpu));
-  }
+  if (result.status == Status::blocked && action.move == Move::run) note_wait(state, cpu);
   if (learns_demand && !refreshes) demand_.note_step(from, state.position(cpu));
   return result;
 }
@@ -104,14 +128,14 @@ StepResult Explorer::drain_unobserved(State& state, Cpu cpu, Schedule& path) {
 }
 
 Transition Explorer::advance(State& state, Action action, Schedule& path,
-                             std::vector<std::uint32_t>& covers) {
-  const Transition transition = fuse(state, action, path, covers);
+                             std::vector<std::uint32_t>& covers, const Boundary& boundary) {
+  const Transition transition = fuse(state, action, path, covers, boundary);
   if (fusion_ == Fusion::optimistic && memory() == MemoryModel::weak) demand_.prune(state);
   return transition;
 }
 
 Transition Explorer::fuse(State& state, Action action, Schedule& path,
-                          std::vector<std::uint32_t>& covers) {
+                          std::vector<std::uint32_t>& covers, const Boundary& boundary) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
   const Cpu cpu = action.cpu;
@@ -145,7 +169,7 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
         (next.kind == Offer::Kind::pause && paused) ||
         // Two CPUs may each hold a lock, and wait for the other's.
         (locked && next.as<op::Lock>() != nullptr) ||
-        (moves_tasks_ && is_preemptible(state.hart(cpu)))) {
+        (moves_tasks_ && is_preemptible(state.hart(cpu))) || (boundary && boundary(state))) {
       return {};
     }
     if (next.kind == Offer::Kind::choice || ways_to_run(state, cpu) > 1) {

@@ -234,12 +234,16 @@ void show_spinning(State state, Schedule& schedule) {
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) drain_all(state, cpu, &schedule);
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
     const Action next{cpu, Move::run, 0};
+    State later = state;
+    Schedule longer = schedule;
     std::unordered_set<State, Fingerprint> seen;
-    while (can_run(state, cpu) && seen.insert(state).second &&
-           take_step(state, next).status == Status::done) {
-      schedule.push_back(next);
-      drain_all(state, cpu, &schedule);
+    while (can_run(later, cpu) && seen.insert(later).second &&
+           take_step(later, next).status == Status::done) {
+      longer.push_back(next);
+      drain_all(later, cpu, &longer);
     }
+    // One that has become an RCU reader gives another's grace period something to do.
+    if (is_deadlocked(later)) std::tie(state, schedule) = std::tie(later, longer);
   }
 }
 

@@ -28,6 +28,8 @@ class Privacy {
   /// Keeps the accesses seen.
   void withdraw_claims();
 
+  friend bool operator==(const Privacy&, const Privacy&) = default;
+
  private:
   enum Context : std::uint8_t { task, masked_task, ipi, firmware, contexts };
   /// A bit per CPU, by context, for reads and then for writes.
@@ -38,6 +40,8 @@ class Privacy {
     Users alone{};
     std::array<Locks, 2> guards{};
     bool one_cpu = false;
+
+    friend bool operator==(const Claims&, const Claims&) = default;
   };
   struct Cell {
     Users seen{};
@@ -47,6 +51,8 @@ class Privacy {
     Locks locks = 0;
     bool is_data = false;
     Claims claims{};
+
+    friend bool operator==(const Cell&, const Cell&) = default;
   };
 
   static Context context_of(const Hart<Concrete>& hart);

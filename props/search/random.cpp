@@ -1,6 +1,7 @@
 #include "props/random.hpp"
 
 #include <rapidcheck.h>
+#include <boost/container/static_vector.hpp>
 
 #include "props/run/deadlock.hpp"
 #include "props/search/explorer.hpp"

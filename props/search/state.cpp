@@ -4,43 +4,56 @@
 
 namespace flushproof::props {
 
+namespace {
+
+/// A fault can leave the thread as it was, so it must be told apart by hand.
+Packed identity_of(const Thread& thread) {
+  Packed packed = thread.pack();
+  packed.push_back(static_cast<std::uint64_t>(thread.offer().kind));
+  return packed;
+}
+
+}  // namespace
+
 StateSpace::StateSpace(const System& system, Budget& budget)
     : system_(&system),
       budget_(&budget),
-      memories_(budget),
-      pagings_(budget),
-      requests_(budget),
-      backlogs_(budget),
-      harts_(budget),
-      operations_(budget),
-      issues_(budget),
-      positions_(budget),
-      threads_(budget),
+      store_(new Store{&budget}),
       machine_(load_program(*system.program, system.platform)) {}
+
+StateSpace::StateSpace(const StateSpace& other, const System& system, Budget& budget)
+    : system_(&system),
+      budget_(&budget),
+      store_(other.store_),
+      machine_(load_program(*system.program, system.platform)) {}
+
+State StateSpace::adopt(State state) {
+  state.space_ = this;
+  return state;
+}
 
 State StateSpace::intern(const World& world) {
   State state(*this);
-  state.ids_ = {memories_.intern(world.memory()), pagings_.intern(world.paging()),
-                requests_.intern(world.requests()), backlogs_.intern(world.backlogs())};
+  for (const Id id :
+       {store_->memories.intern(world.memory()), store_->pagings.intern(world.paging()),
+        store_->requests.intern(world.requests()), store_->backlogs.intern(world.backlogs())}) {
+    state.ids_.push_back(id);
+  }
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
-    state.ids_.push_back(harts_.intern(world.hart(cpu)));
+    state.ids_.push_back(store_->harts.intern(world.hart(cpu)));
     state.ids_.push_back(intern(world.thread(cpu)));
   }
   return state;
 }
 
 Id StateSpace::intern(const Thread& thread) {
-  // A fault can leave the thread as it was, so it must be told apart by hand.
-  Packed packed = thread.pack();
-  packed.push_back(static_cast<std::uint64_t>(thread.offer().kind));
-  const Id id = threads_.intern(packed);
-  if (id == thread_info_.size()) {
-    budget_->poll();
-    thread_store_.push_back({thread.offer(), intern(thread.offer()), thread.tasks(), thread.locks(),
-                             positions_.intern(thread.position())});
-    thread_info_.push_back(&thread_store_.back());
-  }
-  return id;
+  budget_->poll();
+  const Operation operation = intern(thread.offer());
+  const Id position = store_->positions.intern(thread.position());
+  return store_->threads.intern(identity_of(thread), [&] {
+    store_->thread_info.push_back(
+        {thread.offer(), operation, thread.tasks(), thread.locks(), position});
+  });
 }
 
 StateSpace::Operation StateSpace::intern(const Offer& offer) {
@@ -48,9 +61,10 @@ StateSpace::Operation StateSpace::intern(const Offer& offer) {
   if (const Issue& issue = offer.issue; issue != Issue{}) {
     Packed packed = issue.sources;
     packed.insert(packed.end(), {issue.task.value_or(~0U), issue.age, issue.at_once ? 1U : 0U});
-    issue_id = issues_.intern(packed) + 1;
+    issue_id = store_->issues.intern(packed) + 1;
   }
-  return {operations_.intern(offer.op), issue_id, footprint(offer.op, system_->platform.memory)};
+  return {store_->operations.intern(offer.op), issue_id,
+          footprint(offer.op, system_->platform.memory)};
 }
 
 Machine<>& StateSpace::machine_of(const State& state) {
@@ -78,17 +92,17 @@ StateSpace::Performed StateSpace::perform(const State& state, Cpu cpu, const Off
     if (changed && !touched) throw std::logic_error("an operation went outside its footprint");
     loaded_.at(part) = result.parts.at(part) = changed ? interner.intern(now) : old;
   };
-  save(State::memory_part, touches.memory, memories_, machine.memory);
-  save(State::paging_part, touches.paging, pagings_, machine.paging);
-  save(State::requests_part, touches.requests, requests_, machine.requests);
-  save(State::backlogs_part, touches.backlogs, backlogs_, machine.backlogs);
-  result.parts.back() = harts_.intern(machine.harts[cpu]);
+  save(State::memory_part, touches.memory, store_->memories, machine.memory);
+  save(State::paging_part, touches.paging, store_->pagings, machine.paging);
+  save(State::requests_part, touches.requests, store_->requests, machine.requests);
+  save(State::backlogs_part, touches.backlogs, store_->backlogs, machine.backlogs);
+  result.parts.back() = store_->harts.intern(machine.harts[cpu]);
   budget_->poll();
   return result;
 }
 
 Effect<> State::perform(Cpu cpu, const Offer& offer) {
-  const auto& own = *space_->thread_info_[thread(cpu)];
+  const auto& own = space_->store_->thread_info[thread(cpu)];
   const auto [operation, issue, touches] =
       &offer == &own.offer ? own.operation : space_->intern(offer);
   const std::array<std::pair<std::size_t, bool>, 5> parts{{{memory_part, touches.memory},
@@ -136,6 +150,32 @@ Violation State::hazard(Cpu cpu) const {
                               });
 }
 
+Id State::set(const Memory<Concrete>& memory) {
+  return ids_[memory_part] = space_->store_->memories.intern(memory);
+}
+
+Id State::set(const Paging<Concrete>& paging) {
+  return ids_[paging_part] = space_->store_->pagings.intern(paging);
+}
+
+Id State::set(const Requests<Concrete>& requests) {
+  return ids_[requests_part] = space_->store_->requests.intern(requests);
+}
+
+Id State::set(Cpu cpu, const Hart<Concrete>& hart) {
+  return ids_[hart_part(cpu)] = space_->store_->harts.intern(hart);
+}
+
+Packed State::imagine(Cpu cpu, std::uint64_t value) const {
+  System unwatched = system();
+  unwatched.profile = nullptr;
+  Thread copy(unwatched, budget(), space_->store_->threads[thread(cpu)]);
+  copy.resume(value);
+  return identity_of(copy);
+}
+
+const Machine<>& State::machine() const { return space_->machine_of(*this); }
+
 void State::resume(Cpu cpu, std::uint64_t value) {
   Id& id = ids_[thread_part(cpu)];
   id = space_->resumed_.get({id, value}, [&] {
@@ -168,7 +208,7 @@ void State::edit_backlogs(std::array<std::uint64_t, 2> key,
   ids_[backlogs_part] = space_->edited_.get({ids_[backlogs_part], key[0], key[1]}, [&] {
     Backlogs edited = backlogs();
     edit(edited);
-    return space_->backlogs_.intern(edited);
+    return space_->store_->backlogs.intern(edited);
   });
 }
 

@@ -21,6 +21,7 @@ flushproof_test(command_test
   review/mail_test.cpp
   review/verdicts_test.cpp
   standins_test.cpp
+  strategy_test.cpp
   tree_test.cpp
   scenarios/buffered_caches_test.cpp
   scenarios/covers_test.cpp

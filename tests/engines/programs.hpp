@@ -37,6 +37,9 @@ enum class Feature : std::uint8_t {
 /// The same, for programs that are short of barriers.
 std::string generate_racy_programs(std::uint64_t seed, unsigned count, Feature feature);
 
+/// The same, for programs of cpumasks, per-CPU data and address spaces.
+std::string generate_split_programs(std::uint64_t seed, unsigned count);
+
 /// 0, unless --gtest_shuffle gives each repetition a seed, which --gtest_random_seed brings back.
 /// The next nine numbers are free too.
 std::uint64_t campaign_seed();

@@ -36,6 +36,15 @@ constexpr std::string_view name(Engine engine) {
   return engine_names.at(static_cast<std::size_t>(engine));
 }
 
+/// How the exhaustive engine keeps its states: one by one, or in decision diagrams.
+enum class Strategy : std::uint8_t { automatic, explicit_states, diagram };
+
+inline constexpr std::array<std::string_view, 3> strategy_names{"auto", "explicit", "diagram"};
+
+constexpr std::string_view name(Strategy strategy) {
+  return strategy_names.at(static_cast<std::size_t>(strategy));
+}
+
 struct Stats {
   /// Distinct states stored. Random runs store none.
   std::uint64_t states = 0;
@@ -43,6 +52,8 @@ struct Stats {
   std::uint64_t runs = 0;
   /// For Z3, whose `transitions` are the steps in its formula.
   std::uint64_t rounds = 0;
+  /// The one that these figures are from. Diagrams run each transition once for many states.
+  Strategy strategy = Strategy::explicit_states;
 };
 
 struct Outcome {

@@ -1,0 +1,12 @@
+// Which levels an operation reads or writes.
+#pragma once
+
+#include "props/diagram/layout.hpp"
+
+namespace flushproof::props::diagram {
+
+/// By level, for the CPU's next operation. Its own frame does not count. The answer depends on the
+/// thread alone, and is none for each operation that is attached to the one before it.
+std::vector<bool> reach_of(const Layout& layout, const State& state, Cpu cpu);
+
+}  // namespace flushproof::props::diagram
