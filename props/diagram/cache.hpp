@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -57,15 +58,34 @@ class Cache {
   }
 
   void grow() {
-    budget_->check(2 * lines_.size() * sizeof(Line));
+    // Measuring the process is too slow for each small table.
+    constexpr std::size_t large = 1 << 20;
+    if (const std::size_t bytes = 2 * lines_.size() * sizeof(Line); bytes > large)
+      budget_->check(bytes);
     for (const Line& line : std::exchange(lines_, std::vector<Line>(2 * lines_.size()))) {
       if (line.key[0] != unused) lines_[place_of(line.key)] = line;
     }
   }
 
   Budget* budget_;
-  std::vector<Line> lines_{256};
+  std::vector<Line> lines_{8};
   std::size_t size_ = 0;
+};
+
+/// A Cache for each shared part. Work stays with one for a while, and then touches little memory.
+template <std::size_t Words, class Result>
+class Caches {
+ public:
+  explicit Caches(Budget& budget) : budget_(&budget) {}
+
+  Cache<Words, Result>& operator[](Id part) {
+    while (part >= caches_.size()) caches_.emplace_back(*budget_);
+    return caches_[part];
+  }
+
+ private:
+  Budget* budget_;
+  std::deque<Cache<Words, Result>> caches_;
 };
 
 /// Keeps short lists at addresses that never change.

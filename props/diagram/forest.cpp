@@ -5,12 +5,7 @@
 namespace flushproof::props::diagram {
 
 Forest::Forest(Budget& budget)
-    : budget_(&budget),
-      ids_(budget),
-      nodes_(leaf + 1),
-      unions_(budget),
-      differences_(budget),
-      counts_(budget) {}
+    : budget_(&budget), ids_(budget), nodes_(leaf + 1), unions_(budget), differences_(budget) {}
 
 Node Forest::make(std::span<const Edge> edges) {
   if (edges.empty()) return no_vectors;
@@ -98,11 +93,12 @@ Node Forest::subtract(Node a, Node b) {
 
 std::uint64_t Forest::count(Node node) {
   if (node <= leaf) return node;
-  return counts_.get({node}, [&] {
-    std::uint64_t sum = 0;
-    for (const Edge& edge : edges(node)) sum = capped_sum(sum, count(edge.child));
-    return sum;
-  });
+  counts_.resize(nodes_.size());
+  if (counts_[node] == 0) {
+    for (const Edge& edge : edges(node))
+      counts_[node] = capped_sum(counts_[node], count(edge.child));
+  }
+  return counts_[node];
 }
 
 }  // namespace flushproof::props::diagram

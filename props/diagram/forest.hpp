@@ -55,7 +55,8 @@ class Forest {
   std::vector<Edge> stack_;
   Cache<2, Node> unions_;
   Cache<2, Node> differences_;
-  Cache<1, std::uint64_t> counts_;
+  /// By node, and 0 if not known.
+  std::vector<std::uint64_t> counts_;
   std::uint64_t work_ = 0;
 };
 

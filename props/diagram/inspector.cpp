@@ -19,7 +19,7 @@ bool Inspector::has_hazard(Id shared, Node root) {
 
 /// A CPU's hazards depend on the tables, on its hart, and on the MMU level below that.
 bool Inspector::has_hazard(Id paging, Node node, std::size_t level, Cpu cpu, Id hart) {
-  return hazards_.get({node, paging, cpu, hart}, [&] {
+  return hazards_[paging].get({node, cpu, hart}, [&] {
     return std::ranges::any_of(forest_->edges(node), [&](const Edge& edge) {
       if (level < layout_->mmu_level(cpu)) {
         const bool is_own = level == layout_->frame_level(cpu);
@@ -37,9 +37,11 @@ bool Inspector::has_hazard(Id paging, Node node, std::size_t level, Cpu cpu, Id 
 
 std::optional<State> Inspector::find_standstill(
     const std::vector<Node>& reached, const std::function<bool(const State&)>& is_wanted) {
-  relations_->for_each_after_event([&](Id shared, Id frame, const Successors& next) {
-    after_events_.emplace(std::pair{shared, frame}, next);
-  });
+  for (Id shared = 0; shared < reached.size(); ++shared) {
+    relations_->for_each_after_event(shared, [&](Id frame, const Successors& next) {
+      after_events_.emplace(std::pair{shared, frame}, next);
+    });
+  }
   for (Id shared = 0; shared < reached.size(); ++shared) {
     auto found = enumerate(shared, reached[shared], 0, 0, layout_->with_shared(shared), is_wanted);
     if (found) return found;
@@ -49,7 +51,7 @@ std::optional<State> Inspector::find_standstill(
 
 /// Nothing if the frame's CPU can surely get on.
 std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
-  return traits_.get({shared, frame}, [&]() -> std::optional<Id> {
+  return traits_[shared].get({frame}, [&]() -> std::optional<Id> {
     if (!may_be_stuck(shared, frame)) return std::nullopt;
     const State state = relations_->state_of(shared, frame);
     const Offer& offer = state.offer(layout_->frame(frame).cpu);
@@ -110,7 +112,7 @@ bool Inspector::has_standstill(Id shared, Node node, std::size_t level, Id trait
   if (node == leaf) {
     return (traits & unfinished) != 0 && ((traits & awaits) == 0 || (traits & is_awaited) != 0);
   }
-  return standstills_.get({node, shared, traits}, [&] {
+  return standstills_[shared].get({node, traits}, [&] {
     return std::ranges::any_of(forest_->edges(node), [&](const Edge& edge) {
       const auto own = layout_->levels()[level].is_frame ? traits_if_stuck(shared, edge.value) : 0;
       return own && has_standstill(shared, edge.child, level + 1, traits | *own);

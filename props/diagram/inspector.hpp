@@ -37,9 +37,9 @@ class Inspector {
   Layout* layout_;
   Relations* relations_;
   Forest* forest_;
-  Cache<4, bool> hazards_;
-  Cache<3, bool> standstills_;
-  Cache<2, std::optional<Id>> traits_;
+  Caches<3, bool> hazards_;
+  Caches<2, bool> standstills_;
+  Caches<1, std::optional<Id>> traits_;
   std::map<std::pair<Id, Id>, bool> stuck_;
   std::multimap<std::pair<Id, Id>, Successors> after_events_;
   unsigned depth_ = 0;

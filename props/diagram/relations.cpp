@@ -80,7 +80,7 @@ Id Relations::find_event(const State& state, Cpu cpu) {
 Answer Relations::answer(Id shared, Id event, std::size_t level, Id value) {
   const bool is_frame = layout_->levels()[level].is_frame;
   const Id paging = is_frame ? 0 : layout_->shared(shared).paging;
-  return answers_.get({event, static_cast<Id>(level), value, paging}, [&] {
+  return answers_[event].get({static_cast<Id>(level), value, paging}, [&] {
     const Event& asked = events_[event];
     State state = layout_->blank();
     if (!is_frame) state.id(State::paging_part) = paging;
@@ -103,7 +103,7 @@ Answer Relations::answer(Id shared, Id event, std::size_t level, Id value) {
 }
 
 Successors Relations::alone(Id shared, Id frame) {
-  return alone_.get({shared, frame}, [&] {
+  return alone_[shared].get({frame}, [&] {
     const State state = state_of(shared, frame);
     const Cpu cpu = layout_->frame(frame).cpu;
     // fp_final must wait for the others, which this state does not show.
@@ -116,7 +116,7 @@ Successors Relations::alone(Id shared, Id frame) {
 }
 
 Successors Relations::after_event(Id shared, Id frame, std::uint64_t value) {
-  return after_event_.get({shared, frame, low_half(value), high_half(value)}, [&] {
+  return after_event_[shared].get({frame, low_half(value), high_half(value)}, [&] {
     State state = state_of(shared, frame);
     Event& event = events_[event_of(frame)];
     if (value != 0) {

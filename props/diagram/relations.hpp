@@ -62,10 +62,10 @@ class Relations {
   /// count covers and throw Violated, so ask only about states that can be reached.
   Successors alone(Id shared, Id frame);
   Successors after_event(Id shared, Id frame, std::uint64_t value);
-  /// Calls `visit(shared, frame, successors)` for each that after_event() has given.
+  /// Calls `visit(frame, successors)` for each that after_event() has given.
   template <class Visit>
-  void for_each_after_event(const Visit& visit) const {
-    after_event_.for_each([&](const auto& key, const auto& next) { visit(key[0], key[1], next); });
+  void for_each_after_event(Id shared, const Visit& visit) {
+    after_event_[shared].for_each([&](const auto& key, const auto& next) { visit(key[0], next); });
   }
 
   /// Takes a whole state to `point` by a transition of `cpu`, and adds its steps to `schedule`. If
@@ -87,9 +87,10 @@ class Relations {
   std::deque<Event> events_;
   Arena<Successor> successors_;
   std::vector<std::optional<Id>> thread_events_;
-  Cache<4, Answer> answers_;
-  Cache<2, Successors> alone_;
-  Cache<4, Successors> after_event_;
+  /// By event.
+  Caches<3, Answer> answers_;
+  Caches<1, Successors> alone_;
+  Caches<3, Successors> after_event_;
   std::uint64_t learned_ = 0;
 };
 

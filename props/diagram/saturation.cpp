@@ -12,7 +12,7 @@ Saturation::Saturation(Layout& layout, Relations& relations, Forest& forest,
       saturated_(layout.blank().budget()),
       images_(layout.blank().budget()),
       fired_(layout.blank().budget()),
-      reaching_up_(layout.blank().budget()) {}
+      answered_(layout.blank().budget()) {}
 
 void Saturation::enqueue(Id shared, Node node) {
   if (shared >= reached_.size()) {
@@ -40,7 +40,7 @@ bool Saturation::advance() {
 
 Node Saturation::saturate(Node node, std::size_t level, std::size_t closed_from) {
   if (level >= closed_from) return node;
-  return saturated_.get({node, shared_}, [&] {
+  return saturated_[shared_].get({node}, [&] {
     std::vector<Edge> edges;
     for (const auto& [value, child] : forest_->edges(node)) {
       edges.push_back({value, saturate(child, level + 1, closed_from)});
@@ -92,7 +92,7 @@ Saturation::Outcomes Saturation::step(Id shared, Node node, Cpu cpu) {
 /// Where one transition leads, by shared part.
 Saturation::Outcomes Saturation::image(Node node, std::size_t level, Mode mode) {
   if (node <= leaf || (mode == Mode::step && level > layout_->frame_level(stepping_))) return {};
-  return images_.get({node, shared_, mode == Mode::step ? stepping_ + 1 : 0}, [&] {
+  return images_[shared_].get({node, mode == Mode::step ? stepping_ + 1 : 0}, [&] {
     std::vector<Branch> branches;
     for (const Edge& edge : forest_->edges(node)) {
       for (const auto& [tag, child] : image(edge.child, level + 1, mode)) {
@@ -131,16 +131,17 @@ Saturation::Outcomes Saturation::fire(Id event, Node node, std::size_t level,
                                       std::uint64_t gathered, Mode mode) {
   // Below its frame, an event only gets answers. The mode and most of the shared part don't matter.
   const bool is_below = level > layout_->frame_level(relations_->event(event).cpu);
-  const Id context =
-      is_below ? layout_->shared(shared_).paging : (4 * shared_) + static_cast<Id>(mode);
-  return fired_.get(
-      {node, event, context, static_cast<Id>(gathered), static_cast<Id>(gathered >> 32)}, [&] {
-        std::vector<Branch> branches;
-        for (const Edge& edge : forest_->edges(node))
-          fire(event, edge, level, gathered, mode, branches);
-        return assemble(branches,
-                        !is_below && mode == Mode::stay ? std::optional(level) : std::nullopt);
-      });
+  auto& cache = is_below ? answered_[layout_->shared(shared_).paging] : fired_[shared_];
+  return cache.get({node, event, is_below ? 0 : static_cast<Id>(mode), static_cast<Id>(gathered),
+                    static_cast<Id>(gathered >> 32)},
+                   [&] {
+                     std::vector<Branch> branches;
+                     for (const Edge& edge : forest_->edges(node))
+                       fire(event, edge, level, gathered, mode, branches);
+                     return assemble(branches, !is_below && mode == Mode::stay
+                                                   ? std::optional(level)
+                                                   : std::nullopt);
+                   });
 }
 
 /// `gathered` is what the levels above have answered.
@@ -196,19 +197,19 @@ Saturation::Outcomes Saturation::assemble(std::vector<Branch>& branches,
 /// The events that frames in `node` offer, and that reach levels above it. Sorted.
 std::span<const Id> Saturation::reaching_up(Node node, std::size_t level) {
   if (node == leaf) return {};
-  return reaching_up_.get({node}, [&] {
-    std::vector<Id> events;
-    for (const auto& [value, child] : forest_->edges(node)) {
-      const auto below = reaching_up(child, level + 1);
-      events.insert(events.end(), below.begin(), below.end());
-      if (layout_->levels()[level].is_frame) events.push_back(relations_->event_of(value));
-    }
-    std::erase_if(events,
-                  [&](Id id) { return id == no_event || relations_->event(id).top >= level; });
-    std::ranges::sort(events);
-    events.erase(std::ranges::unique(events).begin(), events.end());
-    return event_lists_.keep(events);
-  });
+  if (node >= reaching_up_.size()) reaching_up_.resize(node + 1);
+  if (const auto& known = reaching_up_[node]) return *known;
+  std::vector<Id> events;
+  for (const auto& [value, child] : forest_->edges(node)) {
+    const auto below = reaching_up(child, level + 1);
+    events.insert(events.end(), below.begin(), below.end());
+    if (layout_->levels()[level].is_frame) events.push_back(relations_->event_of(value));
+  }
+  std::erase_if(events,
+                [&](Id id) { return id == no_event || relations_->event(id).top >= level; });
+  std::ranges::sort(events);
+  events.erase(std::ranges::unique(events).begin(), events.end());
+  return reaching_up_[node].emplace(event_lists_.keep(events));
 }
 
 }  // namespace flushproof::props::diagram

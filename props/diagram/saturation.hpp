@@ -73,10 +73,12 @@ class Saturation {
   std::vector<std::vector<std::uint32_t>> places_;
   Arena<Tagged> outcomes_;
   Arena<Id> event_lists_;
-  Cache<2, Node> saturated_;
-  Cache<3, Outcomes> images_;
-  Cache<5, Outcomes> fired_;
-  Cache<1, std::span<const Id>> reaching_up_;
+  Caches<1, Node> saturated_;
+  Caches<2, Outcomes> images_;
+  Caches<5, Outcomes> fired_;
+  /// By the paging of the shared part.
+  Caches<5, Outcomes> answered_;
+  std::vector<std::optional<std::span<const Id>>> reaching_up_;
 };
 
 }  // namespace flushproof::props::diagram

@@ -104,14 +104,15 @@ class Race {
 
   void give_turn(const diagram::Report& report) {
     // It finds the shallowest bug, also among endless states, where diagrams can lose their way.
-    constexpr std::uint64_t share = 16;
-    constexpr std::uint64_t share_for_a_trace = 200'000;
+    constexpr std::uint64_t small_share = 16;
+    constexpr std::uint64_t for_a_trace = 200'000;
     constexpr std::uint64_t trial = 300'000;
-    if (explicit_.ends_within(report.has_violation ? std::max(report.effort, share_for_a_trace)
-                                                   : report.effort / share)) {
-      throw ExplicitWon{};
-    }
-    if (!report.has_violation && report.effort > std::max(trial, report.stats.states))
+    most_covered_ = std::max(most_covered_, report.stats.states);
+    const std::uint64_t lag = report.effort - std::min(report.effort, most_covered_);
+    std::uint64_t turn = std::max(report.effort / small_share, lag / 2);
+    if (report.has_violation) turn = std::max(report.effort, for_a_trace);
+    if (explicit_.ends_within(turn)) throw ExplicitWon{};
+    if (!report.has_violation && lag > trial)
       throw diagram::GiveUp("its states have too little in common");
   }
 
@@ -120,6 +121,8 @@ class Race {
   Explorer explorer_;
   Stats explicit_stats_;
   ExplicitSearch explicit_;
+  /// By diagrams, in any of their tries.
+  std::uint64_t most_covered_ = 0;
 };
 
 }  // namespace
