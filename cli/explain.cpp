@@ -19,7 +19,7 @@ class Explainer {
     // The user asked for a verdict, and has it. A proof of something else must not take much
     // longer.
     constexpr std::uint64_t fewest_states = 1'000'000;
-    budget_.cap(std::max(fewest_states, 4 * result.outcome.stats.states));
+    budget_.cap(std::max(fewest_states, 4 * result.outcome.stats.effort()));
     system_.platform.consulted = nullptr;
   }
 

@@ -43,7 +43,7 @@ Outcome Version::tour(const Job& job, props::Profile& profile) const {
   constexpr std::uint64_t headroom = 8;
   std::uint64_t states = least_states;
   for (const report::Side& side : sides_)
-    states = std::max(states, headroom * side.result.outcome.stats.states);
+    states = std::max(states, headroom * side.result.outcome.stats.effort());
 
   const Options& options = job.options();
   props::System system = job.system();
@@ -51,6 +51,12 @@ Outcome Version::tour(const Job& job, props::Profile& profile) const {
   system.profile = &profile;
   if (options.engine == Engine::z3) system.unwind = options.unwind.value_or(solver::default_unwind);
   props::Budget budget = budget_for(options, hooks_);
+  // Diagrams can't go on past a violation, but here there is none.
+  const Outcome& checked = sides_.front().result.outcome;
+  if (checked.stats.strategy == Strategy::diagram && !checked.counterexample) {
+    budget.cap(states);
+    return props::with_room([&] { return props::search(system, budget); });
+  }
   return props::with_room([&] { return props::tour(system, budget, states); });
 }
 

@@ -31,7 +31,8 @@ void Ownership::learn_from(const Cells<Concrete>& a, const Cells<Concrete>& b) {
 
 void Ownership::require_no_spare_bits(const Cells<Concrete>& cells) {
   for (const auto& [word, value] : cells) {
-    if (const std::uint64_t owned = owned_bits(word); owned != 0 && (value & ~owned) != 0) share(word);
+    if (const std::uint64_t owned = owned_bits(word); owned != 0 && (value & ~owned) != 0)
+      share(word);
   }
 }
 

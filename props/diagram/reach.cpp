@@ -26,6 +26,9 @@ bool keeps(const Offer& offer, std::uint64_t bits) {
 
 /// Whether the thread comes to the same point whatever those bits of a mask are.
 bool ignores(const State& state, Cpu cpu, std::uint64_t bits) {
+  // Two ways to one point may still cost differently.
+  if (const Profile* profile = state.system().profile; profile != nullptr && profile->measures())
+    return false;
   try {
     for (const std::uint64_t own : {0UL, 1UL << cpu}) {
       const Packed with_none = state.imagine(cpu, own);

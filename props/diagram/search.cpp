@@ -26,7 +26,7 @@ class Attempt {
       : explorer_(&explorer),
         report_(&report),
         on_report_(&on_report),
-        earlier_effort_(report.effort),
+        earlier_effort_(report.stats.effort()),
         setup_(explorer, {.is_edge = is_past_setup}),
         final_(explorer, {}),
         layout_(explorer.start(), ownership),
@@ -126,14 +126,14 @@ class Attempt {
     // Measured against the explicit search's time for one state.
     constexpr std::uint64_t edges_per_state = 100;
     const std::uint64_t one_by_one = setup_.stats().states + final_.stats().states;
-    report_->effort = earlier_effort_ + one_by_one + standstills_ + (relations_.learned() / 2) +
-                      ((forest_.work() + polls_) / edges_per_state);
-    if (explorer_->claim_broken()) throw ClaimBroken{};
     report_->stats = {
         .states = capped_sum(saturation_.states(), one_by_one - starts_.size() - final_roots_),
         .transitions =
             relations_.learned() + setup_.stats().transitions + final_.stats().transitions,
-        .strategy = Strategy::diagram};
+        .strategy = Strategy::diagram,
+        .diagram_effort = earlier_effort_ + one_by_one + standstills_ + (relations_.learned() / 2) +
+                          ((forest_.work() + polls_) / edges_per_state)};
+    if (explorer_->claim_broken()) throw ClaimBroken{};
     explorer_->start().budget().check();
     (*on_report_)(*report_);
   }
@@ -162,7 +162,6 @@ std::optional<std::string> obstacle(const System& system) {
   if (system.platform.memory != MemoryModel::sc) return "memory is not sc";
   if (program.uses(Primitive::migratable)) return "the scenario's tasks move";
   if (program.uses(Primitive::call_after_grace_period)) return "the scenario uses call_rcu()";
-  if (system.profile != nullptr && system.profile->measures()) return "costs are being counted";
   return std::nullopt;
 }
 

@@ -10,8 +10,6 @@ namespace flushproof::props::diagram {
 
 struct Report {
   Stats stats;
-  /// The work so far, as the number of states that the explicit search gets through in that time.
-  std::uint64_t effort = 0;
   /// Some run goes wrong, and it is looking for the way there.
   bool has_violation = false;
 };

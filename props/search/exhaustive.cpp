@@ -83,7 +83,7 @@ class Race {
       Explorer own(explorer_, explorer_.system(), *budget_, *outcome_);
       diagram::search(own, [&](const diagram::Report& report) {
         outcome_->stats = report.stats;
-        budget_->note(report.stats.states, "states", report.effort);
+        budget_->note(report.stats.states, "states", report.stats.effort());
         if (!is_alone) give_turn(report);
       });
     } catch (const ExplicitWon&) {
@@ -108,9 +108,10 @@ class Race {
     constexpr std::uint64_t for_a_trace = 200'000;
     constexpr std::uint64_t trial = 300'000;
     most_covered_ = std::max(most_covered_, report.stats.states);
-    const std::uint64_t lag = report.effort - std::min(report.effort, most_covered_);
-    std::uint64_t turn = std::max(report.effort / small_share, lag / 2);
-    if (report.has_violation) turn = std::max(report.effort, for_a_trace);
+    const std::uint64_t lag =
+        report.stats.effort() - std::min(report.stats.effort(), most_covered_);
+    std::uint64_t turn = std::max(report.stats.effort() / small_share, lag / 2);
+    if (report.has_violation) turn = std::max(report.stats.effort(), for_a_trace);
     if (explicit_.ends_within(turn)) throw ExplicitWon{};
     if (!report.has_violation && lag > trial)
       throw diagram::GiveUp("its states have too little in common");

@@ -58,7 +58,8 @@ class State {
   Id set(const Requests<Concrete>& requests);
   Id set(Cpu cpu, const Hart<Concrete>& hart);
   [[nodiscard]] Violation hazard(Cpu cpu) const;
-  /// What the thread would come to if its offer gave `value`. No profile is told of it.
+  /// What the thread would come to if its offer gave `value`. No profile is told of it, so none may
+  /// be measuring.
   [[nodiscard]] Packed imagine(Cpu cpu, std::uint64_t value) const;
   /// Good until the space is next used.
   [[nodiscard]] const Machine<>& machine() const;

@@ -54,6 +54,13 @@ struct Stats {
   std::uint64_t rounds = 0;
   /// The one that these figures are from. Diagrams run each transition once for many states.
   Strategy strategy = Strategy::explicit_states;
+  /// For diagrams: their work, as the states that the explicit search gets through in that time.
+  std::uint64_t diagram_effort = 0;
+
+  /// A measure of a search's time that is the same on every machine.
+  [[nodiscard]] std::uint64_t effort() const {
+    return strategy == Strategy::diagram ? diagram_effort : states;
+  }
 };
 
 struct Outcome {
