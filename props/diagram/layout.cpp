@@ -44,7 +44,8 @@ Id Layout::value_of(const State& state, std::size_t level) {
   if (!levels_[level].is_frame) return paging_of(state, level);
   const Cpu cpu = levels_[level].first;
   return frames_.intern({cpu, state.thread(cpu), state.id(State::hart_part(cpu)),
-                         memory_of(state, cpu), requests_of(state, cpu)});
+                         memory_of(state, cpu), broadcasts_of(state, cpu),
+                         requests_of(state, cpu)});
 }
 
 Id Layout::memory_of(const State& state, std::optional<Cpu> owner) {
@@ -67,13 +68,21 @@ Id Layout::memory_of(const State& state, std::optional<Cpu> owner) {
 Id Layout::paging_of(const State& state, std::optional<std::size_t> level) {
   const Id which = level ? static_cast<Id>(*level) : ~0U;
   return split_.get({State::paging_part, state.id(State::paging_part), which}, [&] {
-    if (!state.paging().broadcasts.empty()) throw GiveUp("it broadcasts invalidations");
     Paging<Concrete> part = level ? blank_.paging() : state.paging();
+    part.broadcasts = {};
     for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
       part.mmus[cpu] = (mmu_levels_[cpu] == level ? state : blank_).paging().mmus[cpu];
     }
     return State(blank_).set(part);
   });
+}
+
+Id Layout::broadcasts_of(const State& state, Cpu cpu) {
+  if (state.paging().broadcasts.empty()) return blank_.id(State::paging_part);
+  Paging<Concrete> part = blank_.paging();
+  part.broadcasts = state.paging().broadcasts;
+  part.broadcasts.erase_if([&](const Broadcast& message) { return message.target != cpu; });
+  return State(blank_).set(part);
 }
 
 Id Layout::requests_of(const State& state, Cpu cpu) {
@@ -105,16 +114,17 @@ void Layout::add(State& state, std::size_t level, Id value) {
     });
   };
   const auto either = [](auto a, auto b) { return static_cast<decltype(a)>(a | b); };
-  if (!levels_[level].is_frame) {
-    return add_part(State::paging_part, value, [&](State& other) {
-      Paging<Concrete> both = state.paging();
-      for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
-        const auto& mmu = other.paging().mmus[cpu];
-        if (mmu != blank_.paging().mmus[cpu]) both.mmus[cpu] = mmu;
-      }
-      return other.set(both);
-    });
-  }
+  const bool is_frame = levels_[level].is_frame;
+  add_part(State::paging_part, is_frame ? frames_[value].broadcasts : value, [&](State& other) {
+    Paging<Concrete> both = state.paging();
+    both.broadcasts.combine(other.paging().broadcasts, either);
+    for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
+      const auto& mmu = other.paging().mmus[cpu];
+      if (mmu != blank_.paging().mmus[cpu]) both.mmus[cpu] = mmu;
+    }
+    return other.set(both);
+  });
+  if (!is_frame) return;
   const Frame& frame = frames_[value];
   state.id(State::thread_part(frame.cpu)) = frame.thread;
   state.id(State::hart_part(frame.cpu)) = frame.hart;

@@ -15,7 +15,8 @@ struct Frame {
       (Cpu, cpu),
       (Id, thread),
       (Id, hart),
-      (Id, memory),     // the bits that it owns
+      (Id, memory),       // the bits that it owns
+      (Id, broadcasts),   // those on their way to it, as a Paging with nothing else
       (Id, requests));  // the calls to it, and the grace periods that wait for it
 };
 
@@ -54,7 +55,7 @@ class Layout {
   Point point_of(const State& state);
   Id shared_of(const State& state);
   Id value_of(const State& state, std::size_t level);
-  /// The MMUs of a level, or with none the rest of paging.
+  /// The MMUs of a level, or with none the tables.
   Id paging_of(const State& state, std::optional<std::size_t> level);
 
   // A state is put together from a blank one, in which CPUs idle and nothing is cached or owned.
@@ -64,6 +65,7 @@ class Layout {
 
  private:
   Id memory_of(const State& state, std::optional<Cpu> owner);
+  Id broadcasts_of(const State& state, Cpu cpu);
   Id requests_of(const State& state, Cpu cpu);
 
   Ownership* ownership_;

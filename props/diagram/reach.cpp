@@ -77,15 +77,16 @@ bool reaches_frame(const Op<>& operation, Cpu other) {
           return which.target == other || which.target == every;
         } else if constexpr (OneOf<T, FirmwareCall>) {
           return (which.targets >> other & 1) != 0;
+        } else if constexpr (OneOf<T, FlushTlb, FlushIcache>) {
+          return (which.how & how::broadcast) != 0;
         } else {
-          return OneOf<T, AwaitCalls, AwaitGracePeriod> ||
+          return OneOf<T, AwaitCalls, AwaitGracePeriod, AwaitBroadcasts> ||
                  footprint<Concrete>(operation).other_harts;
         }
       },
       operation);
 }
 
-/// A broadcast would reach the others too, but the layout refuses it.
 bool reaches_mmu(const Op<>& operation, const System& system, bool is_own) {
   return std::visit(
       [&]<class T>(const T&) {
@@ -94,7 +95,7 @@ bool reaches_mmu(const Op<>& operation, const System& system, bool is_own) {
           return is_own && system.platform.switches().serialising_drops_code &&
                  system.program->uses(Primitive::write_code);
         }
-        if (OneOf<T, FlushIcache, LoadRoot, FlushTlb>) return is_own;
+        if (OneOf<T, FlushIcache, LoadRoot, FlushTlb, Receive>) return is_own;
         return footprint<Concrete>(operation).paging && !OneOf<T, Load, AwaitBroadcasts>;
       },
       operation);
@@ -102,8 +103,7 @@ bool reaches_mmu(const Op<>& operation, const System& system, bool is_own) {
 
 }  // namespace
 
-std::vector<bool> reach_of(const Layout& layout, const State& state, Cpu cpu) {
-  const Offer& offer = state.offer(cpu);
+std::vector<bool> reach_of(const Layout& layout, const State& state, Cpu cpu, const Offer& offer) {
   std::vector<bool> reaches(layout.levels().size());
   if (offer.kind != Offer::Kind::operation) return reaches;
   const auto access = access_of<Concrete>(offer.op);

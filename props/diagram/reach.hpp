@@ -5,8 +5,9 @@
 
 namespace flushproof::props::diagram {
 
-/// By level, for the CPU's next operation. Its own frame does not count. The answer depends on the
-/// thread alone, and is none for each operation that is attached to the one before it.
-std::vector<bool> reach_of(const Layout& layout, const State& state, Cpu cpu);
+/// By level, for the CPU's next operation or a Receive. Its own frame does not count. The answer
+/// depends on the thread alone, and is none for each operation that is attached to the one before
+/// it.
+std::vector<bool> reach_of(const Layout& layout, const State& state, Cpu cpu, const Offer& offer);
 
 }  // namespace flushproof::props::diagram

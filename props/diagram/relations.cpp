@@ -8,7 +8,7 @@
 namespace flushproof::props::diagram {
 namespace {
 
-constexpr std::array sc_moves{Move::interrupt, Move::run};
+constexpr std::array sc_moves{Move::interrupt, Move::run, Move::receive};
 
 Id low_half(std::uint64_t value) { return static_cast<Id>(value); }
 Id high_half(std::uint64_t value) { return static_cast<Id>(value >> 32); }
@@ -31,6 +31,7 @@ void require_no_stale_source(const State& state, const State& uncached, const op
 Relations::Relations(Explorer& explorer, Layout& layout)
     : explorer_(&explorer),
       layout_(&layout),
+      receipts_(explorer.start().budget()),
       answers_(explorer.start().budget()),
       alone_(explorer.start().budget()),
       after_event_(explorer.start().budget()) {}
@@ -53,17 +54,17 @@ Id Relations::event_of(Id frame) {
 Id Relations::event_in(const State& state, Cpu cpu) {
   const Id thread = state.thread(cpu);
   if (thread >= thread_events_.size()) thread_events_.resize(thread + 1);
-  if (!thread_events_[thread]) thread_events_[thread] = find_event(state, cpu);
+  if (!thread_events_[thread]) thread_events_[thread] = find_event(state, cpu, state.offer(cpu));
   return *thread_events_[thread];
 }
 
-Id Relations::find_event(const State& state, Cpu cpu) {
-  const std::vector<bool> reaches = reach_of(*layout_, state, cpu);
+Id Relations::find_event(const State& state, Cpu cpu, const Offer& offer) {
+  const std::vector<bool> reaches = reach_of(*layout_, state, cpu, offer);
   if (std::ranges::count(reaches, true) == 0) return no_event;
   Hart<Concrete> hart{};
   hart.in_ipi = state.hart(cpu).in_ipi;
   hart.in_firmware = state.hart(cpu).in_firmware;
-  Event made{cpu, operation(state.offer(cpu).op), State(state).set(cpu, hart), reaches};
+  Event made{cpu, operation(offer.op), State(state).set(cpu, hart), reaches};
   const auto known = std::ranges::find_if(events_, [&](const Event& old) {
     return old.cpu == cpu && old.hart == made.hart && old.offer.op == made.offer.op;
   });
@@ -77,6 +78,24 @@ Id Relations::find_event(const State& state, Cpu cpu) {
   return static_cast<Id>(events_.size() - 1);
 }
 
+std::span<const Receipt> Relations::receipts(Id frame) {
+  const Frame& parts = layout_->frame(frame);
+  if (parts.broadcasts == layout_->blank().id(State::paging_part)) return {};
+  return receipts_.get({frame}, [&] {
+    const std::size_t level = layout_->frame_level(parts.cpu);
+    State state = layout_->blank();
+    layout_->add(state, level, frame);
+    std::vector<Receipt> all;
+    for_each_broadcast(state, parts.cpu, [&](const Broadcast& message) {
+      const Offer offer = operation(op::Receive{message});
+      State after = state;
+      after.perform(parts.cpu, offer);
+      all.push_back({find_event(state, parts.cpu, offer), layout_->value_of(after, level)});
+    });
+    return receipt_lists_.keep(all);
+  });
+}
+
 Answer Relations::answer(Id shared, Id event, std::size_t level, Id value) {
   const bool is_frame = layout_->levels()[level].is_frame;
   const Id paging = is_frame ? 0 : layout_->shared(shared).paging;
@@ -85,6 +104,11 @@ Answer Relations::answer(Id shared, Id event, std::size_t level, Id value) {
     State state = layout_->blank();
     if (!is_frame) state.id(State::paging_part) = paging;
     state.id(State::hart_part(asked.cpu)) = asked.hart;
+    if (const auto* receive = asked.offer.as<op::Receive>()) {
+      Paging<Concrete> with_message = state.paging();
+      with_message.broadcasts.insert(receive->broadcast);
+      state.set(with_message);
+    }
     State uncached = state;
     layout_->add(state, level, value);
     if (const auto* retire = asked.offer.as<op::Retire>()) {

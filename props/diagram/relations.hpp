@@ -43,6 +43,12 @@ struct Successor {
   Id frame = 0;
 };
 
+/// A broadcast that a CPU can take: what its MMU answers, and the frame that is left.
+struct Receipt {
+  Id event = 0;
+  Id frame = 0;
+};
+
 struct Successors {
   std::span<const Successor> all{};
   /// Some choice ends the run.
@@ -56,6 +62,8 @@ class Relations {
   /// What a frame's next step is, if that is an event.
   Id event_of(Id frame);
   [[nodiscard]] const Event& event(Id id) const { return events_[id]; }
+
+  std::span<const Receipt> receipts(Id frame);
 
   Answer answer(Id shared, Id event, std::size_t level, Id value);
   /// The transitions that begin with no event, and those that do, given the others' values. Both
@@ -78,7 +86,7 @@ class Relations {
 
  private:
   Id event_in(const State& state, Cpu cpu);
-  Id find_event(const State& state, Cpu cpu);
+  Id find_event(const State& state, Cpu cpu, const Offer& offer);
   Boundary boundary(Cpu cpu);
   Successors learn(const State& state, Cpu cpu, std::span<const Move> moves);
 
@@ -86,6 +94,8 @@ class Relations {
   Layout* layout_;
   std::deque<Event> events_;
   Arena<Successor> successors_;
+  Arena<Receipt> receipt_lists_;
+  Cache<1, std::span<const Receipt>> receipts_;
   std::vector<std::optional<Id>> thread_events_;
   /// By event.
   Caches<3, Answer> answers_;

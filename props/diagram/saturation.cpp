@@ -123,8 +123,18 @@ void Saturation::fire_all(std::size_t level, const Edge& edge, Mode mode,
       if (is_wanted(next, mode)) out.push_back({next.shared, {next.frame, edge.child}});
     }
     if (const Id own = relations_->event_of(edge.value); own != no_event) fire_if_top(own);
+    if (mode != Mode::leave) receive(level, edge, mode, out);
   }
   for (const Id event : reaching_up(edge.child, level + 1)) fire_if_top(event);
+}
+
+/// A broadcast's arrival changes only the frame and the MMU below it.
+void Saturation::receive(std::size_t level, const Edge& edge, Mode mode, std::vector<Branch>& out) {
+  for (const auto& [event, frame] : relations_->receipts(edge.value)) {
+    const std::size_t closed_from = mode == Mode::stay ? relations_->event(event).bottom + 1 : 0;
+    for (const Tagged& below : fire(event, edge.child, level + 1, 0, mode))
+      out.push_back({shared_, {frame, saturate(below.node, level + 1, closed_from)}});
+  }
 }
 
 Saturation::Outcomes Saturation::fire(Id event, Node node, std::size_t level,

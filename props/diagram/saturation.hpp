@@ -50,8 +50,9 @@ class Saturation {
   Outcomes image(Node node, std::size_t level, Mode mode);
   [[nodiscard]] bool is_wanted(const Successor& next, Mode mode) const;
   void fire_all(std::size_t level, const Edge& edge, Mode mode, std::vector<Branch>& out);
+  void receive(std::size_t level, const Edge& edge, Mode mode, std::vector<Branch>& out);
   Outcomes fire(Id event, Node node, std::size_t level, std::uint64_t gathered, Mode mode);
-  void fire(Id event, const Edge& edge, std::size_t level, std::uint64_t gathered, Mode mode,
+  void fire(Id id, const Edge& edge, std::size_t level, std::uint64_t gathered, Mode mode,
             std::vector<Branch>& out);
   Outcomes assemble(std::vector<Branch>& branches, std::optional<std::size_t> close_level);
   std::span<const Id> reaching_up(Node node, std::size_t level);

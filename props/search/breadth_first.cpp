@@ -109,7 +109,10 @@ bool BreadthFirst::advance_with_team(Id end) {
   constexpr Id fewest_states = 8 * states_per_batch;
   constexpr unsigned longest_rest = 8;
   if (next_ < fewest_states || end > visited_.size() || rules_.is_edge) return false;
-  if (rest_ > 0 && rest_-- > 0) return false;
+  if (rest_ > 0) {
+    --rest_;
+    return false;
+  }
   if (!team_) {
     if (team_size(*explorer_) == 1) return false;
     team_.emplace(*explorer_, team_size(*explorer_));

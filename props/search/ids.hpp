@@ -13,11 +13,13 @@ template <std::size_t Capacity>
 class Ids {
  public:
   Ids() : ids_{} {}
-  Ids(const Ids& other) { *this = other; }  // NOLINT(*-member-init): the rest is never read
+  Ids(const Ids& other) { *this = other; }
+  Ids(Ids&& other) noexcept { *this = other; }
+  Ids& operator=(Ids&& other) noexcept { return *this = other; }  // NOLINT(misc-unconventional-*)
   ~Ids() = default;
 
   /// A block of known size is a few instructions, where any other copy is a call.
-  Ids& operator=(const Ids& other) {  // NOLINT(*self-assignment, cert-oop54-cpp): it is harmless
+  Ids& operator=(const Ids& other) {  // NOLINT(*-self-assignment): it is harmless
     size_ = other.size_;
     std::size_t done = 0;
     do {
@@ -48,7 +50,8 @@ class Ids {
   static constexpr std::size_t block = 8;
 
   std::size_t size_ = 0;
-  std::array<Id, (Capacity + block - 1) / block * block> ids_;
+  /// A copy leaves the unused blocks unset.
+  std::array<Id, (Capacity + block - 1) / block * block> ids_;  // NOLINT(*-default-member-init)
 };
 
 }  // namespace flushproof::props

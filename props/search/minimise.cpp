@@ -128,10 +128,12 @@ class Minimiser {
       }
       insist(action);
     }
-    const bool recurs = kind_ == Violation::deadlock
-                            ? result.status == Status::done && is_deadlocked(state)
-                            : result.violation == kind_;
-    return recurs ? std::optional(run) : std::nullopt;
+    return recurs(result, state) ? std::optional(run) : std::nullopt;
+  }
+
+  [[nodiscard]] bool recurs(const StepResult& last, const State& state) const {
+    if (kind_ != Violation::deadlock) return last.violation == kind_;
+    return last.status == Status::done && is_deadlocked(state);
   }
 
   bool attempt(const Run& edited) {

@@ -123,7 +123,7 @@ class StateSpace {
 
   Id intern(const Thread& thread);
   Operation intern(const Offer& offer);
-  Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
+  [[nodiscard]] Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
   Machine<>& machine_of(const State& state);
   Performed perform(const State& state, Cpu cpu, const Offer& offer, const Footprint& touches);
 

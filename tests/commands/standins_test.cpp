@@ -164,8 +164,9 @@ TEST_F(Standins, AMacroThatErasesARealFunctionIsReported) {
   const std::string real = "void check(int a)\n{\n\tBUG();\n}\n";
   const std::string caller = "void entry(void) { check(1); }";
   ASSERT_EQ(verdict_of(run(real + caller)), "violated:assertion");
+  const std::string declared = real + "void check(int a);\n" + caller;
   for (const std::string body : {"", "0", "((void)0)", "do { } while (0)"}) {
-    const Finished erased = run(real + "void check(int a);\n" + caller, "#define check(a) " + body);
+    const Finished erased = run(declared, "#define check(a) " + body);
     ASSERT_EQ(verdict_of(erased), "holds") << body;
     EXPECT_EQ(names_in(erased, "replaced"), "check@mm/x.c:2") << body;
   }

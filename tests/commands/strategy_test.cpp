@@ -77,14 +77,19 @@ TEST(Strategy, ABugIsFoundAmongEndlessStates) {
             "violated:assertion");
 }
 
-TEST(Strategy, TheExplicitSearchTakesOverFromABroadcast) {
+TEST(Strategy, TheExplicitSearchTakesOverWhereDiagramsGiveUp) {
   const std::string body = with_counters(R"(
+    void *root;
+    void fp_setup(void) { fp_map(root = fp_alloc_table("root"), 0, fp_alloc_page("page"), FP_READ); }
     void fp_main(unsigned int cpu) {
+      fp_load_root(root, 1, 0);
       count_up(cpu);
-      if (cpumask_full(&done)) fp_flush_tlb(FP_ALL, FP_ALL, FP_BROADCAST);
+      if (cpu || !cpumask_full(&done)) return;
+      *fp_slot(root, 1, 0) = 0;
+      fp_retire(root, 0);
     })");
-  EXPECT_EQ(verdict_and_strategy(check(body, "--arch arm64 --cpus 3")), "holds by explicit");
-  EXPECT_EQ(verdict(body, "--arch arm64 --cpus 3 --strategy diagram"), "inconclusive");
+  EXPECT_EQ(verdict_and_strategy(check(body, "--cpus 3")), "holds by explicit");
+  EXPECT_EQ(verdict(body, "--cpus 3 --strategy diagram"), "inconclusive");
 }
 
 TEST(Strategy, DiagramsObeyTheLimits) {

@@ -140,10 +140,10 @@ class RacyGenerator : public Grammar {
                  "spin_lock_irq(&lock_a); @g spin_unlock_irq(&lock_a);",
                  "spin_lock_irq(&lock_a); @a @g spin_unlock_irq(&lock_a);",
                  "spin_lock_irq(&lock_b); @G spin_unlock(&lock_b); @a local_irq_enable();",
-                 "spin_lock(&lock_a); spin_lock(&lock_b); @g spin_unlock(&lock_a); @G "
-                 "spin_unlock(&lock_b);",
-                 "spin_lock(&lock_b); @G spin_lock(&lock_a); @g spin_unlock(&lock_a); "
-                 "spin_unlock(&lock_b);",
+                 ("spin_lock(&lock_a); spin_lock(&lock_b); @g spin_unlock(&lock_a); @G "
+                  "spin_unlock(&lock_b);"),
+                 ("spin_lock(&lock_b); @G spin_lock(&lock_a); @g spin_unlock(&lock_a); "
+                  "spin_unlock(&lock_b);"),
                  "if (spin_trylock(&lock_a)) { @g spin_unlock(&lock_a); } else NOTE(2);",
                  "spin_lock(&lock_a); @g @g spin_unlock(&lock_a); @g"});
   }

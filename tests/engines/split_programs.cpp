@@ -29,6 +29,11 @@ static fp_pte_t *pte[2], *pmd[2];
 #define VA 0x1000
 static void flush(void *unused) { fp_flush_tlb(FP_ALL, FP_ALL, 0); fp_flush_icache(0); }
 static void flush_leaf(void *unused) { fp_flush_tlb(1, VA, FP_LEAF); }
+#ifdef __aarch64__
+#define BROADCAST(asid) (fp_flush_tlb(asid, FP_ALL, FP_BROADCAST), fp_flush_icache(FP_BROADCAST))
+#else
+#define BROADCAST(asid) smp_call_function(flush, NULL, 0)
+#endif
 void fp_setup(void) {
   for (int i = 0; i < 2; i++) {
     root[i] = fp_alloc_table("root");
@@ -89,8 +94,8 @@ class SplitGenerator : public Grammar {
                  "while (@b) fp_firmware_call(0, flush, NULL);",
                  "while (@b) cpumask_set_cpu(@c, &@m);", "while (@b && fp_repeat()) {}",
                  "spin_lock(&per_cpu(own_lock, @c)); @s spin_unlock(&per_cpu(own_lock, @c));",
-                 "local_irq_disable(); smp_call_function_many(&@m, @h, NULL, 1); "
-                 "local_irq_enable();",
+                 ("local_irq_disable(); smp_call_function_many(&@m, @h, NULL, 1); "
+                  "local_irq_enable();"),
                  "rcu_read_lock(); while (@b) {} rcu_read_unlock();"});
   }
 
@@ -102,8 +107,8 @@ class SplitGenerator : public Grammar {
                  "fp_write_code(page[0]); @f fp_promise(root[0]);",
                  "fp_retire(root[0], VA); *pte[0] = 0; @f fp_promise(root[0]);",
                  "fp_retire(root[0], VA); *pte[0] = fp_pte(page[1], FP_READ); @f fp_promise(NULL);",
-                 "if (xchg(pte[1], 0)) { @f fp_free_page(page[1]); NOTE(fp_alloc_page(\"new\") == "
-                 "page[1]); }",
+                 ("if (xchg(pte[1], 0)) { @f fp_free_page(page[1]); NOTE(fp_alloc_page(\"new\") == "
+                  "page[1]); }"),
                  "{ void *t = fp_pte_page(xchg(pmd[@i], 0)); @f if (t && @b) fp_free_page(t); }"});
   }
 
@@ -140,7 +145,8 @@ class SplitGenerator : public Grammar {
         return pick({"on_each_cpu(flush, NULL, 1);", "on_each_cpu_mask(&mask, flush, NULL, 1);",
                      "fp_firmware_call(EVERYONE, flush, NULL);",
                      "on_each_cpu(flush_leaf, NULL, 1);",
-                     "on_each_cpu_mask(cpumask_of(0), flush, NULL, 1);"});
+                     "on_each_cpu_mask(cpumask_of(0), flush, NULL, 1);", "BROADCAST(@a);",
+                     "BROADCAST(FP_ALL); fp_flush_wait();", "BROADCAST(1); @s fp_flush_wait();"});
       case 's': return anywhere();
       default: return themed();
     }

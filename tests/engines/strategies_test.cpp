@@ -76,6 +76,7 @@ TEST(GeneratedDiagrams, OfHandlersLocksAndPages) {
   Counts counts;
   compare_on(generate_programs(seed, 40), "x86", "2", counts);
   compare_on(generate_programs(seed + 1, 40), "riscv", "2", counts);
+  compare_on(generate_programs(seed + 2, 20, {.broadcasts = true}), "arm64", "2", counts);
   compare_on(generate_racy_programs(seed, 15, Feature::locks), "riscv", "2", counts);
   compare_on(generate_racy_programs(seed, 15, Feature::spins), "arm64", "3", counts);
   expect_variety(counts, 50, {"deadlock"});
@@ -116,7 +117,7 @@ TEST(Diagrams, CountTheStatesOfEachProtocol) {
       {"x86-shootdown", "--cores 2,1 --variant pruned-repaired --assume smt-shared-tlb"},
       {"riscv-gup", "--cpus 2"},
       {"riscv-gup", "--cpus 2 --variant slow"},
-      {"arm64-asid", "--cpus 1 -D ROLLOVERS=3"},
+      {"arm64-asid", "--cpus 1 -D ROLLOVERS=2 -D UNMAP=1"},
       {"riscv-tlb", "--cpus 1"},
       {"x86-lazy-table", ""},
       {"mremap-late-flush", ""},
@@ -126,11 +127,11 @@ TEST(Diagrams, CountTheStatesOfEachProtocol) {
       {"asid-reuse", ""},
       {"two-queues", ""}};
   for (const auto& [protocol, options] : small) {
-    SCOPED_TRACE(protocol + " " + options);
+    SCOPED_TRACE(testing::Message() << protocol << " " << options);
     compare_strategies(cli::Job(protocol, given_in("--memory sc " + options)).system(), 300'000,
                        counts);
   }
-  expect_variety(counts, static_cast<unsigned>(small.size()) - 2, {});
+  expect_variety(counts, static_cast<unsigned>(small.size()) - 1, {});
 }
 
 TEST(Diagrams, SayOnlyThatCodeRanIfItCan) {

@@ -53,12 +53,12 @@ TEST_F(Mail, EveryEncodingGivesTheSamePatch) {
                                         encoding + "\n" + base64(breaks) + "--X--",
                                     "Content-Type: multipart/mixed; boundary=X\n");
   const std::string odd_charset = mail("\xe9", body, "Content-Type: text/plain; charset=none\n");
+  const std::string resent = mail("[PATCH RESEND] break it", body + "____\nA list\n");
   for (const std::string& form :
        {breaks, breaks + breaks, plain, crlf(plain), plain.substr(plain.find('\n') + 1),
         quoted_printable, crlf(quoted_printable), mail("x", base64(body), encoding),
         mail("x", base64(crlf(body)), encoding), attached, odd_charset, plain + plain,
-        plain + quoted_printable,
-        plain + mail("[PATCH RESEND] break it", body + "____\nA list\n")}) {
+        plain + quoted_printable, plain + resent}) {
     EXPECT_EQ(verdict_of(check_patch(form)), "violated:assertion") << form;
   }
 }

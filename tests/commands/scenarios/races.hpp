@@ -52,8 +52,9 @@ inline std::string scenario_of(const std::string& declarations, const std::vecto
     const std::string n = std::to_string(i);
     main += "case " + n + ": if (!cpu) { " + races[i].first + " } else { " + races[i].second +
             " } break;\n";
-    final += "case " + n + ": fp_cover(\"ends " + n + "\");\nif (" + races[i].outcome +
-             ") fp_cover(\"shows " + n + "\"); break;\n";
+    final += "case " + n + ": fp_cover(\"ends ";
+    final += n + "\");\nif (" + races[i].outcome + ") fp_cover(\"shows ";
+    final += n + "\"); break;\n";
   }
   return "unsigned long x, y, z; FP_GHOST unsigned long a, b, c, which;\n" + declarations +
          "\nvoid fp_setup(void) { which = fp_choose(" + std::to_string(races.size()) + "); }\n" +
