@@ -5,6 +5,7 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/raw_ostream.h>
+#include <sys/resource.h>
 
 #include <chrono>
 #include <csignal>
@@ -82,9 +83,13 @@ Finished Workspace::run(const std::string& program, const std::vector<std::strin
   const std::vector<std::optional<llvm::StringRef>> redirects{input, output, errors};
 
   std::string problem;
-  const auto child =
-      llvm::sys::ExecuteNoWait(*path, words, environment, redirects, child_memory_mib, &problem);
+  // Given a limit, LLVM forks and then allocates, which can hang beside other threads.
+  const auto child = llvm::sys::ExecuteNoWait(*path, words, environment, redirects, 0, &problem);
   if (child.Pid == 0) throw Refusal("can't run " + program + ": " + problem);
+  rlimit data{};
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur = std::min(data.rlim_cur, rlim_t{child_memory_mib} << 20);
+  prlimit(child.Pid, RLIMIT_DATA, &data, nullptr);
 
   llvm::sys::ProcessInfo state;
   while ((state = llvm::sys::Wait(child, 0, &problem)).Pid == 0) {
