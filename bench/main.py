@@ -21,6 +21,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import beside
 import sections
 import spin
 from timing import Failure, Flushproof, table
@@ -69,6 +70,7 @@ def parse_options() -> argparse.Namespace:
     add("--jobs", type=positive, metavar="N", help="passed to flushproof")
     add("--strategy", metavar="NAME", help="passed to its exhaustive engine")
     add("--program", type=Path, metavar="FILE", help="time this one, in place of building build/flushproof")
+    add("--beside", type=Path, metavar="FILE", help="run each check with this build too, and compare the two")
     options = parser.parse_intermixed_args()
 
     options.baselines = options.tree = None
@@ -92,7 +94,8 @@ def prepare(options: argparse.Namespace) -> Flushproof:
     if not options.program:
         subprocess.run([sections.ROOT / "scripts/build", "flushproof"], check=True)
     program = (options.program or sections.ROOT / "build/flushproof").resolve()
-    return Flushproof(program, options.repeats, options.seconds, options.jobs, options.strategy)
+    return Flushproof(program, options.repeats, options.seconds, options.jobs, options.strategy,
+                      options.beside and options.beside.resolve())
 
 
 def describe_machine(options: argparse.Namespace) -> None:
@@ -123,6 +126,9 @@ def measure(options: argparse.Namespace) -> None:
             run = {"growth": sections.growth, "random": sections.random_runs,
                    "bugs": sections.bugs, "known-bugs": sections.known_bugs}[name]
             run(flushproof, options.cases)
+    if options.beside:
+        print(f"\n## Beside {options.beside}\n")
+        beside.report(flushproof)
     if differing := [both.name for both in comparisons if not both.agrees]:
         raise Failure(f"no verdict in common with Spin: {', '.join(differing)}")
 

@@ -24,12 +24,16 @@ def matching(commands: Iterable[str], wanted: re.Pattern[str]) -> list[str]:
     return [command for command in commands if wanted.search(command)]
 
 
-def rows_of(name: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row of each protocol's table of that name, with the protocol."""
-    for path in sorted(ROOT.glob(f"protocols/*/{name}")):
-        with open(path, encoding="utf-8") as file:
-            for each in csv.DictReader(file, delimiter="\t"):
-                yield path.parent.name, each
+def rows_of(path: Path) -> list[dict[str, str]]:
+    with open(path, encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def expected_rows() -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row of each main protocol's table, with the protocol."""
+    for path in sorted(ROOT.glob("protocols/*/expected.tsv")):
+        for each in rows_of(path):
+            yield path.parent.name, each
 
 
 def require(verdicts: tuple[str, ...], run: Timing, command: str) -> Timing:
@@ -70,13 +74,12 @@ def random_runs(flushproof: Flushproof, wanted: re.Pattern[str]) -> None:
 
 def bugs(flushproof: Flushproof, wanted: re.Pattern[str]) -> None:
     """The violations that the main protocols' tables expect."""
-    known = {each["name"] for _, each in rows_of("known-bugs.tsv")}
     table("`check ...`", "Violation", "Exhaustive: wall s:", "CPU s:", "Steps:",
           "Random: wall s:", "CPU s:", "Steps:", "In run:")
-    for protocol, each in rows_of("expected.tsv"):
+    for protocol, each in expected_rows():
         command = f"{protocol} {each['options']}".strip()
         is_bug = each["verdict"].startswith("violated") and "--engine" not in command
-        if protocol in known or not is_bug or not wanted.search(command):
+        if not is_bug or not wanted.search(command):
             continue
         searched = require((each["verdict"], "inconclusive"), flushproof.check(shlex.split(command)), command)
         sampled = flushproof.check([*shlex.split(command), "--engine", "random"])
@@ -90,7 +93,7 @@ def bugs(flushproof: Flushproof, wanted: re.Pattern[str]) -> None:
 def known_bugs(flushproof: Flushproof, wanted: re.Pattern[str]) -> None:
     """In CPU seconds."""
     table("Bug", "To find it:", "To prove the fix:")
-    for name in matching(sorted(each["name"] for _, each in rows_of("known-bugs.tsv")), wanted):
+    for name in matching(sorted(each["name"] for each in rows_of(ROOT / "protocols/known-bugs/index.tsv")), wanted):
         broken = require(("violated",), flushproof.check([name, "--variant", "broken"]), name)
         fixed = require(("holds",), flushproof.check([name]), name)
         row(f"`{name}`", f"{broken.cpu:.2f}", f"{fixed.cpu:.2f}")

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,9 @@ class Flushproof:
     seconds: float
     jobs: int | None
     strategy: str | None
+    # If set, it gets each check too, and `pairs` has its timings and ours.
+    other: Path | None = None
+    pairs: dict[tuple[str, ...], list[tuple[Timing, Timing]]] = field(default_factory=dict)
 
     def once(self, arguments: Sequence[str], seconds: float | None = None) -> Timing:
         """`arguments` follow `check`, and win over ours."""
@@ -91,7 +94,13 @@ class Flushproof:
             ours += ["--jobs", str(self.jobs)]
         if self.strategy and "--engine" not in arguments:
             ours += ["--strategy", self.strategy]
-        return time_process([str(self.program), "check", *ours, *arguments])
+        words = ["check", *ours, *arguments]
+        if not self.other:
+            return time_process([str(self.program), *words])
+        # In alternation, so that a change in the machine's load bears on both.
+        other, own = (time_process([str(program), *words]) for program in (self.other, self.program))
+        self.pairs.setdefault(tuple(arguments), []).append((other, own))
+        return own
 
     def check(self, arguments: Sequence[str], seconds: float | None = None) -> Timing:
         runs = [self.once(arguments, seconds)]

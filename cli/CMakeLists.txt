@@ -1,27 +1,10 @@
-flushproof_library(cli -O0
-  batch/batch.cpp
-  batch/children.cpp
-  batch/list.cpp
-  batch/ranks.cpp
-  commands.cpp
-  explain.cpp
-  job.cpp
-  litmus.cpp
-  main_job.cpp
-  mutate.cpp
-  options.cpp
-  output.cpp
-  parse.cpp
-  piped.cpp
-  review.cpp
-  review_code.cpp
-  review_hunks.cpp
-  review_version.cpp
-  survey.cpp
-  terminal.cpp)
+flushproof_library(cli)
+flushproof_unit(flushproof_cli batch/batch.cpp batch/children.cpp batch/list.cpp batch/ranks.cpp)
+flushproof_unit(flushproof_cli commands.cpp parse.cpp piped.cpp terminal.cpp)
+flushproof_unit(flushproof_cli main_job.cpp)
 target_link_libraries(flushproof_cli
-  PUBLIC flushproof::props flushproof::solver flushproof::report
-  PRIVATE flushproof::front CLI11::CLI11 fmt::fmt)
+  PUBLIC flushproof::analysis flushproof::report
+  PRIVATE flushproof::front flushproof::support fmt::fmt)
 target_compile_definitions(flushproof_cli PRIVATE FLUSHPROOF_VERSION="${PROJECT_VERSION}")
 if(mpi_library)
   # It is loaded at run time, and only under mpirun.
@@ -34,4 +17,5 @@ endif()
 add_executable(flushproof main.cpp)
 add_executable(flushproof::flushproof ALIAS flushproof)
 target_link_libraries(flushproof PRIVATE flushproof::cli)
+target_precompile_headers(flushproof REUSE_FROM flushproof_headers)
 set_target_properties(flushproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 #include <fstream>
 
-#include "cli/output.hpp"
-#include "front/project.hpp"
+#include "analysis/litmus.hpp"
+#include "analysis/mutate.hpp"
+#include "analysis/review/review.hpp"
 #include "front/protocols.hpp"
+#include "report/html/page.hpp"
 #include "report/json.hpp"
 #include "report/words.hpp"
+#include "support/output_file.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -29,17 +32,34 @@ Exit exit_for(const Outcome& outcome, const std::optional<Expectation>& expected
                                                                          : Exit::fine;
 }
 
-void show(const report::Result& result, const Given& given) {
+void show(const Result& result, const Given& given) {
   print(given.contains("--json") ? report::as_json(result)
                                  : report::as_text(result, style_of(given)));
 }
 
-std::vector<report::HunkReview> diff_of(const Invocation& invocation) {
-  front::Project project(target_of(invocation.subject, invocation.given), [] {});
-  std::vector<report::HunkReview> hunks;
-  for (const front::Hunk& hunk : project.diff())
-    hunks.push_back({hunk.file, hunk.header, hunk.lines});
-  return hunks;
+/// The file of --html, if there is one.
+std::optional<OutputFile> page_file(const Given& given) {
+  constexpr OutputFormat page_format{"--html", "page", ".html", report::page_first_line};
+  const auto asked = given.find(std::string(page_format.option));
+  if (asked == given.end()) return std::nullopt;
+  OutputFile page(page_format, asked->second.back());
+  // Inputs may have any name.
+  for (const char* input : {"--patch", "--source"}) {
+    if (!given.contains(input)) continue;
+    for (const std::string& path : given.at(input)) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(path, asked->second.back(), absent))
+        page.refuse(fmt::format("it is the file of {}", input));
+    }
+  }
+  return page;
+}
+
+/// Compiles the target, and says what had no effect.
+analysis::Job job_for(const Request& request) {
+  analysis::Job job(request, terminal_hooks());
+  for (const std::string& warning : job.warnings()) complain("warning", warning);
+  return job;
 }
 
 std::string read_result(const std::string& path) {
@@ -85,13 +105,14 @@ Exit list() {
 
 Exit check(const Invocation& invocation) {
   const auto page = page_file(invocation.given);
-  Job job(invocation.subject, invocation.given, terminal_hooks());
-  for (const std::string& warning : job.warnings()) complain("warning", warning);
-  report::Result result = job.check();
+  const Request request = invocation.request();
+  analysis::Job job = job_for(request);
+  Result result = job.check();
   job.explain(result);
   if (page) {
     // A limit that stopped the compiler may have come before the patch was even read.
-    const auto diff = result.program ? diff_of(invocation) : std::vector<report::HunkReview>{};
+    const auto diff =
+        result.program ? analysis::diff_of(request.target) : std::vector<HunkReview>{};
     page->write(report::as_html(result, diff, style_of(invocation.given)));
   }
   show(result, invocation.given);
@@ -99,28 +120,75 @@ Exit check(const Invocation& invocation) {
 }
 
 Exit assumptions(const Invocation& invocation) {
-  const Options asked = override_with({}, invocation.given);
-  if (asked.expect) throw Refusal("--expect is for check: assumptions gives more than one verdict");
-  Job job(invocation.subject, invocation.given, terminal_hooks());
-  for (const std::string& warning : job.warnings()) complain("warning", warning);
-  const report::Findings findings = job.survey(asked.assumed);
+  const Request request = invocation.request();
+  if (request.options.expect)
+    throw Refusal("--expect is for check: assumptions gives more than one verdict");
+  const Surveyed surveyed = job_for(request).survey(request.options.assumed());
   print(invocation.given.contains("--json")
-            ? report::as_json(findings)
-            : report::as_text(findings, style_of(invocation.given)));
-  if (findings.survey.is_undecided()) return Exit::undecided;
-  return findings.survey.holds_when.empty() ? Exit::violated : Exit::fine;
+            ? report::as_json(surveyed)
+            : report::as_text(surveyed, style_of(invocation.given)));
+  if (surveyed.survey.is_undecided()) return Exit::undecided;
+  return surveyed.survey.holds_when.empty() ? Exit::violated : Exit::fine;
+}
+
+Exit mutate(const Invocation& invocation) {
+  if (invocation.given.contains("--expect"))
+    throw Refusal("--expect is for check: mutate gives more than one verdict");
+  analysis::Job job = job_for(invocation.request());
+  const Mutations mutations = analysis::mutate(job);
+  print(invocation.given.contains("--json")
+            ? report::as_json(mutations)
+            : report::as_text(mutations, style_of(invocation.given)));
+  if (mutations.base.outcome.counterexample) return Exit::violated;
+  const bool is_decided =
+      mutations.base_passes() &&
+      std::ranges::count(mutations.mutants, Need::undecided, &Mutant::need) == 0;
+  return is_decided ? Exit::fine : Exit::undecided;
+}
+
+Exit review(const Invocation& invocation) {
+  const auto page = page_file(invocation.given);
+  const Review found = analysis::review(invocation.request(),
+                                        invocation.given.contains("--reverse"), terminal_hooks());
+  const report::TextStyle style = style_of(invocation.given);
+  if (page) page->write(report::as_html(found, style));
+  print(invocation.given.contains("--json") ? report::as_json(found, style)
+                                            : report::as_text(found, style));
+  const Judgement judgement = judgement_of(found);
+  if (judgement == Judgement::broken) return Exit::violated;
+  return judgement >= Judgement::unchecked ? Exit::undecided : Exit::fine;
+}
+
+Exit litmus(const Invocation& invocation) {
+  Exit exit = Exit::fine;
+  const auto show_one = [&](const analysis::Observation& seen) {
+    if (seen.cut_by) {
+      complain("inconclusive",
+               fmt::format("{}: no observation for {}, as the search was cut short by {}",
+                           seen.path, seen.test, *seen.cut_by));
+      exit = Exit::undecided;
+      return;
+    }
+    if (!seen.seen_true && !seen.seen_false)
+      complain("warning", seen.path + ": no run ends and passes the filter");
+    const char* if_seen = seen.seen_false ? "Sometimes" : "Always";
+    print(fmt::format("Observation {} {}\n", seen.test, seen.seen_true ? if_seen : "Never"));
+  };
+  analysis::observe_litmus(invocation.operands, options_from(invocation.given), terminal_hooks(),
+                           show_one);
+  return exit;
 }
 
 Exit replay(const Invocation& invocation) {
-  const auto expected = override_with({}, invocation.given).expect;
+  const auto expected = options_from(invocation.given).expect;
   try {
-    report::StoredTrace stored = report::parse_trace(read_result(invocation.subject));
+    report::StoredTrace stored = report::parse_trace(read_result(invocation.subject()));
     stored.arguments.insert(stored.arguments.begin(), "check");
     Invocation original = parse(stored.arguments);
     for (const auto& [option, values] : invocation.given) original.given[option] = values;
 
-    const report::Result result =
-        Job(original.subject, original.given, terminal_hooks()).replay(stored.schedule);
+    const Result result =
+        analysis::Job(original.request(), terminal_hooks()).replay(stored.schedule);
     const auto& found = result.outcome.counterexample;
     if (!result.outcome.stopped_by && (!found || found->kind != stored.kind)) {
       throw Refusal(fmt::format("its trace does not reproduce {}: have the sources changed?",
@@ -129,7 +197,7 @@ Exit replay(const Invocation& invocation) {
     show(result, invocation.given);
     return exit_for(result.outcome, expected);
   } catch (const Refusal& refusal) {
-    throw Refusal(invocation.subject + ": " + refusal.what());
+    throw Refusal(invocation.subject() + ": " + refusal.what());
   }
 }
 

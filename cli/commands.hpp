@@ -2,6 +2,7 @@
 
 #include "cli/parse.hpp"
 #include "cli/terminal.hpp"
+#include "report/result.hpp"
 
 namespace flushproof::cli {
 

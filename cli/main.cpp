@@ -1,5 +1,5 @@
 #include <filesystem>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 #include "cli/batch/children.hpp"
 #include "cli/commands.hpp"

@@ -4,8 +4,9 @@
 #include <list>
 
 #include "cli/commands.hpp"
-#include "props/workers.hpp"
+#include "report/assumptions.hpp"
 #include "report/words.hpp"
+#include "run/workers.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -13,8 +14,8 @@ namespace {
 struct Case {
   std::string label;
   MemoryModel memory = MemoryModel::sc;
-  /// What follows the protocol's name in `check`.
-  std::string arguments{};
+  std::optional<std::string> variant{};
+  Options options{};
   bool asks_z3 = false;
 };
 
@@ -22,56 +23,51 @@ struct Patch {
   std::string protocol;
   std::string title;
   std::vector<Case> cases;
-  /// Z3 is asked which assumptions this one needs, if it is set.
-  std::string surveyed{};
+  /// Z3 is asked which assumptions this variant needs.
+  std::optional<std::string> surveyed{};
   std::string remark{};
 };
 
 std::vector<Patch> patches() {
   using enum MemoryModel;
-  const std::string shared = "--assume smt-shared-tlb ";
-  const std::string pruned = shared + "--variant pruned ";
+  const auto defining = [](std::vector<std::string> defines) {
+    return Options{.flags = {.defines = std::move(defines)}};
+  };
+  const auto shared = [](Options options = {}) {
+    options.assumptions = {{Assumption::smt_shared_tlb}};
+    return options;
+  };
+  const Options uneven{.cores = {{2, 1}}};
   return {{.protocol = "riscv-icache",
            .title = "pass the CPU number to the deferred flush (merged)",
-           .cases = {{"as merged", sc, "", true},
-                     {"with a wrong number", sc, "--variant wrong-cpu", true},
+           .cases = {{"as merged", sc, {}, {}, true},
+                     {"with a wrong number", sc, "wrong-cpu", {}, true},
                      {"as merged", weak},
-                     {"before the patch", weak, "--variant own-cpu"},
-                     {"fenced: 3 more barriers", weak, "--variant fenced"}},
+                     {"before the patch", weak, "own-cpu"},
+                     {"fenced: 3 more barriers", weak, "fenced"}},
            .remark = "The weak gaps are older than the patch, and not known from hardware."},
           {.protocol = "x86-shootdown",
            .title = "interrupt only one SMT sibling (rejected)",
-           .cases = {{"with private TLBs", sc, "--variant pruned", true},
-                     {"with a shared TLB", sc, pruned, true},
-                     {"  and a one-thread core", tso, pruned + "--cores 2,1"},
-                     {"  and context switches", tso, pruned + "-D SWITCH=1"},
-                     {"  and fast GUP", tso, pruned + "-D GUP=1"},
-                     {"  and all three, repaired", tso,
-                      shared + "--variant pruned-repaired --cores 2,1 -D SWITCH=1 -D GUP=1"}},
-           .surveyed = "--variant pruned"},
+           .cases = {{"with private TLBs", sc, "pruned", {}, true},
+                     {"with a shared TLB", sc, "pruned", shared(), true},
+                     {"  and a one-thread core", tso, "pruned", shared(uneven)},
+                     {"  and context switches", tso, "pruned", shared(defining({"SWITCH=1"}))},
+                     {"  and fast GUP", tso, "pruned", shared(defining({"GUP=1"}))},
+                     {"  and all three, repaired", tso, "pruned-repaired",
+                      shared(overlay(uneven, defining({"SWITCH=1", "GUP=1"})))}},
+           .surveyed = "pruned"},
           {.protocol = "riscv-gup",
            .title = "walk page tables without locks (merged)",
-           .cases = {{"tables wait for RCU"}, {"they don't", sc, "-D RCU=0"}}},
+           .cases = {{"tables wait for RCU"}, {"they don't", sc, {}, defining({"RCU=0"})}}},
           {.protocol = "arm64-asid",
            .title = "read no CPU number on the fast path (merged)",
-           .cases = {{"as merged"}, {"a store for the cmpxchg", sc, "--variant plain-store"}}}};
+           .cases = {{"as merged"}, {"a store for the cmpxchg", sc, "plain-store"}}}};
 }
 
-Job job_for(const std::string& arguments, MemoryModel memory, Engine engine, unsigned jobs) {
-  std::vector<std::string> words{"check",
-                                 "--jobs",
-                                 std::to_string(jobs),
-                                 "--runs",
-                                 "10000",
-                                 "--memory",
-                                 std::string(name(memory)),
-                                 "--engine",
-                                 std::string(name(engine))};
-  for (const auto& word : std::views::split(arguments, ' ')) {
-    if (!word.empty()) words.emplace_back(word.begin(), word.end());
-  }
-  const Invocation invocation = parse(words);
-  return {invocation.subject, invocation.given, terminal_hooks()};
+analysis::Job job_for(const std::string& protocol, const Case& each, Engine engine, unsigned jobs) {
+  const Options how{.memory = each.memory, .engine = engine, .runs = 10'000, .jobs = jobs};
+  return analysis::Job({{.name = protocol, .variant = each.variant}, overlay(each.options, how)},
+                       terminal_hooks());
 }
 
 constexpr std::string_view evidence_row = "{:32}{:5}{:9}{:13}{}";
@@ -94,21 +90,20 @@ class Section {
   /// The checks, of which any may run side by side. All must have run before text() or exit().
   std::vector<std::function<void()>> checks(unsigned jobs) {
     std::vector<std::function<void()>> all;
-    const auto job = [this, jobs](const std::string& arguments, MemoryModel memory, Engine engine) {
-      return job_for(patch_.protocol + " " + arguments, memory, engine, jobs);
+    const auto job = [this, jobs](const Case& each, Engine engine) {
+      return job_for(patch_.protocol, each, engine, jobs);
     };
-    if (!patch_.surveyed.empty()) {
+    if (patch_.surveyed) {
       all.emplace_back([this, job] {
-        findings_ = job(patch_.surveyed, MemoryModel::sc, Engine::z3).survey({});
+        surveyed_ = job({"", MemoryModel::sc, patch_.surveyed}, Engine::z3).survey({});
       });
     }
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       for (const Engine engine : {Engine::z3, Engine::random, Engine::exhaustive}) {
         // A survey asks Z3 anyway.
-        if (engine == Engine::z3 && (!patch_.cases[i].asks_z3 || !patch_.surveyed.empty()))
-          continue;
+        if (engine == Engine::z3 && (!patch_.cases[i].asks_z3 || patch_.surveyed)) continue;
         all.emplace_back([job, engine, &each = patch_.cases[i], &result = rows_[i][engine]] {
-          result = job(each.arguments, each.memory, engine).check();
+          result = job(each, engine).check();
         });
       }
     }
@@ -119,7 +114,7 @@ class Section {
     std::string text = patch_.protocol + ": " + patch_.title + "\n";
     for (std::size_t i = 0; i < rows_.size(); ++i) text += row(patch_.cases[i], rows_[i]);
     const std::string remark =
-        findings_ ? "Z3: it " + report::summary(*findings_) + "." : patch_.remark;
+        surveyed_ ? "Z3: it " + report::summary(*surveyed_) + "." : patch_.remark;
     for (const std::string& line : report::wrap(remark, report::page_width - 2))
       text += "  " + line + "\n";
     return text;
@@ -129,14 +124,14 @@ class Section {
   [[nodiscard]] Exit exit() const { return exit_; }
 
  private:
-  using Results = std::map<Engine, report::Result>;
+  using Results = std::map<Engine, Result>;
 
   std::string row(const Case& each, const Results& results) {
-    const report::Result& searched = results.at(Engine::exhaustive);
+    const Result& searched = results.at(Engine::exhaustive);
     const Verdict verdict = searched.outcome.verdict();
     std::string proved;
     if (each.asks_z3) {
-      proved = cell(findings_ ? findings_->survey.trial_for(searched.platform.assumed).outcome
+      proved = cell(surveyed_ ? surveyed_->survey.trial_for(searched.platform.assumed).outcome
                               : results.at(Engine::z3).outcome);
     }
     std::string_view answer = verdict == Verdict::holds ? "no" : "?";
@@ -155,14 +150,14 @@ class Section {
 
   Patch patch_;
   std::vector<Results> rows_;
-  std::optional<report::Findings> findings_;
+  std::optional<Surveyed> surveyed_;
   Exit exit_ = Exit::fine;
 };
 
 }  // namespace
 
 Exit main_job(const Invocation& invocation) {
-  const unsigned jobs = jobs_of(override_with({}, invocation.given));
+  const unsigned jobs = analysis::jobs_of(options_from(invocation.given));
   std::list<Section> sections;
   std::vector<std::function<void()>> checks;
   // By its last check.

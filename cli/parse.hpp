@@ -1,27 +1,23 @@
-// The command line, as words. Only parse.cpp sees CLI11, which is slow to compile.
+// The commands, and the options that each takes.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "cli/options.hpp"
+#include "request/words.hpp"
 
 namespace flushproof::cli {
 
-struct Invocation {
-  /// Empty for the main job.
-  std::string command{};
+struct Invocation : CommandLine {
   /// The target, the file to replay, or the list of a batch.
-  std::string subject{};
-  /// For `litmus`.
-  std::vector<std::string> files{};
-  Given given{};
-  /// Set for --help and --version: print it, and do nothing else.
-  std::string text{};
+  [[nodiscard]] std::string subject() const { return operands.empty() ? "" : operands.front(); }
+  /// Throws Refusal.
+  [[nodiscard]] Request request() const {
+    return {target_from(subject(), given), options_from(given)};
+  }
 };
 
-/// Both throw Refusal.
+/// Throws Refusal.
 Invocation parse(const std::vector<std::string>& arguments);
-Given parse_defaults(const std::string& line);
 
 }  // namespace flushproof::cli

@@ -4,10 +4,11 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 #include "cli/terminal.hpp"
-#include "front/project.hpp"
+#include "support/base64.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -22,8 +23,8 @@ std::string drain(int descriptor, props::Budget& budget) {
     if (count == 0) return text;
     if (count < 0) throw props::Stopped(std::generic_category().message(errno));
     text.append(block.data(), static_cast<std::size_t>(count));
-    if (text.size() > front::max_file_size)
-      throw props::Stopped("the limit of " + std::to_string(front::max_file_size >> 20) + " MiB");
+    if (text.size() > max_file_size)
+      throw props::Stopped("the limit of " + std::to_string(max_file_size >> 20) + " MiB");
   }
 }
 
@@ -48,11 +49,11 @@ std::optional<std::string> read_if_piped(const std::string& role, const std::str
 }
 
 Invocation with_piped_patch(Invocation invocation) {
-  const front::Target target = target_of(invocation.subject, invocation.given);
+  const Target target = target_from(invocation.subject(), invocation.given);
   if (!target.patch || target.patch_base64) return invocation;
-  const auto timeout = override_with({}, invocation.given).timeout;
+  const auto timeout = options_from(invocation.given).timeout;
   if (const auto text = read_if_piped("--patch", *target.patch, timeout))
-    invocation.given["--patch-base64"] = {front::to_base64(*text)};
+    invocation.given["--patch-base64"] = {to_base64(*text)};
   return invocation;
 }
 

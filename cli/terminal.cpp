@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 namespace flushproof::cli {
 namespace {
@@ -35,9 +35,11 @@ void interrupt_on(int signal) {
 void handle_signals() {
   interrupt_on(SIGINT);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  // If whoever started us ignores it, our children's statuses would be thrown away.
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
 }
 
-Hooks terminal_hooks() {
+analysis::Hooks terminal_hooks() {
   if (isatty(STDERR_FILENO) == 0) return {&interrupted};
   return {&interrupted, [next = 1.0](const props::Progress& progress) mutable {
             constexpr double interval = 0.2;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/job.hpp"
+#include "analysis/job.hpp"
 
 namespace flushproof::cli {
 
@@ -16,7 +16,7 @@ void handle_signals();
 void interrupt_on(int signal);
 
 /// Connects a job to SIGINT and to the progress line.
-Hooks terminal_hooks();
+analysis::Hooks terminal_hooks();
 
 void print(std::string_view text);
 /// On standard error.

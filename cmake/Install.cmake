@@ -12,13 +12,15 @@ install(DIRECTORY model/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.hpp)
 
 set_target_properties(flushproof_props PROPERTIES EXPORT_NAME props)
 install(TARGETS flushproof_props EXPORT flushproof INCLUDES DESTINATION ${engine_headers})
-install(DIRECTORY props DESTINATION ${engine_headers} FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY ir props run search DESTINATION ${engine_headers} FILES_MATCHING PATTERN *.hpp)
+install(FILES runtime/flushproof/primitives.def DESTINATION ${engine_headers}/runtime/flushproof)
 
 if(FLUSHPROOF_FRONT)
   # LLVM is often outside the loader's path.
   set_target_properties(flushproof PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS flushproof EXPORT flushproof)
-  install(DIRECTORY protocols DESTINATION ${CMAKE_INSTALL_DATADIR}/flushproof PATTERN .* EXCLUDE)
+  install(DIRECTORY protocols runtime DESTINATION ${CMAKE_INSTALL_DATADIR}/flushproof
+    PATTERN .* EXCLUDE)
 endif()
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN .* EXCLUDE)

@@ -1,13 +1,15 @@
 #include "front/project.hpp"
 
-#include <llvm/Support/Base64.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
-#include "front/analysis/analysis.hpp"
-#include "front/compiler.hpp"
+#include "front/clang/compiler.hpp"
+#include "front/passes/passes.hpp"
 #include "front/protocols.hpp"
+#include "support/base64.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -38,16 +40,7 @@ std::string makefile_value(const std::string& makefile, const std::string& name)
   return line.match(makefile, &groups) ? groups[1].str() : "";
 }
 
-std::string from_base64(const std::string& encoded) {
-  std::vector<char> bytes;
-  if (llvm::Error error = llvm::decodeBase64(encoded, bytes))
-    throw Refusal("--patch-base64: " + llvm::toString(std::move(error)));
-  return {bytes.begin(), bytes.end()};
-}
-
 }  // namespace
-
-std::string to_base64(std::string_view bytes) { return llvm::encodeBase64(bytes); }
 
 Project::Project(Target target, Poll poll)
     : target_(std::move(target)), workspace_(std::move(poll)) {
@@ -59,8 +52,8 @@ Project::Project(Target target, Poll poll)
 void Project::locate() {
   const std::string name = target_.name;
   std::error_code unreadable;
-  if (is_plain_name(name) && fs::exists(protocols_folder() / name / "scenario.c", unreadable)) {
-    folder_ = protocols_folder() / name;
+  if (const auto own = is_plain_name(name) ? built_in_folder(name) : std::nullopt) {
+    folder_ = *own;
     is_folder_ = true;
   } else if (fs::is_directory(name, unreadable)) {
     target_.name = folder_ = fs::canonical(name);
@@ -72,7 +65,7 @@ void Project::locate() {
     target_.name = scenario_ = folder_ / fs::path(name).filename();
   } else {
     bug_ = known_bug_named(name);
-    folder_ = protocols_folder() / bug_->protocol;
+    folder_ = built_in_folder(bug_->protocol).value_or(protocols_folder() / bug_->protocol);
     is_folder_ = true;
   }
 
@@ -131,8 +124,9 @@ void Project::apply_patches() {
 void Project::apply_given_patch() {
   const std::string source = "--patch " + target_.patch.value();
   Series series = read_series(workspace_,
-                              target_.patch_base64 ? clean_text(from_base64(*target_.patch_base64))
-                                                   : read_text(*target_.patch, "--patch"),
+                              target_.patch_base64
+                                  ? clean_text(from_base64(*target_.patch_base64, "--patch-base64"))
+                                  : read_text(*target_.patch, "--patch"),
                               source);
   const std::size_t count = series.patches.size();
   const std::size_t upto = target_.upto.value_or(target_.undo ? 0 : count);
@@ -184,7 +178,7 @@ std::vector<Hunk> Project::diff() {
 std::map<fs::path, fs::path> Project::new_headers(Arch arch) const {
   std::map<fs::path, fs::path> headers;
   if (!tree_) return headers;
-  const fs::path standins = protocols_folder() / "include/standins";
+  const fs::path standins = runtime_folder() / "standins";
   for (const fs::path& base : {*tree_ / "arch" / name(arch) / "include", *tree_ / "include"}) {
     for (const fs::path& path : patched_) {
       if (!is_within(path, base) || fs::exists(path)) continue;
@@ -199,7 +193,7 @@ std::map<fs::path, fs::path> Project::new_headers(Arch arch) const {
 std::set<std::string> Project::tree_files_of(const fs::path& protocol, Arch arch) const {
   const llvm::Regex include("^[ \t]*#[ \t]*include(_next)?[ \t]*([\"<])([^\">]+)");
   const fs::path& tree = tree_.value();
-  const fs::path standins = protocols_folder() / "include/standins";
+  const fs::path standins = runtime_folder() / "standins";
   const auto added = new_headers(arch);
   std::set<std::string> names;
   std::set<fs::path> seen;
@@ -267,11 +261,12 @@ fs::path Project::main_unit() {
 
 std::optional<Tree> Project::tree() const {
   if (!tree_) return std::nullopt;
-  return Tree{*tree_, {scenario_, is_folder_ ? folder_ : scenario_, protocols_folder()}};
+  return Tree{*tree_,
+              {scenario_, is_folder_ ? folder_ : scenario_, protocols_folder(), runtime_folder()}};
 }
 
 std::string Project::display_name(const fs::path& file) const {
-  for (const fs::path& base : {tree_.value_or(folder_), folder_, protocols_folder() / "include"}) {
+  for (const fs::path& base : {tree_.value_or(folder_), folder_, runtime_folder()}) {
     if (is_within(file, base)) return file.lexically_relative(base);
   }
   return file;

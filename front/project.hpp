@@ -1,20 +1,20 @@
 // The front end's entry: from a target, its patches and perhaps a kernel tree, to a Program.
 #pragma once
 
-#include <flushproof/architecture.hpp>
-#include <flushproof/program.hpp>
+#include <flushproof/core/architecture.hpp>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "front/patch/diff.hpp"
+#include "front/patch/patch.hpp"
 #include "front/protocols.hpp"
-#include "front/source/diff.hpp"
-#include "front/source/patch.hpp"
-#include "front/source/workspace.hpp"
-#include "front/sources.hpp"
 #include "front/tree/tree.hpp"
+#include "front/workspace.hpp"
+#include "ir/program.hpp"
+#include "request/target.hpp"
 
 namespace flushproof::front {
 
@@ -55,9 +55,6 @@ struct Change {
   std::string title;
   std::vector<FileChange> files;
 };
-
-/// For Target::patch_base64.
-std::string to_base64(std::string_view bytes);
 
 /// Bad input is a Refusal.
 class Project {

@@ -3,9 +3,9 @@
 #include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
-#include "front/source/text.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -21,25 +21,37 @@ std::string summary_of(const fs::path& scenario) {
 
 /// An installed program has its own copy, wherever the prefix has been moved to. Any other uses
 /// the checkout that it was built from.
-fs::path find_protocols() {
+fs::path find_data() {
   const fs::path home = fs::path(llvm::sys::fs::getMainExecutable("", nullptr)).parent_path();
-  const fs::path installed = (home / FLUSHPROOF_INSTALLED_PROTOCOLS).lexically_normal();
+  const fs::path installed = (home / FLUSHPROOF_INSTALLED_DATA).lexically_normal();
   std::error_code unreadable;
   if (!fs::equivalent(home, FLUSHPROOF_BUILD_FOLDER, unreadable) &&
-      fs::is_directory(installed, unreadable)) {
+      fs::is_directory(installed / "protocols", unreadable)) {
     return fs::canonical(installed);
   }
-  if (fs::is_directory(FLUSHPROOF_CHECKOUT_PROTOCOLS, unreadable))
-    return FLUSHPROOF_CHECKOUT_PROTOCOLS;
+  if (fs::is_directory(FLUSHPROOF_CHECKOUT "/protocols", unreadable)) return FLUSHPROOF_CHECKOUT;
   throw Refusal("the protocols and headers are missing from " + installed.string() +
                 "\n  help: install with cmake --install, and move the prefix only as a whole");
 }
 
+const fs::path& data_folder() {
+  static const fs::path folder = find_data();
+  return folder;
+}
+
+fs::path known_bugs_folder() { return protocols_folder() / "known-bugs"; }
+
 }  // namespace
 
-fs::path protocols_folder() {
-  static const fs::path folder = find_protocols();
-  return folder;
+fs::path protocols_folder() { return data_folder() / "protocols"; }
+fs::path runtime_folder() { return data_folder() / "runtime"; }
+
+std::optional<fs::path> built_in_folder(const std::string& name) {
+  for (const fs::path& parent : {protocols_folder(), known_bugs_folder()}) {
+    if (std::error_code unreadable; fs::exists(parent / name / "scenario.c", unreadable))
+      return parent / name;
+  }
+  return std::nullopt;
 }
 
 std::vector<Described> variants_in(const fs::path& folder) {
@@ -67,21 +79,18 @@ std::vector<Protocol> built_in_protocols() {
 
 std::vector<KnownBug> known_bugs() {
   std::vector<KnownBug> bugs;
-  for (const fs::path& folder : fs::directory_iterator(protocols_folder())) {
-    const fs::path table = folder / "known-bugs.tsv";
-    if (!fs::exists(table)) continue;
-    const std::string text = read_text(table);
-    const auto lines = split(text, '\n');
-    for (std::size_t row = 1; row < lines.size(); ++row) {
-      if (lines[row].empty()) continue;
-      const auto cells = split(lines[row], '\t');
-      if (cells.size() != 4) {
-        throw Refusal(table.string() + ":" + std::to_string(row + 1) +
-                      ": expected name, variant, options and summary");
-      }
-      const auto cell = [&](std::size_t column) { return std::string(cells[column]); };
-      bugs.push_back({{cell(0), cell(3)}, folder.filename(), cell(1), cell(2)});
+  const fs::path table = known_bugs_folder() / "index.tsv";
+  const std::string text = read_text(table);
+  const auto lines = split(text, '\n');
+  for (std::size_t row = 1; row < lines.size(); ++row) {
+    if (lines[row].empty()) continue;
+    const auto cells = split(lines[row], '\t');
+    if (cells.size() != 5) {
+      throw Refusal(table.string() + ":" + std::to_string(row + 1) +
+                    ": expected name, protocol, variant, options and summary");
     }
+    const auto cell = [&](std::size_t column) { return std::string(cells[column]); };
+    bugs.push_back({{cell(0), cell(4)}, cell(1), cell(2), cell(3)});
   }
   std::ranges::sort(bugs, {}, &KnownBug::name);
   return bugs;
@@ -90,7 +99,6 @@ std::vector<KnownBug> known_bugs() {
 std::vector<Protocol> main_protocols() {
   std::vector<Protocol> protocols = built_in_protocols();
   for (const KnownBug& bug : known_bugs()) {
-    std::erase_if(protocols, [&](const Protocol& protocol) { return protocol.name == bug.name; });
     const auto host = std::ranges::find(protocols, bug.protocol, &Protocol::name);
     if (host == protocols.end()) continue;
     std::erase_if(host->variants, [&](const Described& each) { return each.name == bug.variant; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct Protocol : Described {
   bool reads_trees = false;
 };
 
-/// A row of a folder's known-bugs.tsv: a bug that shipped. The protocol is its fixed form.
+/// A row of known-bugs/index.tsv: a bug that shipped. The protocol is its fixed form.
 struct KnownBug : Described {
   std::string protocol;
   /// Puts the bug back.
@@ -26,15 +27,21 @@ struct KnownBug : Described {
   std::string options;
 };
 
-/// Holds a folder per protocol, and the scenario API in include/.
+/// Holds a folder per main protocol, and known-bugs/.
 std::filesystem::path protocols_folder();
+/// Holds the C that scenarios include.
+std::filesystem::path runtime_folder();
 
+/// That of a main protocol, or of a known bug that has its own.
+std::optional<std::filesystem::path> built_in_folder(const std::string& name);
+
+/// The main ones.
 std::vector<Protocol> built_in_protocols();
 
-std::vector<KnownBug> known_bugs();
-
-/// The built-in protocols, without the folders and variants that only show a known bug.
+/// The same, without the variants that only show a known bug.
 std::vector<Protocol> main_protocols();
+
+std::vector<KnownBug> known_bugs();
 
 /// The folder's NAME.patch files, each described by its first line.
 std::vector<Described> variants_in(const std::filesystem::path& folder);

@@ -1,26 +1,11 @@
-flushproof_library(report -O0
-  batch.cpp
-  dependence.cpp
-  findings.cpp
-  html/check_page.cpp
-  html/markup.cpp
-  html/parts.cpp
-  html/review_page.cpp
-  html/state.cpp
-  html/trace.cpp
-  json.cpp
-  mutations.cpp
-  review.cpp
-  review_json.cpp
-  review_text.cpp
-  text.cpp
-  trace/buffering.cpp
-  trace/describe.cpp
-  trace/diagnose.cpp
-  trace/layout.cpp
-  trace/names.cpp
-  trace/races.cpp
-  trace/story.cpp
-  words.cpp)
-target_link_libraries(flushproof_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+flushproof_library(report)
+flushproof_unit(flushproof_report assumptions.cpp dependence.cpp mutations.cpp text.cpp words.cpp)
+flushproof_unit(flushproof_report review.cpp review_text.cpp)
+flushproof_unit(flushproof_report batch.cpp json.cpp review_json.cpp)
+flushproof_unit(flushproof_report
+  html/check_page.cpp html/markup.cpp html/parts.cpp html/review_page.cpp html/state.cpp html/trace.cpp)
+flushproof_unit(flushproof_report trace/describe.cpp trace/layout.cpp trace/names.cpp)
+flushproof_unit(flushproof_report trace/buffering.cpp trace/diagnose.cpp trace/races.cpp trace/story.cpp)
+target_link_libraries(flushproof_report
+  PUBLIC flushproof::results PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 flushproof_embed(flushproof_report html/page.css html/page.js)

@@ -8,12 +8,6 @@
 namespace flushproof::report {
 namespace {
 
-const Alternative* alternative_under(const Result& result, MemoryModel memory) {
-  const auto found = std::ranges::find(result.alternatives, decltype(Alternative::change){memory},
-                                       &Alternative::change);
-  return found == result.alternatives.end() ? nullptr : &*found;
-}
-
 std::string memory_dependence(const Result& result) {
   if (result.memory == MemoryModel::sc) return "";
   std::map<Verdict, std::vector<std::string_view>> models;
@@ -60,18 +54,6 @@ std::string assumption_dependence(const Result& result) {
 }
 
 }  // namespace
-
-std::optional<MemoryModel> needed_memory(const Result& result) {
-  for (const auto& [weaker, stronger] :
-       {std::pair{MemoryModel::tso, MemoryModel::sc}, {MemoryModel::weak, MemoryModel::tso}}) {
-    const Alternative* safe = alternative_under(result, stronger);
-    const Alternative* unsafe = alternative_under(result, weaker);
-    const bool fails =
-        weaker == result.memory || (unsafe != nullptr && unsafe->verdict == Verdict::violated);
-    if (fails && safe != nullptr && safe->hides()) return weaker;
-  }
-  return std::nullopt;
-}
 
 std::string dependence(const Result& result) {
   if (result.alternatives.empty()) return "";

@@ -1,6 +1,6 @@
 #include "report/json.hpp"
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 #include "report/json_parts.hpp"
 #include "report/trace/story.hpp"
@@ -15,9 +15,9 @@ void add_place(Json& object, const Program& program, const Location& where) {
 
 Json event_json(const Moment& moment, const Program& program) {
   Json event{{"text", moment.text}};
-  if (moment.offer->function != no_index) {
-    event["function"] = program.functions[moment.offer->function].name;
-    add_place(event, program, moment.offer->where);
+  if (moment.statement->function != no_index) {
+    event["function"] = program.functions[moment.statement->function].name;
+    add_place(event, program, moment.statement->where);
   }
   return event;
 }
@@ -147,11 +147,11 @@ std::string dump(const Json& json) {
 
 std::string as_json(const Result& result) { return dump(result_json(result)); }
 
-std::string as_json(const Findings& findings) {
-  const Survey& survey = findings.survey;
+std::string as_json(const Surveyed& surveyed) {
+  const Survey& survey = surveyed.survey;
   Json json{{"schema", json_schema},
             {"holds_when", Json::array()},
-            {"summary", summary(findings)},
+            {"summary", summary(surveyed)},
             {"undecided", survey.is_undecided()},
             {"fixed", condition_json(survey.fixed)},
             {"needed_for", Json::object()},
@@ -161,7 +161,7 @@ std::string as_json(const Findings& findings) {
   for (const auto& [assumption, trial] : survey.needed_for)
     json["needed_for"][std::string(name(assumption))] = trial;
   for (const Trial& trial : survey.trials)
-    json["trials"].push_back(result_json(result_of(findings, trial)));
+    json["trials"].push_back(result_json(result_of(surveyed, trial)));
   return dump(json);
 }
 
@@ -172,7 +172,7 @@ std::string as_json(const Mutations& mutations) {
     const Removal& removal = mutant.removal;
     const Program& program = *mutations.base.program;
     Json row{{"status", name(mutant.need())},
-             {"reason", mutant.reason()},
+             {"reason", reason_for(mutant)},
              {"removed", name(removal.what)},
              {"function", removal.function}};
     add_place(row, program, removal.where);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/findings.hpp"
+#include "report/assumptions.hpp"
 #include "report/mutations.hpp"
 #include "report/result.hpp"
 
@@ -13,7 +13,7 @@ namespace flushproof::report {
 inline constexpr int json_schema = 1;
 
 std::string as_json(const Result& result);
-std::string as_json(const Findings& findings);
+std::string as_json(const Surveyed& surveyed);
 std::string as_json(const Mutations& mutations);
 
 /// What a replay needs of a stored result.

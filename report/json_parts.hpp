@@ -1,9 +1,9 @@
 // What the JSON formats share. nlohmann-json is slow to compile, so only they include this.
 #pragma once
 
-#include <flushproof/survey.hpp>
 #include <nlohmann/json.hpp>
 
+#include "analysis/results/survey.hpp"
 #include "report/result.hpp"
 
 namespace flushproof::report {

@@ -16,7 +16,7 @@ std::string mutant_rows(const Mutant& mutant, const Result& base) {
   constexpr std::size_t indent = 11;
   const Removal& removal = mutant.removal;
   const Location where = removal.caller.value_or(removal.where);
-  const std::string reason = mutant.reason();
+  const std::string reason = reason_for(mutant);
   std::string place = base.program->describe(where);
   place = removal.caller
               ? "- when called from " + place
@@ -64,17 +64,8 @@ std::string mutant_caveats(const Mutations& mutations) {
 
 }  // namespace
 
-Need Mutant::need() const {
-  switch (result.outcome.verdict()) {
-    case Verdict::violated: return Need::needed;
-    case Verdict::holds: return ran ? Need::unnoticed : Need::never_ran;
-    case Verdict::holds_bounded:
-    case Verdict::not_found: return Need::not_found;
-    default: return Need::undecided;
-  }
-}
-
-std::string Mutant::reason() const {
+std::string reason_for(const Mutant& mutant) {
+  const Result& result = mutant.result;
   const Outcome& outcome = result.outcome;
   if (outcome.counterexample) return std::string(name(outcome.counterexample->kind));
   if (outcome.stopped_by) return "stopped by " + *outcome.stopped_by;
@@ -85,15 +76,9 @@ std::string Mutant::reason() const {
            result.program->describe(result.program->covers[index].where);
   }
   if (outcome.verdict() == Verdict::holds) return "";
-  return fmt::format("{} in {}", ran ? "nothing wrong" : "not reached",
+  return fmt::format("{} in {}", mutant.ran ? "nothing wrong" : "not reached",
                      outcome.engine == Engine::random ? counted(outcome.stats.runs, "random run")
                                                       : "a bounded search");
-}
-
-bool Mutations::base_passes() const {
-  const Verdict verdict = base.outcome.verdict();
-  return verdict == Verdict::holds || verdict == Verdict::holds_bounded ||
-         verdict == Verdict::not_found;
 }
 
 std::string as_text(const Mutations& mutations, const TextStyle& style) {

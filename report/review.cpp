@@ -1,4 +1,4 @@
-// The conclusions of a review, and the words for them.
+// The words for the conclusions of a review.
 #include "report/review.hpp"
 
 #include <fmt/format.h>
@@ -10,19 +10,9 @@
 namespace flushproof::report {
 namespace {
 
-bool is_open(const Side& side) {
-  const Verdict verdict = side.result.outcome.verdict();
-  return verdict == Verdict::vacuous || verdict == Verdict::inconclusive;
-}
-
-/// The memory models under which the patch has that effect on some protocol: "sc and tso".
-std::string models_where(const PatchReview& patch, std::initializer_list<Shift> shifts) {
-  std::set<MemoryModel> models;
-  for (const ProtocolReview& protocol : patch.protocols) {
-    for (const Comparison& comparison : protocol.comparisons) {
-      if (std::ranges::count(shifts, shift_of(comparison)) > 0) models.insert(comparison.memory);
-    }
-  }
+/// "sc and tso".
+std::string models_where(const PatchReview& patch, Shift shift) {
+  const std::set<MemoryModel> models = models_with(patch, shift);
   std::string text;
   for (std::size_t left = models.size(); const MemoryModel model : models) {
     text += name(model);
@@ -39,44 +29,17 @@ bool is_proved(const PatchReview& patch) {
 
 }  // namespace
 
-Shift shift_of(const Comparison& comparison) {
-  const auto& before = comparison.before.result.outcome.counterexample;
-  const auto& after = comparison.after.result.outcome.counterexample;
-  if (after) return before && before->kind == after->kind ? Shift::unjudged : Shift::broken;
-  if (is_open(comparison.before) || is_open(comparison.after)) return Shift::undecided;
-  return before ? Shift::fixed : Shift::unchanged;
-}
-
-Judgement judgement_of(const PatchReview& patch) {
-  if (!models_where(patch, {Shift::broken}).empty()) return Judgement::broken;
-  if (!models_where(patch, {Shift::undecided}).empty()) return Judgement::undecided;
-  if (std::ranges::any_of(patch.left_out, &Omission::is_gap)) return Judgement::undecided;
-  if (std::ranges::none_of(patch.hunks, &HunkReview::ran)) return Judgement::unchecked;
-  return models_where(patch, {Shift::unchanged, Shift::fixed}).empty() ? Judgement::unjudged
-                                                                       : Judgement::passed;
-}
-
-Judgement judgement_of(const Review& review) {
-  std::set<Judgement> all;
-  for (const PatchReview& patch : review.patches) all.insert(judgement_of(patch));
-  if (all.size() > 1) all.erase(Judgement::unchecked);
-  return all.empty() ? Judgement::undecided : *all.rbegin();
-}
-
-std::string_view name(Shift shift) {
-  constexpr std::array names{"unchanged", "fixed", "new", "not-judged", "undecided"};
-  return names.at(static_cast<std::size_t>(shift));
-}
-
-std::string_view name(Coverage coverage) {
-  constexpr std::array names{"not checked", "no code", "partly checked", "checked"};
-  return names.at(static_cast<std::size_t>(coverage));
-}
-
-std::string_view name(Judgement judgement) {
-  constexpr std::array names{"nothing-new", "not-judged", "not-checked", "undecided",
-                             "new-violation"};
-  return names.at(static_cast<std::size_t>(judgement));
+std::string configuration(const ProtocolReview& protocol) {
+  const Result& result = protocol.comparisons.front().after.result;
+  std::vector<std::string> facts = protocol.subject;
+  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
+  facts.push_back(machine_words(result.platform));
+  for (const auto& known : known_assumptions) {
+    const bool value = result.platform.assumed[known.assumption];
+    if (value != known.by_default)
+      facts.push_back(fmt::format("{} {}", value ? "with" : "without", known.name));
+  }
+  return fmt::format("{}", fmt::join(facts, ", "));
 }
 
 std::string verdict_words(const Result& result) {
@@ -124,7 +87,7 @@ std::string summary(const PatchReview& patch) {
   }
   std::vector<std::string> sentences;
   const auto say = [&](Shift shift, std::string_view before, std::string_view after) {
-    if (const std::string models = models_where(patch, {shift}); !models.empty())
+    if (const std::string models = models_where(patch, shift); !models.empty())
       sentences.push_back(fmt::format("{} under {}{}.", before, models, after));
   };
   say(Shift::broken, "The patch brings a new violation", "");

@@ -235,7 +235,7 @@ std::string patch_text(const Review& review, const PatchReview& patch, const Tex
   std::string text = paragraph(fmt::format("{}: {}", name(judgement_of(patch)), patch.title), 2) +
                      "\n" + paragraph(summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
-    text += "\n" + paragraph(protocol.configuration + ":", 2) + verdict_table(protocol) +
+    text += "\n" + paragraph(configuration(protocol) + ":", 2) + verdict_table(protocol) +
             fine_print(review, protocol);
     if (const std::string needs = per_model(protocol, needs_change); !needs.empty())
       text += "\nHardware assumptions:\n" + needs;
@@ -269,7 +269,7 @@ std::string reply(const Review& review, const PatchReview& patch, const TextStyl
   };
   std::string text = paragraph("flushproof: " + summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
-    text += paragraph("On a model of " + protocol.configuration + ":", 2) +
+    text += paragraph("On a model of " + configuration(protocol) + ":", 2) +
             per_model(protocol, verdicts) + per_model(protocol, needs) + caveats(protocol) +
             realism(protocol) + cost_changes(protocol);
   }

@@ -151,15 +151,6 @@ std::string tree_scope(const Result& result) {
          fmt::format(" Defined there, but replaced by stand-ins: {}.", fmt::join(erased, ", "));
 }
 
-std::map<std::string, std::vector<std::string>> not_run(const Result& result) {
-  std::map<std::string, std::vector<std::string>> by_file;
-  for (const auto& function : result.tree_functions) {
-    if (result.ran && !result.ran->contains(function))
-      by_file[function.second].push_back(function.first);
-  }
-  return by_file;
-}
-
 std::string tree_gaps(const Result& result) {
   constexpr std::size_t most_named = 20;
   std::string text;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <flushproof/platform.hpp>
+#include <flushproof/core/platform.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

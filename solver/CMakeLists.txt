@@ -1,12 +1,7 @@
-flushproof_library(solver -O1
-  path.cpp
-  prover.cpp
-  rounds.cpp
-  run.cpp
-  sat.cpp
-  steps.cpp
-  survey.cpp
-  term.cpp
-  thread.cpp
-  turns.cpp)
+flushproof_library(solver)
+flushproof_unit(flushproof_solver run.cpp)
+flushproof_unit(flushproof_solver sat.cpp term.cpp turns.cpp)
+flushproof_unit(flushproof_solver path.cpp steps.cpp)
+flushproof_unit(flushproof_solver thread.cpp)
+flushproof_unit(flushproof_solver prover.cpp rounds.cpp)
 target_link_libraries(flushproof_solver PUBLIC PkgConfig::Z3 PRIVATE Threads::Threads)

@@ -34,7 +34,7 @@ void merge_paths(Path& path, const Path& other) {
   path.in_first_block = ite(fork.first, path.in_first_block, other.in_first_block);
   path.only_moved_right = ite(fork.first, path.only_moved_right, other.only_moved_right);
   path.has_stopped = ite(fork.first, path.has_stopped, other.has_stopped);
-  path.committed = path.committed || other.committed;
+  path.block.committed = path.block.committed || other.block.committed;
   for (const Instruction* step : other.last_steps) {
     if (std::ranges::count(path.last_steps, step) == 0) path.last_steps.push_back(step);
   }

@@ -1,11 +1,12 @@
 // Many runs of one thread at once: all those that are at one place, in one round of each loop.
 #pragma once
 
-#include <flushproof/trace.hpp>
-#include <flushproof/value.hpp>
 #include <map>
 #include <vector>
 
+#include "ir/reduction.hpp"
+#include "ir/trace.hpp"
+#include "ir/value.hpp"
 #include "solver/term.hpp"
 
 namespace flushproof::solver {
@@ -52,8 +53,8 @@ struct Path {
   std::vector<Frame> frames{};
   PrivateCells<Symbolic> locals{};
 
-  /// Since the last chance to stop, it has done something that can't be delayed.
-  bool committed = false;
+  /// What it has done since the last chance to stop.
+  Block block{};
   /// It is where it stopped in an earlier turn.
   Truth has_stopped = false;
   /// It is in the block with which it began this turn.

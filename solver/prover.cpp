@@ -1,6 +1,6 @@
 #include "solver/prover.hpp"
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 #include "solver/rounds.hpp"
 #include "solver/sat.hpp"

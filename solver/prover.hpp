@@ -1,12 +1,13 @@
 // Checks a program with Z3: the model's own rules, over terms, for every schedule at once.
 #pragma once
 
-#include <flushproof/outcome.hpp>
-#include <flushproof/platform.hpp>
+#include <flushproof/core/platform.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+
+#include "ir/outcome.hpp"
 
 namespace flushproof::solver {
 

@@ -1,6 +1,6 @@
 #include "solver/rounds.hpp"
 
-#include <flushproof/shootdown.hpp>
+#include <flushproof/shootdown/calls.hpp>
 
 namespace flushproof::solver {
 namespace {

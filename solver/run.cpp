@@ -51,8 +51,12 @@ void pin_level(Hart<Symbolic>& hart, Level level) {
 }
 
 bool changes_mode(const Op<Symbolic>& operation) {
-  return std::holds_alternative<op::EnterUser>(operation) ||
-         std::holds_alternative<op::LeaveUser>(operation);
+  return trait_of<&Traits::handler_race, Symbolic>(operation) == HandlerRace::for_mode;
+}
+
+/// The encoding keeps Machine::paging as one part.
+bool touches_paging(const Footprint& parts) {
+  return parts.tables || parts.mmus.any() || parts.broadcasts.any();
 }
 
 Platform<Symbolic> open_platform(const Platform<>& plain, const Assumptions<Symbolic>& assumed) {
@@ -103,12 +107,12 @@ void Run::log_step(const Path& path, const Truth& guard, const Planned& planned,
 
 Effect<Symbolic> Run::perform(const Path& path, const Truth& guard, Cpu cpu, Level level,
                               const Op<Symbolic>& operation) {
-  const Footprint touches = footprint<Symbolic>(operation);
+  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation);
   Hart<Symbolic>& hart = machine_.harts[cpu];
   const Hart<Symbolic> hart_before = hart;
-  Saved memory(machine_.memory, touches.memory);
-  Saved paging(machine_.paging, touches.paging);
-  Saved requests(machine_.requests, touches.requests);
+  Saved memory(machine_.memory, parts.memory);
+  Saved paging(machine_.paging, touches_paging(parts));
+  Saved requests(machine_.requests, parts.requests.any());
 
   const bool arrives = std::holds_alternative<op::Interrupt>(operation) ||
                        std::holds_alternative<op::Receive>(operation);
@@ -142,18 +146,19 @@ Effect<Symbolic> Run::perform(const Path& path, const Truth& guard, Cpu cpu, Lev
 
 void Run::note_uses(const Path& path, const Truth& guard, const Op<Symbolic>& operation,
                     bool paging_changed, bool requests_changed) {
-  const Footprint touches = footprint<Symbolic>(operation);
+  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation);
   const auto use = [&](Resource resource, bool writes) {
     turns_.note_use(resource, writes, guard, path.in_first_block);
   };
-  if (touches.memory || touches.paging || requests_changed) ++size_;
-  if (touches.paging) use(resource::paging, paging_changed);
-  if (touches.requests) use(resource::requests, requests_changed);
-  for (Cpu other = 0; touches.other_harts && other < machine_.cpus(); ++other)
-    use(resource::hart(other), false);
+  if (parts.memory || touches_paging(parts) || requests_changed) ++size_;
+  if (touches_paging(parts)) use(resource::paging, paging_changed);
+  if (parts.requests.any()) use(resource::requests, requests_changed);
+  for (Cpu other = 0; other < machine_.cpus(); ++other) {
+    if ((parts.harts.named >> other & 1) != 0) use(resource::hart(other), false);
+  }
 
-  const auto access = access_of<Symbolic>(operation);
-  if (!access || !touches.memory) return;
+  const auto& access = parts.access;
+  if (!access || !parts.memory) return;
   for (const Address end : {access->at.address, access->at.address + access->at.size - 1}) {
     const Resource cell = resource::cell(end);
     use(cell, access->writes);
@@ -180,7 +185,8 @@ void Run::end(Path& path, const Truth& condition, const std::optional<Trouble>& 
   if (is_zero(ends)) return;
   if (trouble) note(*trouble, ends);
   // A cut stops the other threads too, so they must get a chance to see what came before it.
-  if (trouble && trouble->kind != Trouble::Kind::refusal && path.committed) learn_visible(path);
+  if (trouble && trouble->kind != Trouble::Kind::refusal && path.block.committed)
+    learn_visible(path);
   // Ending a run early would keep other threads from steps that they took.
   turns_.note_use(resource::time, true, ends, path.in_first_block);
   alive_ = alive_ && !ends;
@@ -189,8 +195,10 @@ void Run::end(Path& path, const Truth& condition, const std::optional<Trouble>& 
 
 Mover Run::mover_of(const Op<Symbolic>& operation, Cpu cpu) {
   // A CPU's mode and its posted requests are its own, but its handlers may change them too.
-  const auto* send = std::get_if<op::SendIpi>(&operation);
-  if (send != nullptr && send->delivery == Delivery::posted) return moves::neither;
+  // Only what changes them is held still, so a wait for posted requests still moves.
+  const HandlerRace race = trait_of<&Traits::handler_race, Symbolic>(operation);
+  if (race == HandlerRace::for_posted_calls && !can_block<Symbolic>(operation))
+    return moves::neither;
   if (changes_mode(operation) && !stays_constant(resource::hart(cpu))) return moves::neither;
 
   const auto* load = std::get_if<op::Load>(&operation);

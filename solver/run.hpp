@@ -1,11 +1,11 @@
 // All runs at once: the model's Machine over terms, and the conditions under which things happen.
 #pragma once
 
-#include <flushproof/mover.hpp>
-#include <flushproof/state.hpp>
+#include <flushproof/core/state.hpp>
 #include <map>
 #include <set>
 
+#include "ir/reduction.hpp"
 #include "solver/path.hpp"
 #include "solver/prover.hpp"
 #include "solver/turns.hpp"

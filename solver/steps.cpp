@@ -1,8 +1,9 @@
 // A thread's primitives. Operands that steer a rule are split into their possible values, and the
 // model's own meaning_of() and rules do the rest.
 #include <bit>
-#include <flushproof/shootdown.hpp>
+#include <flushproof/shootdown/calls.hpp>
 
+#include "ir/locals.hpp"
 #include "solver/thread.hpp"
 
 namespace flushproof::solver {
@@ -34,14 +35,11 @@ std::uint64_t constant_of(const Bits& word) {
   return word.ones();
 }
 
-bool reaches_other_cpus(const Op<Symbolic>& operation) {
-  return std::visit(
-      []<class T>(const T& which) {
-        if constexpr (OneOf<T, op::FlushTlb, op::FlushIcache>)
-          return (which.how & how::broadcast) != 0;
-        return OneOf<T, op::SendIpi, op::FirmwareCall>;
-      },
-      operation);
+/// Whether it sends a call or a broadcast. A wait looks at other CPUs' too, but sends nothing.
+bool sends_requests(const Op<Symbolic>& operation) {
+  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation);
+  return (parts.requests.named | parts.broadcasts.named) != 0 && parts.harts.named == 0 &&
+         !can_block<Symbolic>(operation);
 }
 
 }  // namespace
@@ -58,7 +56,7 @@ std::vector<Thread::Case> Thread::cases_of(Path& path, const Instruction& instru
   if (instruction.is(Primitive::choose)) {
     refuse(path, words[0] == Bits{0}, "fp_choose(0) has no answer");
     return {{.applies = true,
-             .offer = Offer{.kind = Offer::Kind::choice},
+             .statement = Statement{.kind = Statement::Kind::choice},
              .value = Value<Symbolic>::of(words[0])}};
   }
   if (instruction.is(Primitive::cover)) words = {Bits{0}};
@@ -70,11 +68,11 @@ std::vector<Thread::Case> Thread::cases_of(Path& path, const Instruction& instru
         try {
           const Meaning meaning = meaning_of(program(), run_->problem().platform, cpu_, path.stage,
                                              instruction, arguments);
-          each.offer = meaning.offer;
-          each.value =
-              Value<Symbolic>::of(Bits{meaning.offer ? meaning.offer->options : meaning.result});
-          if (meaning.offer && meaning.offer->kind == Offer::Kind::operation)
-            each.operation = lift<Symbolic>(meaning.offer->op);
+          each.statement = meaning.statement;
+          each.value = Value<Symbolic>::of(
+              Bits{meaning.statement ? meaning.statement->options : meaning.result});
+          if (meaning.statement && meaning.statement->kind == Statement::Kind::operation)
+            each.operation = lift<Symbolic>(meaning.statement->op);
         } catch (const Refusal& refusal) {
           each.refusal = refusal.what();
         }
@@ -104,12 +102,13 @@ std::vector<Thread::Case> Thread::access_cases(Path& path, const Instruction& in
       }
       if (storage == Storage::private_local) each.local = at;
       if (storage == Storage::machine || storage == Storage::ghost) {
-        each.offer = Offer{.kind = Offer::Kind::operation, .attached = storage == Storage::ghost};
+        each.statement =
+            Statement{.kind = Statement::Kind::operation, .attached = storage == Storage::ghost};
       }
     } catch (const Refusal& refusal) {
       each.refusal = refusal.what();
     }
-    if (is_store && each.offer && !may_store_undefined(program(), instruction, at)) {
+    if (is_store && each.statement && !may_store_undefined(program(), instruction, at)) {
       const Bits known =
           ~value(path, instruction.operands[3]).undefined & Bits{low_bits(bits_in(at))};
       refuse(path, applies && known == Bits{0}, undefined_use);
@@ -120,22 +119,20 @@ std::vector<Thread::Case> Thread::access_cases(Path& path, const Instruction& in
 }
 
 Thread::Case Thread::local_case(Path& path, const Instruction& instruction) {
-  const Local& local = program().locals[instruction.target];
-  const Extent at{
-      StackSlot{cpu_, first_depth() + path.frames.size() - 1, instruction.target}.address(),
-      local.size};
-  const bool begins = instruction.opcode == Opcode::begin_local;
-  if (!local.escapes) {
-    if (!begins) path.locals.forget(at);
-    return {.applies = true, .value = Value<Symbolic>::of(Bits{at.address})};
+  const auto [at, begins, in_memory] =
+      scope_change(program(), instruction, cpu_, first_depth() + path.frames.size() - 1);
+  if (in_memory) {
+    return {.applies = true,
+            .statement = operation(*in_memory, true),
+            .operation = lift<Symbolic>(*in_memory)};
   }
-  const Op<> change = begins ? Op<>{op::BeginLocal{at}} : Op<>{op::EndLocal{at}};
-  return {.applies = true, .offer = operation(change, true), .operation = lift<Symbolic>(change)};
+  if (!begins) path.locals.forget(at);
+  return {.applies = true, .value = Value<Symbolic>::of(Bits{at.address})};
 }
 
 Mover Thread::mover_of(const Instruction& instruction, const Case& each) {
-  if (!each.offer || run_->is_solo()) return moves::both;
-  if (each.offer->kind == Offer::Kind::end_of_run || run_->is_visible(instruction))
+  if (!each.statement || run_->is_solo()) return moves::both;
+  if (each.statement->kind == Statement::Kind::end_of_run || run_->is_visible(instruction))
     return moves::neither;
   return each.operation ? run_->mover_of(*each.operation, cpu_) : moves::both;
 }
@@ -146,9 +143,7 @@ bool Thread::step(Path& path, const Instruction& instruction, std::vector<Case> 
   Mover mover;
   bool may_wait = false;
   for (Case& each : all) {
-    // Nothing else runs during set-up, so only its choices are steps.
-    if (each.offer && path.stage == Stage::setup)
-      each.offer->attached = each.offer->kind != Offer::Kind::choice;
+    if (each.statement && path.stage == Stage::setup) each.statement->attach_in_setup();
     const Mover own = mover_of(instruction, each);
     mover = mover & own;
     if (!own.right) commits = commits || each.applies;
@@ -159,17 +154,17 @@ bool Thread::step(Path& path, const Instruction& instruction, std::vector<Case> 
   if (std::ranges::all_of(all, &Case::is_step)) is_step = true;
 
   if (!is_zero(is_step)) {
-    if (may_wait || !is_zero(path.has_stopped) || (path.committed && !mover.left))
+    if (may_wait || !is_zero(path.has_stopped) || !path.block.admits(mover))
       chance_to_stop(path, is_step);
     // A step that other contexts can already get in before needs no lesson.
     if (is_step.is(true)) path.last_steps.clear();
     if (mover.left) path.last_steps.push_back(&instruction);
   }
-  path.committed = path.committed || !mover.right;
+  path.block.add(mover);
   path.only_moved_right = path.only_moved_right && !commits;
 
   const bool is_choice =
-      all.size() == 1 && all[0].offer && all[0].offer->kind == Offer::Kind::choice;
+      all.size() == 1 && all[0].statement && all[0].statement->kind == Statement::Kind::choice;
   const Bits answer = is_choice ? choose(path, instruction, all[0]) : Bits{0};
   run_->log_step(path, path.guard && is_step, {{cpu_, Move::run, 0}}, answer);
 
@@ -211,13 +206,13 @@ Value<Symbolic> Thread::carry_out(Path& path, const Instruction& instruction, co
   const Truth guard = path.guard && each.applies;
   if (each.refusal) refuse(path, each.applies, *each.refusal);
   if (each.local) return private_access(path, instruction, each);
-  if (!each.offer || is_zero(guard)) return each.value;
+  if (!each.statement || is_zero(guard)) return each.value;
 
-  run_->hit(each.offer->cover, guard);
-  if (each.offer->kind == Offer::Kind::fault) run_->violate(guard);
-  if (each.offer->kind == Offer::Kind::end_of_run) run_->end(path, each.applies);
+  run_->hit(each.statement->cover, guard);
+  if (each.statement->kind == Statement::Kind::fault) run_->violate(guard);
+  if (each.statement->kind == Statement::Kind::end_of_run) run_->end(path, each.applies);
   if (!each.operation) return Value<Symbolic>::of(answer);
-  if (path.stage == Stage::setup && reaches_other_cpus(*each.operation)) {
+  if (path.stage == Stage::setup && sends_requests(*each.operation)) {
     refuse(path, each.applies, "Z3 can't encode a set-up that sends requests to CPUs");
     return {};
   }
@@ -239,12 +234,7 @@ Value<Symbolic> Thread::carry_out(Path& path, const Instruction& instruction, co
 Value<Symbolic> Thread::private_access(Path& path, const Instruction& instruction,
                                        const Case& each) {
   const Extent& at = *each.local;
-  const StackSlot slot = StackSlot::of(at.address);
-  const Local& local = program().locals[slot.local];
-  const std::uint64_t depth = slot.depth - first_depth();
-  if (slot.cpu != cpu_ || depth >= path.frames.size() ||
-      path.frames[depth].function != local.function ||
-      !Extent{slot.address(), local.size}.contains(at.address, at.size)) {
+  if (!is_in_scope(program(), at, cpu_, path.frames, first_depth())) {
     run_->violate(path.guard && each.applies);
     return Value<Symbolic>::of(Bits{0});
   }

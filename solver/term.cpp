@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <flushproof/alu.hpp>
+#include <flushproof/domain/alu.hpp>
 #include <functional>
 #include <map>
 #include <new>

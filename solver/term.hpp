@@ -9,7 +9,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <flushproof/domain.hpp>
+#include <flushproof/domain/domain.hpp>
 #include <set>
 #include <span>
 #include <stdexcept>

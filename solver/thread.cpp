@@ -1,6 +1,6 @@
 #include "solver/thread.hpp"
 
-#include <flushproof/shootdown.hpp>
+#include <flushproof/shootdown/calls.hpp>
 
 namespace flushproof::solver {
 namespace {
@@ -71,8 +71,8 @@ void Thread::take_a_call() {
     const op::Interrupt arrival{call};
     run_->log_step(path, path.guard, {{cpu_, Move::interrupt, 0}, arrival});
     run_->perform(path, path.guard, cpu_, level_, arrival);
-    path.committed = !run_->mover_of(arrival, cpu_).right;
-    path.only_moved_right = !path.committed;
+    path.block.add(run_->mover_of(arrival, cpu_));
+    path.only_moved_right = !path.block.committed;
     if (const auto handler = program().function_at(call.function)) {
       push(path, *handler, {Value<Symbolic>::of(Bits{call.argument})});
       queue(std::move(path), running_);
@@ -90,7 +90,7 @@ void Thread::begin(Path path) {
   if (is_final) {
     run_->turns().note_use(resource::time, true, path.guard, path.in_first_block);
     path.stage = Stage::final;
-    path.committed = true;
+    path.block.committed = true;
     path.only_moved_right = false;
   }
   const auto entry = path.stage == Stage::setup ? program().setup : program().final;
@@ -99,7 +99,7 @@ void Thread::begin(Path path) {
   queue(std::move(path), running_);
 }
 
-/// A path that stays is `committed`, so it gets here again in the next turn.
+/// The block of a path that stays is committed, so it gets here again in the next turn.
 void Thread::chance_to_stop(Path& path, const Truth& is_step, const Truth& may_go) {
   if (run_->is_solo()) return;
   const std::string place = path.frames.empty() ? "begins" : "passes@" + where(path);
@@ -108,7 +108,7 @@ void Thread::chance_to_stop(Path& path, const Truth& is_step, const Truth& may_g
 
   Path stays = path;
   stays.guard = path.guard && (is_step && !goes);
-  stays.committed = true;
+  stays.block.committed = true;
   stays.in_first_block = false;
   stays.only_moved_right = false;
   stays.has_stopped = true;
@@ -123,7 +123,7 @@ void Thread::chance_to_stop(Path& path, const Truth& is_step, const Truth& may_g
   const Truth resumes = std::exchange(path.has_stopped, false);
   path.only_moved_right = path.only_moved_right || resumes;
   path.in_first_block = ite(is_step, path.only_moved_right, path.in_first_block);
-  if (is_step.is(true)) path.committed = false;
+  if (is_step.is(true)) path.block = {};
 }
 
 void Thread::queue(Path path, Frontier& frontier) {
@@ -288,7 +288,7 @@ void Thread::leave(Path& path, const Instruction& instruction) {
   }
   if (level_ != Level::task) {
     const op::ReturnFromInterrupt from{level_};
-    step(path, instruction, {{.applies = true, .offer = operation(from), .operation = from}});
+    step(path, instruction, {{.applies = true, .statement = operation(from), .operation = from}});
   } else if (path.stage == Stage::main && cpu_ == 0 && program().final) {
     running_.add({.guard = path.guard, .stage = Stage::returned});
   } else {

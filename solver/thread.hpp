@@ -4,9 +4,9 @@
 // a free Boolean says whether it takes the block now, or stops there until a later turn.
 #pragma once
 
-#include <flushproof/primitive.hpp>
 #include <functional>
 
+#include "ir/meaning.hpp"
 #include "solver/run.hpp"
 
 namespace flushproof::solver {
@@ -33,8 +33,8 @@ class Thread {
   /// What a primitive comes to, where `applies`.
   struct Case {
     Truth applies;
-    /// Without an offer or an operation, it needs nothing of the machine.
-    std::optional<Offer> offer{};
+    /// Without a statement or an operation, it needs nothing of the machine.
+    std::optional<Statement> statement{};
     std::optional<Op<Symbolic>> operation{};
     /// Its result, or the number of a choice's answers.
     Value<Symbolic> value{};
@@ -42,7 +42,7 @@ class Thread {
     std::optional<Extent> local{};
     std::optional<std::string> refusal{};
 
-    [[nodiscard]] bool is_step() const { return offer && !offer->attached; }
+    [[nodiscard]] bool is_step() const { return statement && !statement->attached; }
   };
 
   // thread.cpp: turns and control flow.

@@ -1,6 +1,6 @@
 #include "solver/turns.hpp"
 
-#include <flushproof/cells.hpp>
+#include <flushproof/memory/cells.hpp>
 
 namespace flushproof::solver {
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <cstdint>
-#include <flushproof/footprint.hpp>
+#include <flushproof/core/address_map.hpp>
 #include <map>
 #include <vector>
 

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 #include <set>
 #include <thread>
 
@@ -10,7 +10,7 @@
 #include "cli/batch/list.hpp"
 #include "cli/batch/ranks.hpp"
 #include "cli/commands.hpp"
-#include "cli/output.hpp"
+#include "support/output_file.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -49,7 +49,7 @@ bool is_interrupted() { return *terminal_hooks().interrupted; }
 void rest() { std::this_thread::sleep_for(std::chrono::milliseconds(2)); }
 
 unsigned batch_jobs(const Given& given) {
-  return static_cast<unsigned>(override_with({}, given).jobs.value_or(Ranks::own_cores()));
+  return static_cast<unsigned>(options_from(given).jobs.value_or(Ranks::own_cores()));
 }
 
 /// What each rank but the first does.
@@ -125,8 +125,8 @@ class Dispatcher {
       : given_(invocation.given),
         others_(&others),
         children_(batch_jobs(given_)),
-        batch_{invocation.subject, others.count() + 1} {
-    for (report::Listed& listed : read_list(invocation.subject))
+        batch_{invocation.subject(), others.count() + 1} {
+    for (report::Listed& listed : read_list(invocation.subject()))
       batch_.rows.push_back({std::move(listed)});
     add_places(0, children_.jobs());
   }
@@ -205,7 +205,7 @@ std::optional<OutputFile> junit_file(const Invocation& invocation) {
   if (!invocation.given.contains("--junit")) return std::nullopt;
   const std::string& path = invocation.given.at("--junit").back();
   OutputFile file({"--junit", "report", ".xml", report::junit_start}, path);
-  if (std::error_code absent; std::filesystem::equivalent(path, invocation.subject, absent))
+  if (std::error_code absent; std::filesystem::equivalent(path, invocation.subject(), absent))
     file.refuse("it is the list");
   return file;
 }

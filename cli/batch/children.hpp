@@ -1,8 +1,6 @@
 // The checks that are running on this machine. Each is a process, so that it can only lose itself.
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <filesystem>
 #include <list>
@@ -11,6 +9,8 @@
 #include <vector>
 
 #include "report/batch.hpp"
+#include "support/process.hpp"
+#include "support/temporary.hpp"
 
 namespace flushproof::cli {
 
@@ -28,16 +28,11 @@ struct Done {
   report::Ending ending{};
 };
 
+/// Those that are left when it ends are killed.
 class Children {
  public:
   /// Throws Refusal if there is no place for temporary files.
-  explicit Children(unsigned jobs);
-  /// Kills those that are left.
-  ~Children();
-  Children(const Children&) = delete;
-  Children& operator=(const Children&) = delete;
-  Children(Children&&) = delete;
-  Children& operator=(Children&&) = delete;
+  explicit Children(unsigned jobs) : jobs_(jobs) {}
 
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   [[nodiscard]] bool empty() const { return running_.empty(); }
@@ -52,8 +47,8 @@ class Children {
   using Clock = std::chrono::steady_clock;
   struct Child {
     std::size_t index = 0;
-    /// 0 if it could not be started, for the reason in `problem`.
-    pid_t pid = 0;
+    /// Empty if it could not be started, for the reason in `problem`.
+    std::optional<Process> process{};
     std::string problem{};
     Clock::time_point began = Clock::now();
     std::optional<Clock::time_point> interrupted{};
@@ -62,7 +57,7 @@ class Children {
   [[nodiscard]] std::filesystem::path folder_of(std::size_t index) const;
 
   unsigned jobs_;
-  std::filesystem::path scratch_;
+  TemporaryFolder scratch_{"flushproof-batch"};
   std::list<Child> running_;
 };
 

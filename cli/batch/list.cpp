@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 #include "cli/parse.hpp"
 #include "cli/piped.hpp"
 #include "cli/terminal.hpp"
-#include "front/source/text.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::cli {
 namespace {
@@ -100,9 +100,9 @@ void require_runnable(const std::vector<std::string>& words) {
     throw Refusal(fmt::format("{} can't be part of a batch", command));
   const Invocation invocation = parse(words);
   if (!invocation.text.empty()) throw Refusal("--help and --version check nothing");
-  if (override_with({}, invocation.given).expect && command != "check" && command != "replay")
+  if (options_from(invocation.given).expect && command != "check" && command != "replay")
     throw Refusal(fmt::format("--expect is for check: {} gives more than one verdict", command));
-  const auto patch = target_of(invocation.subject, invocation.given).patch;
+  const auto patch = target_from(invocation.subject(), invocation.given).patch;
   if (patch == "-" || patch == "/dev/stdin")
     throw Refusal(fmt::format("--patch {}: the checks of a batch have no standard input", *patch));
 }
@@ -112,7 +112,7 @@ void require_runnable(const std::vector<std::string>& words) {
 std::vector<report::Listed> read_list(const std::string& path) {
   constexpr std::size_t most_shown = 20;
   const auto piped = read_if_piped("batch", path, std::nullopt);
-  const std::string text = piped ? front::clean_text(*piped) : front::read_text(path, "batch");
+  const std::string text = piped ? clean_text(*piped) : read_text(path, "batch");
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
     throw Refusal(fmt::format("{}:{}: a NUL byte: the list must be text, such as UTF-8", path,
                               std::ranges::count(text.substr(0, nul), '\n') + 1));

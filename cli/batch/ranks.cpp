@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 #include <thread>
 
-#include "props/workers.hpp"
+#include "run/workers.hpp"
 
 #ifdef FLUSHPROOF_MPI_LIBRARY
 #include <dlfcn.h>

@@ -1,8 +1,9 @@
 // RISC-V litmus tests, in the format of herd7, as programs.
 #pragma once
 
-#include <flushproof/program.hpp>
 #include <string>
+
+#include "ir/program.hpp"
 
 namespace flushproof::front::litmus {
 

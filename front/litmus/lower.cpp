@@ -1,9 +1,9 @@
 // Each thread becomes a function that ends by saving the registers that the condition names in
 // ghost variables. The final function then decides the condition. Nothing is folded: RISC-V's
 // dependencies are syntactic, so `xor x7,x5,x5` must still depend on x5.
-#include "front/analysis/analysis.hpp"
 #include "front/litmus/litmus.hpp"
 #include "front/litmus/parser.hpp"
+#include "front/passes/passes.hpp"
 
 namespace flushproof::front::litmus {
 namespace {

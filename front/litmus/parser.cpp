@@ -7,7 +7,7 @@
 #include <array>
 
 #include "front/litmus/assembly.hpp"
-#include "front/source/text.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::front::litmus {
 namespace {

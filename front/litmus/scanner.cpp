@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 
 namespace flushproof::front::litmus {
 namespace {

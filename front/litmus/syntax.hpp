@@ -2,10 +2,11 @@
 #pragma once
 
 #include <flushproof/op.hpp>
-#include <flushproof/program.hpp>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "ir/program.hpp"
 
 namespace flushproof::front::litmus {
 

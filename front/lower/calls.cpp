@@ -4,61 +4,6 @@
 namespace flushproof::front {
 namespace {
 
-struct Signature {
-  Primitive primitive;
-  std::size_t arity;
-};
-
-const std::map<std::string, Signature>& primitives() {
-  using enum Primitive;
-  static const std::map<std::string, Signature> table{
-      {"fp_choose", {choose, 1}},
-      {"fp_repeat", {repeat, 0}},
-      {"fp_assume", {assume, 1}},
-      {"fp_assert", {check, 1}},
-      {"fp_cover", {cover, 1}},
-      {"fp_alloc_page", {alloc_page, 1}},
-      {"fp_alloc_table", {alloc_table, 1}},
-      {"fp_free_page", {free_page, 1}},
-      {"fp_pte", {pte, 2}},
-      {"fp_pte_page", {pte_page, 1}},
-      {"fp_slot", {slot, 3}},
-      {"fp_map", {Primitive::map, 4}},
-      {"fp_load_root", {load_root, 3}},
-      {"fp_flush_tlb", {flush_tlb, 3}},
-      {"fp_flush_icache", {flush_icache, 1}},
-      {"fp_flush_wait", {flush_wait, 0}},
-      {"fp_write_code", {write_code, 1}},
-      {"fp_enter_user", {enter_user, 1}},
-      {"fp_leave_user", {leave_user, 0}},
-      {"fp_retire", {retire, 2}},
-      {"fp_promise", {promise, 1}},
-      {"fp_core", {core, 1}},
-      {"fp_assumed", {assumed, 1}},
-      {"fp_builtin_update", {update, 5}},
-      {"fp_builtin_compare_exchange", {compare_exchange, 5}},
-      {"fp_builtin_lock", {lock, 3}},
-      {"fp_builtin_fence", {fence, 1}},
-      {"fp_builtin_relax", {relax, 0}},
-      {"fp_builtin_cpu", {cpu, 0}},
-      {"fp_builtin_set_irqs", {set_irqs, 1}},
-      {"fp_builtin_read_irqs", {read_irqs, 0}},
-      {"fp_builtin_set_preemption", {set_preemption, 1}},
-      {"fp_builtin_read_preemption", {read_preemption, 0}},
-      {"fp_builtin_begin_grace_period", {begin_grace_period, 0}},
-      {"fp_builtin_await_grace_period", {await_grace_period, 0}},
-      {"fp_builtin_call_after_grace_period", {call_after_grace_period, 2}},
-      {"fp_builtin_migratable", {migratable, 4}},
-      {"fp_builtin_depart", {depart, 0}},
-      {"fp_builtin_pin", {pin, 1}},
-      {"fp_builtin_send_ipi", {send_ipi, 4}},
-      {"fp_builtin_firmware_send", {firmware_send, 3}},
-      {"fp_builtin_await_calls", {await_calls, 1}},
-      {"fp_builtin_await_posted", {await_posted, 1}},
-  };
-  return table;
-}
-
 /// Undefined functions that runtime.c supplies.
 const std::map<std::string, std::string>& runtime_names() {
   static const std::map<std::string, std::string> table{
@@ -107,15 +52,15 @@ void FunctionLowering::call_undefined(const std::string& name, Operands argument
   if (const auto found = runtime_names().find(name); found != runtime_names().end()) {
     return call_function(*module_->runtime(found->second), std::move(arguments), results);
   }
-  const auto found = primitives().find(name);
-  if (found == primitives().end()) {
+  const auto* found = std::ranges::find(primitive_table, name, &PrimitiveInfo::function);
+  if (found == primitive_table.end()) {
     throw NotUnderstood("undefined function " + name +
                         "\n  help: define it, or add the file that does with --source");
   }
-  if (arguments.size() != found->second.arity || results.size() > 1) {
+  if (arguments.size() != found->arity || results.size() > 1) {
     throw NotUnderstood(name + " is not declared as in <flushproof/core.h>");
   }
-  assign(results, {primitive(found->second.primitive, std::move(arguments))});
+  assign(results, {primitive(found->primitive, std::move(arguments))});
 }
 
 Operand FunctionLowering::call_runtime(const std::string& name, Operands arguments) {

@@ -6,11 +6,11 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <flushproof/op.hpp>
-#include <flushproof/program.hpp>
 #include <map>
 #include <vector>
 
 #include "front/lower/module.hpp"
+#include "ir/program.hpp"
 
 namespace flushproof::front {
 

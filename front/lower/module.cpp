@@ -5,13 +5,13 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <flushproof/cells.hpp>
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
+#include <flushproof/memory/cells.hpp>
 #include <sstream>
 
 #include "front/lower/function.hpp"
 #include "front/protocols.hpp"
-#include "front/source/text.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -22,8 +22,7 @@ fs::path path_of(const llvm::DIFile& file) {
 
 bool is_in_library(const llvm::Function& function) {
   const llvm::DISubprogram* source = function.getSubprogram();
-  return source == nullptr ||
-         is_within(path_of(*source->getFile()), protocols_folder() / "include");
+  return source == nullptr || is_within(path_of(*source->getFile()), runtime_folder());
 }
 
 const llvm::DIGlobalVariable* source_of(const llvm::GlobalVariable& global) {

@@ -7,13 +7,14 @@
 #include <llvm/IR/Module.h>
 
 #include <filesystem>
-#include <flushproof/architecture.hpp>
-#include <flushproof/program.hpp>
+#include <flushproof/core/architecture.hpp>
 #include <functional>
 #include <map>
 #include <set>
 #include <stdexcept>
 #include <string>
+
+#include "ir/program.hpp"
 
 namespace flushproof::front {
 

@@ -1,5 +1,7 @@
 #include "front/tree/headers.hpp"
 
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include <deque>

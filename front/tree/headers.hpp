@@ -1,7 +1,7 @@
 // The tree's real headers, searched as text. They are only quoted in advice, and never compiled.
 #pragma once
 
-#include <flushproof/architecture.hpp>
+#include <flushproof/core/architecture.hpp>
 #include <optional>
 
 #include "front/tree/syntax.hpp"

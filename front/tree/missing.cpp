@@ -1,10 +1,12 @@
 #include "front/tree/missing.hpp"
 
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
+#include "front/patch/outline.hpp"
 #include "front/protocols.hpp"
-#include "front/source/outline.hpp"
 #include "front/tree/headers.hpp"
 
 namespace flushproof::front {
@@ -67,7 +69,7 @@ class Explainer {
   }
 
   [[nodiscard]] bool is_users(const fs::path& file) const {
-    return !slice_->tree().holds(file) && !is_within(file, protocols_folder() / "include");
+    return !slice_->tree().holds(file) && !is_within(file, runtime_folder());
   }
 
   /// The #include lines that lead to a place, from the last one in a file of the user's.
@@ -168,7 +170,7 @@ class Explainer {
     } else if (found != records.end()) {
       const auto& all = slice_->syntax().inclusions;
       const auto header = std::ranges::find(all, found->second.file, &Inclusion::file);
-      if (header != all.end() && is_within(header->file, protocols_folder() / "include/standins"))
+      if (header != all.end() && is_within(header->file, runtime_folder() / "standins"))
         help += "\n  in a copy: copy " + header->file.string() + "\n  to DIR/" + header->name +
                 ", and give -I DIR";
     }

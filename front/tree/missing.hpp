@@ -1,7 +1,7 @@
 // Says which stand-ins a tree lacks.
 #pragma once
 
-#include <flushproof/architecture.hpp>
+#include <flushproof/core/architecture.hpp>
 #include <functional>
 
 #include "front/tree/slice.hpp"

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "front/source/outline.hpp"
+#include "front/patch/outline.hpp"
 
 namespace flushproof::front {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "front/source/workspace.hpp"
 #include "front/tree/syntax.hpp"
+#include "front/workspace.hpp"
 
 namespace flushproof::front {
 

@@ -2,7 +2,7 @@
 
 #include <clang-c/Index.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 #include <memory>
 #include <span>
 

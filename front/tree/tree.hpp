@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "front/source/text.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::front {
 

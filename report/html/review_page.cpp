@@ -108,7 +108,7 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
   Html body = html("<h1>{} {}</h1>\n<p>{}</p>\n", judgement_badge(judgement_of(patch)), patch.title,
                    summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
-    body += html("<h2>{}</h2>\n{}", protocol.configuration, comparisons_table(protocol));
+    body += html("<h2>{}</h2>\n{}", configuration(protocol), comparisons_table(protocol));
     body += paragraphs(fine_print(review, protocol));
     body += html("{}{}", costs_table(protocol), telling_trace(protocol, style));
   }

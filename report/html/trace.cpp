@@ -25,13 +25,14 @@ std::vector<Arrow> request_arrows(const Story& story, Cpu cpus) {
       open.insert({{moment.cpu, to, level, request.function, request.argument}, arrows.size()});
       arrows.push_back({moment.cpu, to, i});
     };
-    if (const auto* ipi = moment.offer->as<op::SendIpi>(); ipi != nullptr && ipi->target < cpus) {
+    if (const auto* ipi = moment.statement->as<op::SendIpi>();
+        ipi != nullptr && ipi->target < cpus) {
       send(static_cast<Cpu>(ipi->target), Level::ipi, *ipi);
-    } else if (const auto* firmware = moment.offer->as<op::FirmwareCall>()) {
+    } else if (const auto* firmware = moment.statement->as<op::FirmwareCall>()) {
       for (Cpu to = 0; to < cpus; ++to) {
         if ((firmware->targets >> to & 1) != 0) send(to, Level::firmware, *firmware);
       }
-    } else if (const auto* interrupt = moment.offer->as<op::Interrupt>()) {
+    } else if (const auto* interrupt = moment.statement->as<op::Interrupt>()) {
       const Call& call = interrupt->call;
       const auto [first, last] =
           open.equal_range({call.sender, call.target, call.level, call.function, call.argument});
@@ -117,10 +118,10 @@ broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
     const Program& program = *result_->program;
     const Moment& moment = story_.moments[layout_.shown[row]];
     Html detail;
-    if (const Offer& offer = *moment.offer; offer.function != no_index) {
+    if (const Statement& statement = *moment.statement; statement.function != no_index) {
       detail = html(R"( <span class="place">{}() {}</span>)",
-                    program.functions[offer.function].name, program.describe(offer.where));
-      if (const std::string line = source_line(*result_, offer.where); !line.empty())
+                    program.functions[statement.function].name, program.describe(statement.where));
+      if (const std::string line = source_line(*result_, statement.where); !line.empty())
         detail += html("<code>{}</code>", line);
     }
     if (!states_[row].markup.empty())

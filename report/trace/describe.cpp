@@ -1,4 +1,4 @@
-// One event in a few words.
+// One event in a few words, and how much it matters.
 #include <fmt/format.h>
 
 #include "report/trace/story.hpp"
@@ -93,32 +93,54 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
                                       : fmt::format("retires {:#x}", retire.va);
           },
           [](const Promise&) -> Text { return "promises"; },
-          [&](const auto& access) { return "accesses " + names.cell(access.at); }},
-      event.offer.op);
+          [&](const OneOf<Load, Store<>, Update<>, CompareExchange<>> auto& access) {
+            return "accesses " + names.cell(access.at);
+          }},
+      event.statement.op);
 }
 
 }  // namespace
 
-std::optional<Extent> data_access(const Offer& offer) {
-  const auto access = access_of<Concrete>(offer.op);
-  if (!access || offer.as<op::BeginLocal>() != nullptr || offer.as<op::EndLocal>() != nullptr)
-    return std::nullopt;
-  return access->at;
+Weight weight_of(const Statement& statement) {
+  if (statement.kind == Statement::Kind::choice) return Weight::context;
+  if (statement.kind != Statement::Kind::operation) return Weight::noise;
+  using namespace op;
+  // Each is listed, so that a new operation has to be given its weight.
+  return std::visit(
+      Overloaded{
+          [](const OneOf<LoadRoot, FlushTlb, FlushIcache, WriteCode, SendIpi, FirmwareCall,
+                         Interrupt, Receive, Promise, Free> auto&) { return Weight::key; },
+          [](const OneOf<EnterUser, AwaitCalls, AwaitBroadcasts, AllocatePage, BeginGracePeriod,
+                         AwaitGracePeriod, CallAfterGracePeriod, ReadCpu> auto&) {
+            return Weight::detail;
+          },
+          [](const OneOf<SetIrqs, LeaveUser, ReturnFromInterrupt, Retire, EndLocal> auto&) {
+            return Weight::context;
+          },
+          [](const OneOf<Load, Store<>, Update<>, CompareExchange<>, Lock, Fence, BeginLocal, Drain,
+                         Map, ReadIrqs, SetPreemption, ReadPreemption, ReadAssumption,
+                         AwaitPosted> auto&) { return Weight::noise; },
+          [](const SwitchTask& next) {
+            const bool moves =
+                next.handover == Handover::leave || next.handover == Handover::arrive;
+            return moves ? Weight::key : Weight::context;
+          }},
+      statement.op);
 }
 
 std::string describe(const Event& event, const Names& names, const Result& result) {
-  const Offer& offer = event.offer;
-  switch (offer.kind) {
-    case Offer::Kind::operation: return describe_operation(event, names, result.platform);
-    case Offer::Kind::idle: return "has returned";
-    case Offer::Kind::begin: return "begins";
-    case Offer::Kind::choice: return fmt::format("chooses {}", event.value);
-    case Offer::Kind::pause: return "spins";
-    case Offer::Kind::cover: return "reaches a cover";
-    case Offer::Kind::end_of_run: return "ends the run";
-    case Offer::Kind::fault:
-      if (offer.label == 0) return std::string(offer.reason);
-      return fmt::format("{} ({})", offer.reason, names.cell({offer.label, 1}));
+  const Statement& statement = event.statement;
+  switch (statement.kind) {
+    case Statement::Kind::operation: return describe_operation(event, names, result.platform);
+    case Statement::Kind::idle: return "has returned";
+    case Statement::Kind::begin: return "begins";
+    case Statement::Kind::choice: return fmt::format("chooses {}", event.value);
+    case Statement::Kind::pause: return "spins";
+    case Statement::Kind::cover: return "reaches a cover";
+    case Statement::Kind::end_of_run: return "ends the run";
+    case Statement::Kind::fault:
+      if (statement.label == 0) return std::string(statement.reason);
+      return fmt::format("{} ({})", statement.reason, names.cell({statement.label, 1}));
   }
   return "";
 }

@@ -1,7 +1,7 @@
 // Says in a few sentences what went wrong. Every statement is read off the trace.
 #include <fmt/format.h>
 
-#include <flushproof/hazard.hpp>
+#include <flushproof/property/hazard.hpp>
 
 #include "report/trace/narrator.hpp"
 
@@ -15,7 +15,7 @@ struct Life {
   /// freed.
   Index filled{};
   Index outdated{};
-  Index condemned{};
+  Index declared_dead{};
 };
 
 std::string_view label_of(Violation kind) {
@@ -53,7 +53,7 @@ class Diagnosis : Narrator {
  private:
   [[nodiscard]] Index freeing_of(Address page) const {
     return latest(0, [&](const Moment& m) {
-      const auto* free = m.offer->as<op::Free>();
+      const auto* free = m.statement->as<op::Free>();
       return free != nullptr && free->page == page && (&m != &moment(end()) || !is_double_free_);
     });
   }
@@ -97,7 +97,7 @@ class Diagnosis : Narrator {
         if (const auto view = own_view(machine, cpu)) current = current && is_current(*view);
       }
       const std::array now{held, kind_ == Violation::stale_icache ? held : !current, dead};
-      const std::array moments{&life.filled, &life.outdated, &life.condemned};
+      const std::array moments{&life.filled, &life.outdated, &life.declared_dead};
       for (std::size_t i = 0; i < now.size(); ++i) {
         if (!now.at(i)) moments.at(i)->reset();
         if (now.at(i) && !was.at(i)) *moments.at(i) = index;
@@ -105,7 +105,7 @@ class Diagnosis : Narrator {
       was = now;
     });
     if (kind_ == Violation::freed_page || kind_ == Violation::freed_table)
-      life.condemned = freeing_of(entry.target);
+      life.declared_dead = freeing_of(entry.target);
     return life;
   }
 
@@ -140,31 +140,31 @@ class Diagnosis : Narrator {
   }
 
   void explain_fate(const Life& life) {
-    if (kind_ == Violation::foreign_tlb || !life.condemned) return;
+    if (kind_ == Violation::foreign_tlb || !life.declared_dead) return;
     const bool is_code = kind_ == Violation::stale_icache;
-    Moment& condemning = moment(*life.condemned);
+    Moment& declaring = moment(*life.declared_dead);
     std::string verdict = "freed it";
-    if (condemning.offer->as<op::Promise>() != nullptr) {
-      condemning.text = is_code ? "PROMISE: old code is gone" : "PROMISE: old entry is gone";
+    if (declaring.statement->as<op::Promise>() != nullptr) {
+      declaring.text = is_code ? "PROMISE: old code is gone" : "PROMISE: old entry is gone";
       verdict = "promised that it was gone";
-    } else if (condemning.offer->as<op::Free>() == nullptr) {
+    } else if (declaring.statement->as<op::Free>() == nullptr) {
       verdict = "cached it, after it had been promised gone,";
     }
-    const std::string when = cite(*life.condemned);
+    const std::string when = cite(*life.declared_dead);
     if (!life.outdated)
-      return say("CPU {} {} at {}, while it was still in use.", condemning.cpu, verdict, when);
+      return say("CPU {} {} at {}, while it was still in use.", declaring.cpu, verdict, when);
     const Cpu changer = moment(*life.outdated).cpu;
     say("CPU {} {} at {}, and {}{} at {}.", changer,
         is_code ? "overwrote it" : "changed the tables", cite(*life.outdated),
-        changer == condemning.cpu ? "" : fmt::format("CPU {} ", condemning.cpu), verdict, when);
+        changer == declaring.cpu ? "" : fmt::format("CPU {} ", declaring.cpu), verdict, when);
   }
 
   [[nodiscard]] bool is_flush(const Moment& m) const {
-    if (m.offer->as<op::Receive>() != nullptr) return true;
-    const auto* load = m.offer->as<op::LoadRoot>();
-    const auto* flush = m.offer->as<op::FlushTlb>();
+    if (m.statement->as<op::Receive>() != nullptr) return true;
+    const auto* load = m.statement->as<op::LoadRoot>();
+    const auto* flush = m.statement->as<op::FlushTlb>();
     if (kind_ == Violation::stale_icache) {
-      const auto* drop = m.offer->as<op::FlushIcache>();
+      const auto* drop = m.statement->as<op::FlushIcache>();
       return drop != nullptr && (drop->how & how::broadcast) == 0;
     }
     return (flush != nullptr && (flush->how & how::broadcast) == 0) ||
@@ -202,13 +202,15 @@ class Diagnosis : Narrator {
 
   /// The culprit may have seen what another CPU left for it, and not acted on it.
   void explain_ignored_value(std::size_t since) {
-    const auto write_before = [&](const Moment& read) {
-      return latest(since,
-                    [&](const Moment& m) { return &m < &read && m.changes && m.at == read.at; });
+    // A store of the value that was there already left nothing.
+    const auto write_before = [&](const Moment& read) -> Index {
+      Index store = read.event->reads_from;
+      while (store && !moment(visible_at(*store)).changes) store = moment(*store).event->reads_from;
+      return store && visible_at(*store) >= since ? store : std::nullopt;
     };
     const auto read = latest(since, [&](const Moment& m) {
       if (m.cpu != victim() || !m.at || m.changes || m.weight < Weight::key ||
-          m.offer->as<op::Store<>>() != nullptr || m.issued || m.offer->issue.age > 0)
+          m.statement->as<op::Store<>>() != nullptr || m.issued || m.statement->issue.age > 0)
         return false;
       const Index write = write_before(m);
       return write && moment(*write).cpu != victim();
@@ -221,13 +223,13 @@ class Diagnosis : Narrator {
   /// What became of a request that should have made `cpu` flush. False if there was none.
   bool explain_request(Cpu cpu, std::size_t since, std::string_view role) {
     const auto taken = latest(since, [&](const Moment& m) {
-      return m.cpu == cpu && m.offer->as<op::Interrupt>() != nullptr;
+      return m.cpu == cpu && m.statement->as<op::Interrupt>() != nullptr;
     });
     const auto sent = latest(since, [&](const Moment& m) {
-      const auto* ipi = m.offer->as<op::SendIpi>();
-      const auto* firmware = m.offer->as<op::FirmwareCall>();
-      const auto* tlb = m.offer->as<op::FlushTlb>();
-      const auto* icache = m.offer->as<op::FlushIcache>();
+      const auto* ipi = m.statement->as<op::SendIpi>();
+      const auto* firmware = m.statement->as<op::FirmwareCall>();
+      const auto* tlb = m.statement->as<op::FlushTlb>();
+      const auto* icache = m.statement->as<op::FlushIcache>();
       return (ipi != nullptr && ipi->target == cpu) ||
              (firmware != nullptr && (firmware->targets >> cpu & 1) != 0) ||
              (tlb != nullptr && (tlb->how & how::broadcast) != 0) ||
@@ -245,18 +247,19 @@ class Diagnosis : Narrator {
     // What goes wrong as a store lands is that store's doing.
     const std::size_t index = moment(end()).issued.value_or(end());
     Moment& last = moment(index);
-    const Offer& offer = *last.offer;
+    const Statement& statement = *last.statement;
     if (last.at && kind_ == Violation::break_before_make) {
       last.text = "sets " + last.text;
     } else if (last.at) {
-      last.text = (offer.as<op::Load>() != nullptr ? "reads " : "writes ") + last.cell;
+      last.text = (statement.as<op::Load>() != nullptr ? "reads " : "writes ") + last.cell;
     }
-    const std::string where =
-        offer.function == no_index ? "" : " (" + result_->program->describe(offer.where) + ")";
+    const std::string where = statement.function == no_index
+                                  ? ""
+                                  : " (" + result_->program->describe(statement.where) + ")";
     say("CPU {} {} at {}{}.", last.cpu, last.text, cite(index), where);
 
-    const auto* free = offer.as<op::Free>();
-    const auto* code = offer.as<op::WriteCode>();
+    const auto* free = statement.as<op::Free>();
+    const auto* code = statement.as<op::WriteCode>();
     is_double_free_ = free != nullptr;
     Address page = last.at ? last.at->address : 0;
     if (free != nullptr) page = free->page;
@@ -265,33 +268,34 @@ class Diagnosis : Narrator {
       say("CPU {} had freed {} at {}.", moment(*freed).cpu, names_->page(page), cite(*freed));
     } else if (kind_ == Violation::break_before_make) {
       say("A CPU may still hold a translation that must not be cached beside the new one (R9).");
-    } else if (offer.kind == Offer::Kind::operation) {
-      say("{}", why_forbidden(offer));
+    } else if (statement.kind == Statement::Kind::operation) {
+      say("{}", why_forbidden(statement));
     }
     remark(end(), last.cpu, fmt::format("VIOLATED: {}", name(kind_)));
     show_context();
   }
 
-  static std::string_view why_forbidden(const Offer& offer) {
-    if (offer.as<op::EnterUser>() != nullptr) return "IRQs must be on for that.";
-    if (offer.as<op::SetIrqs>() != nullptr) return "A handler must keep them off.";
-    if (offer.as<op::SetPreemption>() != nullptr) return "It was not disabled.";
-    if (offer.as<op::SendIpi>() != nullptr) return "There is no such CPU.";
+  static std::string_view why_forbidden(const Statement& statement) {
+    if (statement.as<op::EnterUser>() != nullptr) return "IRQs must be on for that.";
+    if (statement.as<op::SetIrqs>() != nullptr) return "A handler must keep them off.";
+    if (statement.as<op::SetPreemption>() != nullptr) return "It was not disabled.";
+    if (statement.as<op::SendIpi>() != nullptr) return "There is no such CPU.";
     return "That is outside every live, writable object.";
   }
 
   void explain_deadlock() {
     const auto& stuck = result_->outcome.counterexample.value().stuck;
     story().culprit = stuck.front().first;
-    for (const auto& [cpu, offer] : stuck) {
-      const bool blocks =
-          offer.as<op::Lock>() != nullptr || offer.as<op::AwaitCalls>() != nullptr ||
-          offer.as<op::AwaitPosted>() != nullptr || offer.as<op::AwaitGracePeriod>() != nullptr;
-      const std::string state = blocks ? describe({offer}, *names_, *result_) : "spins";
-      if (offer.function == no_index) continue;
-      say("CPU {} {} in {}(), {}.", cpu, state, result_->program->functions[offer.function].name,
-          result_->program->describe(offer.where));
-      remark(end(), cpu, fmt::format(":{} STUCK: {}", offer.where.line, state));
+    for (const auto& [cpu, statement] : stuck) {
+      // A broadcast can always be delivered, so a wait for one is only part of a loop.
+      const Waits waits = trait_of<&Traits::waits, Concrete>(statement.op);
+      const bool blocks = waits != Waits::never && waits != Waits::for_broadcasts;
+      const std::string state = blocks ? describe({statement}, *names_, *result_) : "spins";
+      if (statement.function == no_index) continue;
+      say("CPU {} {} in {}(), {}.", cpu, state,
+          result_->program->functions[statement.function].name,
+          result_->program->describe(statement.where));
+      remark(end(), cpu, fmt::format(":{} STUCK: {}", statement.where.line, state));
     }
     say("No interrupt can be taken, so nothing can change any more.");
     show_context();

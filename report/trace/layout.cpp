@@ -75,21 +75,22 @@ class Table {
   }
 
   void add_moment(std::size_t number, const Moment& moment) {
-    const Offer& offer = *moment.offer;
-    if (offer.function == no_index) {
+    const Statement& statement = *moment.statement;
+    if (statement.function == no_index) {
       last_function_.erase(moment.cpu);
       return add(std::to_string(number), moment.cpu, moment.text);
     }
-    if (const std::pair place{offer.function, offer.where.file};
+    if (const std::pair place{statement.function, statement.where.file};
         !last_function_.contains(moment.cpu) || last_function_[moment.cpu] != place) {
       last_function_[moment.cpu] = place;
-      const std::string& file = program_->files[offer.where.file];
-      const std::string& function = program_->functions[offer.function].name;
+      const std::string& file = program_->files[statement.where.file];
+      const std::string& function = program_->functions[statement.function].name;
       const bool fits = function.size() + file.size() + 4 <= width(moment.cpu);
       add("", moment.cpu,
           fmt::format("{}(), {}", function, fits ? file : file.substr(file.rfind('/') + 1)));
     }
-    add(std::to_string(number), moment.cpu, fmt::format(":{} {}", offer.where.line, moment.text));
+    add(std::to_string(number), moment.cpu,
+        fmt::format(":{} {}", statement.where.line, moment.text));
   }
 
   const Story* story_;
@@ -108,7 +109,8 @@ std::vector<std::size_t> select(const Story& story, Weight least, std::size_t mo
     const Moment& moment = story.moments[i];
     const Moment* next = shown.empty() ? nullptr : &story.moments[shown.back()];
     const bool repeats = least > Weight::noise && next != nullptr && next->cpu == moment.cpu &&
-                         next->text == moment.text && next->offer->where == moment.offer->where;
+                         next->text == moment.text &&
+                         next->statement->where == moment.statement->where;
     if (moment.weight == Weight::cited ||
         (moment.weight >= least && !repeats && shown.size() < most))
       shown.push_back(i);

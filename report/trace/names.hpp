@@ -1,10 +1,11 @@
 // Addresses and values in the words of the source.
 #pragma once
 
-#include <flushproof/platform.hpp>
-#include <flushproof/program.hpp>
+#include <flushproof/core/platform.hpp>
 #include <map>
 #include <string>
+
+#include "ir/program.hpp"
 
 namespace flushproof::report {
 

@@ -35,6 +35,11 @@ class Narrator {
     story_->remarks.push_back({index, cpu, std::move(text)});
   }
 
+  /// The moment that shows other CPUs seeing a store: its drain, if it was overtaken.
+  [[nodiscard]] std::size_t visible_at(std::size_t store) const {
+    return moment(store).is_held ? moment(store).lands.value_or(store) : store;
+  }
+
   /// The last moment from `first` on that `matches`.
   template <class Predicate>
   [[nodiscard]] Index latest(std::size_t first, const Predicate& matches) const {

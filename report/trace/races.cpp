@@ -22,7 +22,7 @@ class Timing : Narrator {
 
   void explain_moves() {
     const auto is = [](const Moment& m, Handover handover) {
-      const auto* next = m.offer->as<op::SwitchTask>();
+      const auto* next = m.statement->as<op::SwitchTask>();
       return next != nullptr && next->handover == handover;
     };
     for (std::size_t i = 0, told = 0; i <= end() && told < most_told; ++i) {
@@ -34,13 +34,13 @@ class Timing : Narrator {
 
   /// Whether `later` would have come out differently, had `store` reached memory.
   static bool misses(const Moment& later, const Moment& store) {
-    const Offer& offer = *later.offer;
+    const Statement& statement = *later.statement;
     if (later.issued || later.is_held) return false;
-    if (!store.at) return later.cpu != store.cpu && offer.as<op::FlushIcache>() != nullptr;
+    if (!store.at) return later.cpu != store.cpu && statement.as<op::FlushIcache>() != nullptr;
     if (later.at) return later.cpu != store.cpu && later.at->overlaps(*store.at);
     return in_pool(store.at->address) &&
-           (offer.as<op::FlushTlb>() != nullptr || offer.as<op::LoadRoot>() != nullptr ||
-            offer.as<op::Receive>() != nullptr);
+           (statement.as<op::FlushTlb>() != nullptr || statement.as<op::LoadRoot>() != nullptr ||
+            statement.as<op::Receive>() != nullptr);
   }
 
   /// The minimiser has drained every store that could be, but one may only be stuck behind another.
@@ -62,7 +62,7 @@ class Timing : Narrator {
       const Moment& later = moment(*missed);
       std::string_view verb = later.at ? "used that cell" : "flushed";
       if (later.at && !later.changes) verb = "read it";
-      if (later.offer->as<op::LoadRoot>() != nullptr) verb = "loaded the root";
+      if (later.statement->as<op::LoadRoot>() != nullptr) verb = "loaded the root";
       say("{} was still buffered when CPU {} {} ({}).", store_words(i), later.cpu, verb,
           cite(*missed));
       explained_.insert(*missed);
@@ -82,12 +82,10 @@ class Timing : Narrator {
   void explain_old_values() {
     for (std::size_t i = 0, told = 0; i <= end() && told < most_told; ++i) {
       const Moment& load = moment(i);
-      if (load.offer->issue.age == 0) continue;
-      std::uint64_t age = load.offer->issue.age;
-      const Index write = latest(0, [&](const Moment& m) {
-        return &m < &load && m.changes && m.cpu != load.cpu && m.at && m.at->overlaps(*load.at) &&
-               --age == 0;
-      });
+      if (load.statement->issue.age == 0) continue;
+      const Index write = load.event->overwritten_by
+                              ? Index(visible_at(*load.event->overwritten_by))
+                              : std::nullopt;
       say("CPU {}'s load of {} ({}) returned an old value{}.", load.cpu, load.cell, cite(i),
           write ? fmt::format(": CPU {} had changed it at {}", moment(*write).cpu, cite(*write))
                 : "");
@@ -104,7 +102,7 @@ class Timing : Narrator {
       const Moment& access = moment(i);
       if (!access.at || access.in_setup || access.weight < Weight::key) continue;
       const auto write = next_write.find(access.at->address);
-      const bool reads = access.offer->as<op::Store<>>() == nullptr && !access.changes &&
+      const bool reads = access.statement->as<op::Store<>>() == nullptr && !access.changes &&
                          !access.issued && !explained_.contains(i);
       if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
         races.try_emplace(access.cpu, i, write->second);

@@ -1,14 +1,14 @@
 // A counterexample, told event by event. It is worked out by running the events on the model.
 #pragma once
 
-#include <flushproof/footprint.hpp>
-#include <flushproof/trace.hpp>
+#include <flushproof/op.hpp>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "ir/trace.hpp"
 #include "report/result.hpp"
 #include "report/trace/names.hpp"
 
@@ -20,7 +20,8 @@ enum class Weight : std::uint8_t { noise, context, detail, key, cited };
 struct Moment {
   Cpu cpu = 0;
   std::size_t step = 0;
-  const Offer* offer = nullptr;
+  const Event* event = nullptr;
+  const Statement* statement = nullptr;
   std::string text{};
   Weight weight = Weight::noise;
   bool in_setup = false;
@@ -81,29 +82,14 @@ Layout lay_out(const Story& story, const Program& program, bool in_full);
 Machine<> rerun(const Result& result,
                 const std::function<void(std::size_t, const Machine<>&)>& visit);
 
-/// The cell that an offer loads or stores.
-std::optional<Extent> data_access(const Offer& offer);
-
 /// Of an access, this says only that there is one.
 std::string describe(const Event& event, const Names& names, const Result& result);
 
-/// Pairs each buffered store with its drain.
-class BufferWatch {
- public:
-  /// `machine` is as `moments[index]` leaves it.
-  void observe(std::vector<Moment>& moments, std::size_t index, const Machine<>& machine);
-  /// Once the moments have their texts and weights, says which stores were overtaken.
-  static void annotate(std::vector<Moment>& moments);
+/// For an access, weigh_accesses() knows better.
+Weight weight_of(const Statement& statement);
 
- private:
-  /// Each CPU's buffered stores, and the moments that made them.
-  struct Issued {
-    Extent at{};
-    std::size_t place = 0;
-    std::size_t moment = 0;
-  };
-  std::map<Cpu, std::vector<Issued>> buffers_;
-};
+/// Once the moments have their texts and weights, says which stores were overtaken.
+void annotate_buffering(std::vector<Moment>& moments);
 
 void diagnose(Story& story, const Result& result, const Names& names, const Machine<>& last);
 

@@ -1,7 +1,6 @@
-# These run the binary. They are compiled as one unit, so names in their anonymous namespaces must
-# differ.
-flushproof_test(command_test
-  ../support/command.cpp
+# These run the binary.
+flushproof_test(command_test)
+flushproof_unit(command_test
   batch_test.cpp
   explain_test.cpp
   files_test.cpp
@@ -22,7 +21,8 @@ flushproof_test(command_test
   review/verdicts_test.cpp
   standins_test.cpp
   strategy_test.cpp
-  tree_test.cpp
+  tree_test.cpp)
+flushproof_unit(command_test
   scenarios/buffered_caches_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp
@@ -34,9 +34,8 @@ flushproof_test(command_test
   scenarios/rcu_test.cpp
   scenarios/steps_test.cpp
   scenarios/vocabulary_test.cpp)
-target_link_libraries(command_test PRIVATE test_process nlohmann_json::nlohmann_json)
+target_link_libraries(command_test PRIVATE test_command)
 target_compile_definitions(command_test PRIVATE
-  FLUSHPROOF_BINARY="$<TARGET_FILE:flushproof>"
   FLUSHPROOF_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
   FLUSHPROOF_PROTOCOLS="${PROJECT_SOURCE_DIR}/protocols"
   HOST_C_COMPILER="${CMAKE_C_COMPILER}")
@@ -47,5 +46,3 @@ endif()
 if(mpi_library AND FLUSHPROOF_MPIRUN)
   target_compile_definitions(command_test PRIVATE MPIRUN="${FLUSHPROOF_MPIRUN}")
 endif()
-add_dependencies(command_test flushproof)
-set_target_properties(command_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

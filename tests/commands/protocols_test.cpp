@@ -17,7 +17,7 @@ std::ostream& operator<<(std::ostream& out, const Row& row) { return out << row.
 
 std::set<std::filesystem::path> protocol_folders() {
   std::set<std::filesystem::path> folders;
-  for (const auto& entry : std::filesystem::directory_iterator(FLUSHPROOF_PROTOCOLS)) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(FLUSHPROOF_PROTOCOLS)) {
     if (exists(entry.path() / "scenario.c")) folders.insert(entry.path());
   }
   return folders;

@@ -1,7 +1,12 @@
-# These call the engines as a library. They are compiled as one unit, so names in their anonymous
-# namespaces must differ.
-flushproof_test(engine_test properties_test.cpp programs.cpp racy_programs.cpp reduction_test.cpp
-  workers_test.cpp
-  split_programs.cpp strategies_test.cpp)
-target_link_libraries(engine_test PRIVATE flushproof::cli test_process)
-set_target_properties(engine_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# These call the engines and the analyses as libraries.
+add_library(test_programs STATIC)
+flushproof_unit(test_programs programs.cpp racy_programs.cpp split_programs.cpp)
+target_link_libraries(test_programs PUBLIC flushproof::analysis test_process GTest::gtest)
+target_precompile_headers(test_programs REUSE_FROM test_headers)
+
+flushproof_test(engine_test)
+flushproof_unit(engine_test
+  analysis_test.cpp properties_test.cpp reduction_test.cpp strategies_test.cpp workers_test.cpp)
+flushproof_unit(engine_test
+  forest_test.cpp provenance_test.cpp saturation_test.cpp state_test.cpp visited_test.cpp)
+target_link_libraries(engine_test PRIVATE test_programs flushproof::report)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/job.hpp"
+#include "request/words.hpp"
 #include "tests/engines/grammar.hpp"
 
 namespace flushproof::test {
@@ -205,11 +205,15 @@ std::uint64_t campaign_seed() {
   return 10 * static_cast<std::uint64_t>(given);
 }
 
+analysis::Job compile(const std::string& body, const Options& options) {
+  Folder folder;
+  return analysis::Job({{folder.write("test.c", "#include <flushproof.h>\n" + body)}, options});
+}
+
 void for_each_program(const std::string& source, const std::string& arch, const std::string& cpus,
                       const std::function<void(const props::System&)>& visit) {
-  Folder folder;
-  const cli::Job job(folder.write("generated.c", source),
-                     {{"--memory", {"sc"}}, {"--arch", {arch}}, {"--cpus", {cpus}}});
+  const analysis::Job job =
+      compile(source, options_from({{"--memory", {"sc"}}, {"--arch", {arch}}, {"--cpus", {cpus}}}));
   props::System system = job.system();
   Program program = *system.program;
   system.program = &program;

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "props/check.hpp"
+#include "analysis/job.hpp"
 
 namespace flushproof::test {
 
@@ -43,6 +43,9 @@ std::string generate_split_programs(std::uint64_t seed, unsigned count);
 /// 0, unless --gtest_shuffle gives each repetition a seed, which --gtest_random_seed brings back.
 /// The next nine numbers are free too.
 std::uint64_t campaign_seed();
+
+/// Compiles a scenario that includes <flushproof.h> and goes on with `body`.
+analysis::Job compile(const std::string& body, const Options& options);
 
 /// Compiles a generated scenario, and visits each of its programs, under `sc`.
 void for_each_program(const std::string& source, const std::string& arch, const std::string& cpus,

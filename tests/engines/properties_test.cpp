@@ -4,24 +4,36 @@
 
 #include <algorithm>
 
-#include "cli/job.hpp"
+#include "analysis/job.hpp"
 #include "props/random.hpp"
+#include "report/result.hpp"
 #include "tests/support/process.hpp"
 
 namespace flushproof::test {
 namespace {
 
-cli::Job job_for(const std::string& protocol, cli::Given given) {
-  given["--memory"] = {"sc"};
-  given["--engine"] = {"random"};
-  return {protocol, given};
+/// What to check, besides the protocol.
+struct Checked {
+  std::optional<std::string> variant{};
+  std::vector<std::string> defines{};
+  Options options{};
+};
+
+Options with_shared_tlb() { return {.assumptions = {{Assumption::smt_shared_tlb}}}; }
+Options on_one_cnp_core() { return {.cores = std::vector<Cpu>{2}, .assumptions = {{cnp}}}; }
+
+analysis::Job job_for(const std::string& protocol, const Checked& checked) {
+  const Options random{
+      .flags = {.defines = checked.defines}, .memory = MemoryModel::sc, .engine = Engine::random};
+  return analysis::Job(
+      {{.name = protocol, .variant = checked.variant}, overlay(checked.options, random)});
 }
 
 /// A protocol, compiled once for all of a property's cases.
 class Subject {
  public:
-  Subject(const std::string& protocol, const cli::Given& given)
-      : job_(job_for(protocol, given)),
+  Subject(const std::string& protocol, const Checked& checked)
+      : job_(job_for(protocol, checked)),
         outcome_{.cover_hits = std::vector<std::uint64_t>(job_.system().program->covers.size())},
         runner_(job_.system(), budget_, outcome_) {}
 
@@ -36,40 +48,36 @@ class Subject {
   }
 
  private:
-  cli::Job job_;
+  analysis::Job job_;
   props::Budget budget_;
   Outcome outcome_;
   props::Runner runner_;
 };
 
 RC_GTEST_PROP(DeferredFlush, WithThePassedCpuNeverLeavesStaleInstructions, ()) {
-  static Subject merged("riscv-icache", {{"--cpus", {"3"}}});
+  static Subject merged("riscv-icache", {.options = {.cpus = 3}});
   RC_ASSERT(merged.violation_in_random_runs() == "none");
 }
 
 RC_GTEST_PROP(PrunedShootdown, NeverLeavesAStaleEntryWhenSiblingsShareATlb, ()) {
-  static Subject pruned("x86-shootdown",
-                        {{"--variant", {"pruned"}}, {"--assume", {"smt-shared-tlb"}}});
+  static Subject pruned("x86-shootdown", {.variant = "pruned", .options = with_shared_tlb()});
   RC_ASSERT(pruned.violation_in_random_runs() == "none");
 }
 
 RC_GTEST_PROP(FastGup, NeverReadsAFreedTableOrReturnsAFreedPage, ()) {
   static Subject by_firmware("riscv-gup", {});
-  static Subject by_ipi("riscv-gup", {{"-D", {"SBI=0", "RCU=0"}}});
+  static Subject by_ipi("riscv-gup", {.defines = {"SBI=0", "RCU=0"}});
   RC_ASSERT(by_firmware.violation_in_random_runs() == "none");
   RC_ASSERT(by_ipi.violation_in_random_runs() == "none");
 }
 
 RC_GTEST_PROP(AsidAllocator, NeverExposesAnotherAddressSpace, ()) {
-  static Subject merged("arm64-asid",
-                        {{"--cores", {"2"}}, {"--assume", {"cnp"}}, {"-D", {"ROLLOVERS=3"}}});
+  static Subject merged("arm64-asid", {.defines = {"ROLLOVERS=3"}, .options = on_one_cnp_core()});
   RC_ASSERT(merged.violation_in_random_runs() == "none");
 }
 
-Schedule schedule_of(const Outcome& outcome) {
-  Schedule schedule;
-  for (const Step& step : outcome.counterexample.value().steps) schedule.push_back(step.action);
-  return schedule;
+Schedule schedule_in(const Outcome& outcome) {
+  return schedule_of(outcome.counterexample.value().steps);
 }
 
 struct Length {
@@ -77,14 +85,14 @@ struct Length {
   std::size_t lines = 60;
 };
 
-void expect_found_and_minimised(const std::string& protocol, const cli::Given& given,
+void expect_found_and_minimised(const std::string& protocol, const Checked& checked,
                                 const std::string& kind, Length most = {}) {
-  cli::Job job = job_for(protocol, given);
-  const report::Result result = job.check();
+  analysis::Job job = job_for(protocol, checked);
+  const Result result = job.check();
   ASSERT_EQ(name(result.outcome.verdict()), "violated");
   EXPECT_EQ(name(result.outcome.counterexample->kind), kind);
 
-  Schedule schedule = schedule_of(result.outcome);
+  Schedule schedule = schedule_in(result.outcome);
   EXPECT_LE(schedule.size(), most.steps);
   const auto again = job.replay(schedule).outcome.counterexample;
   ASSERT_TRUE(again);
@@ -99,87 +107,92 @@ void expect_found_and_minimised(const std::string& protocol, const cli::Given& g
 }
 
 TEST(DeferredFlush, RapidCheckFindsAWrongCpuNumber) {
-  expect_found_and_minimised("riscv-icache", {{"--variant", {"wrong-cpu"}}}, "stale-icache");
+  expect_found_and_minimised("riscv-icache", {.variant = "wrong-cpu"}, "stale-icache");
 }
 
 TEST(DeferredFlush, RapidCheckFindsAMissingFlush) {
-  expect_found_and_minimised("riscv-icache", {{"--variant", {"no-deferred-flush"}}},
-                             "stale-icache");
+  expect_found_and_minimised("riscv-icache", {.variant = "no-deferred-flush"}, "stale-icache");
 }
 
 TEST(DeferredFlush, RapidCheckFindsAMaskJoinedLate) {
-  expect_found_and_minimised("riscv-icache", {{"--variant", {"late-mask"}}}, "stale-icache");
+  expect_found_and_minimised("riscv-icache", {.variant = "late-mask"}, "stale-icache");
 }
 
 TEST(DeferredFlush, RapidCheckFindsABitClearedLate) {
-  expect_found_and_minimised("riscv-icache", {{"--variant", {"late-clear"}}}, "stale-icache");
+  expect_found_and_minimised("riscv-icache", {.variant = "late-clear"}, "stale-icache");
 }
 
 TEST(PrunedShootdown, RapidCheckFindsTheStaleEntryWithoutASharedTlb) {
-  expect_found_and_minimised("x86-shootdown", {{"--variant", {"pruned"}}}, "stale-tlb");
-  expect_found_and_minimised("x86-shootdown", {{"--variant", {"pruned-repaired"}}}, "stale-tlb");
+  expect_found_and_minimised("x86-shootdown", {.variant = "pruned"}, "stale-tlb");
+  expect_found_and_minimised("x86-shootdown", {.variant = "pruned-repaired"}, "stale-tlb");
 }
 
 TEST(PrunedShootdown, RapidCheckFindsTheSiblingThatHasJustLeft) {
   expect_found_and_minimised(
-      "x86-shootdown",
-      {{"--variant", {"pruned"}}, {"--assume", {"smt-shared-tlb"}}, {"-D", {"SWITCH=1"}}},
+      "x86-shootdown", {.variant = "pruned", .defines = {"SWITCH=1"}, .options = with_shared_tlb()},
       "stale-tlb");
 }
 
 TEST(PrunedShootdown, RapidCheckFindsTheSiblingThatWalksAFreedTable) {
   expect_found_and_minimised(
-      "x86-shootdown",
-      {{"--variant", {"pruned"}}, {"--assume", {"smt-shared-tlb"}}, {"-D", {"GUP=1"}}},
+      "x86-shootdown", {.variant = "pruned", .defines = {"GUP=1"}, .options = with_shared_tlb()},
       "freed-table");
 }
 
 TEST(FastGup, RapidCheckFindsATableFreedWithoutAGracePeriod) {
-  expect_found_and_minimised("riscv-gup", {{"-D", {"RCU=0"}}}, "freed-table");
+  expect_found_and_minimised("riscv-gup", {.defines = {"RCU=0"}}, "freed-table");
 }
 
 TEST(FastGup, RapidCheckFindsThePageWithANewOwner) {
-  expect_found_and_minimised("riscv-gup", {{"--variant", {"no-recheck"}}}, "freed-page");
+  expect_found_and_minimised("riscv-gup", {.variant = "no-recheck"}, "freed-page");
 }
 
 /// The ASIDs have to run out first, which makes these traces long.
-void expect_foreign_entry(const cli::Given& given) {
-  expect_found_and_minimised("arm64-asid", given, "foreign-tlb", {.steps = 240, .lines = 200});
+void expect_foreign_entry(const Checked& checked) {
+  expect_found_and_minimised("arm64-asid", checked, "foreign-tlb", {.steps = 240, .lines = 200});
 }
 
 TEST(AsidAllocator, RapidCheckFindsARolloverThatReservesNothing) {
-  expect_foreign_entry({{"--variant", {"no-reserved"}}});
+  expect_foreign_entry({.variant = "no-reserved"});
 }
 
 TEST(AsidAllocator, RapidCheckFindsARolloverThatMarksNoFlush) {
-  expect_foreign_entry({{"--variant", {"no-pending-flush"}}});
+  expect_foreign_entry({.variant = "no-pending-flush"});
 }
 
 TEST(AsidAllocator, RapidCheckFindsAFastPathThatDoesNotCompare) {
-  expect_foreign_entry({{"--variant", {"plain-store"}}});
+  expect_foreign_entry({.variant = "plain-store"});
 }
 
 TEST(AsidAllocator, RapidCheckFindsAReservationLostInTheSecondRollover) {
-  expect_foreign_entry({{"--variant", {"lost-reservation"}}, {"-D", {"ROLLOVERS=2"}}});
+  expect_foreign_entry({.variant = "lost-reservation", .defines = {"ROLLOVERS=2"}});
 }
 
 TEST(AsidAllocator, RapidCheckFindsTheSiblingThatFillsFromItsOldRoot) {
-  expect_foreign_entry(
-      {{"--variant", {"no-empty-root"}}, {"--cores", {"2"}}, {"--assume", {"cnp"}}});
+  expect_foreign_entry({.variant = "no-empty-root", .options = on_one_cnp_core()});
 }
 
 TEST(RandomRuns, ASeedReproducesARun) {
-  const cli::Job job = job_for("riscv-icache", {{"--variant", {"late-mask"}}});
+  const analysis::Job job = job_for("riscv-icache", {.variant = "late-mask"});
   props::Budget budget;
   const Outcome first = props::sample(job.system(), budget, 7);
   const Outcome second = props::sample(job.system(), budget, 7);
-  EXPECT_TRUE(schedule_of(first) == schedule_of(second));
+  EXPECT_TRUE(schedule_in(first) == schedule_in(second));
   EXPECT_EQ(first.stats.transitions, second.stats.transitions);
   EXPECT_NE(first.stats.transitions, props::sample(job.system(), budget, 8).stats.transitions);
 }
 
+// Users keep seeds in their CI. The figures were taken at commit 62e58a6.
+TEST(RandomRuns, ASeedGivesTheSameRunsInEveryRelease) {
+  const Outcome late = job_for("riscv-icache", {.variant = "late-clear"}).check().outcome;
+  EXPECT_EQ(late.stats.runs, 1'504U);
+  EXPECT_EQ(late.stats.transitions, 88'194U);
+  const Request buffered{{"x86-shootdown"}, {.engine = Engine::random, .runs = 2'000}};
+  EXPECT_EQ(analysis::Job(buffered).check().outcome.stats.transitions, 62'229U);
+}
+
 TEST(RandomRuns, CountTheRunsThatHitEachCoverAndProveNothing) {
-  const Outcome outcome = job_for("riscv-icache", {{"--runs", {"500"}}}).check().outcome;
+  const Outcome outcome = job_for("riscv-icache", {.options = {.runs = 500}}).check().outcome;
   EXPECT_EQ(name(outcome.verdict()), "not-found");
   EXPECT_EQ(outcome.stats.runs, 500U);
   ASSERT_EQ(outcome.cover_hits.size(), 2U);  // the promise, and entering user mode after it

@@ -7,9 +7,7 @@
 #include <iostream>
 #include <map>
 
-#include "cli/job.hpp"
 #include "tests/engines/programs.hpp"
-#include "tests/support/process.hpp"
 
 namespace flushproof::test {
 namespace {
@@ -22,16 +20,19 @@ struct Tally {
   std::map<std::string, unsigned> kinds;
   std::uint64_t reduced_states = 0;
   std::uint64_t plain_states = 0;
+  /// The most states of a reduced search under tso or weak that was compared.
+  std::uint64_t largest_buffered = 0;
 };
 
-Outcome searched(const props::System& system, bool reduce) {
+Outcome searched(const props::System& system, bool reduce, std::uint64_t most_states = UINT64_MAX) {
   props::Budget budget;
+  budget.cap(most_states);
   return props::search(system, budget, reduce, Strategy::explicit_states);
 }
 
 /// Most covers belong to other programs, so this compares what a verdict is made from.
-void compare_with_plain(const props::System& system, const Outcome& reduced, Tally& tally) {
-  const Outcome plain = searched(system, false);
+void compare_with_plain(const props::System& system, const Outcome& reduced, const Outcome& plain,
+                        Tally& tally) {
   ASSERT_FALSE(reduced.stopped_by || plain.stopped_by);
   ASSERT_EQ(reduced.counterexample.has_value(), plain.counterexample.has_value())
       << "reduced: " << kind_of(reduced) << ", plain: " << kind_of(plain);
@@ -50,7 +51,7 @@ void compare_with_plain(const props::System& system, const Outcome& reduced, Tal
 void compare_generated(std::uint64_t seed, const std::string& arch, const std::string& cpus,
                        unsigned count, Tally& tally) {
   for_each_program(generate_programs(seed, count), arch, cpus, [&](const props::System& system) {
-    compare_with_plain(system, searched(system, true), tally);
+    compare_with_plain(system, searched(system, true), searched(system, false), tally);
   });
 }
 
@@ -82,20 +83,25 @@ bool allows_more(const Outcome& weaker, const Outcome& stronger) {
 
 /// Under each memory model in turn. `gains` counts the programs to which each adds an outcome.
 void compare_models(props::System system, Tally& tally, std::map<std::string, unsigned>& gains) {
-  // The plain search is many times larger, except where tasks move, as little is fused there.
-  const std::uint64_t scale = system.program->uses(Primitive::migratable) ? 10 : 1;
-  const std::uint64_t most_states = scale * (GTEST_FLAG_GET(shuffle) ? 500 : 150);
+  // The plain search is many times larger than the reduced one.
+  const std::uint64_t most_reduced = GTEST_FLAG_GET(shuffle) ? 20'000 : 2'000;
+  const std::uint64_t most_plain = 50 * most_reduced;
   std::optional<Outcome> stronger;
   for (const MemoryModel memory : {MemoryModel::sc, MemoryModel::tso, MemoryModel::weak}) {
     SCOPED_TRACE(name(memory));
     system.platform.memory = memory;
     const Outcome reduced = searched(system, true);
     if (stronger && allows_more(reduced, *stronger)) ++gains[std::string(name(memory))];
-    if (reduced.stats.states > most_states) {
+    const auto plain = reduced.stats.states <= most_reduced
+                           ? std::optional(searched(system, false, most_plain))
+                           : std::nullopt;
+    if (!plain || plain->stopped_by) {
       ++tally.kinds["too large"];
       return;
     }
-    compare_with_plain(system, reduced, tally);
+    compare_with_plain(system, reduced, *plain, tally);
+    if (memory != MemoryModel::sc)
+      tally.largest_buffered = std::max(tally.largest_buffered, reduced.stats.states);
     stronger = reduced;
   }
 }
@@ -112,11 +118,13 @@ void compare_racy(const std::vector<Feature>& features, unsigned count,
                      [&](const props::System& system) { compare_models(system, tally, gains); });
   }
   std::cout << "Found " << testing::PrintToString(tally.kinds) << ", more under "
-            << testing::PrintToString(gains) << ", in " << tally.plain_states << " states\n";
+            << testing::PrintToString(gains) << ", in " << tally.plain_states
+            << " states, and up to " << tally.largest_buffered << " reduced\n";
   if (GTEST_FLAG_GET(shuffle)) return;
   EXPECT_GE(tally.kinds["none"], features.size() * count) << "a third of the searches";
-  // A small sample may lack one of them, or both.
-  EXPECT_GE(gains.size(), std::min<std::size_t>(2, features.size() * count / 20));
+  EXPECT_LE(5 * tally.kinds["too large"], features.size() * count) << "a fifth of the programs";
+  // A small sample may lack one of them.
+  EXPECT_GE(gains.size(), features.size() * count < 40 ? 1U : 2U);
 }
 
 TEST(GeneratedRaces, OfAccessesAndBarriers) {
@@ -138,10 +146,8 @@ TEST(GeneratedRaces, OverCaches) {
 TEST(GeneratedRaces, OnThreeCpus) { compare_racy({Feature::accesses}, 10, "3"); }
 
 void expect_both_searches_find(const std::string& kind, const std::string& body,
-                               const std::string& memory = "sc") {
-  Folder folder;
-  const cli::Job job(folder.write("test.c", "#include <flushproof.h>\n" + body),
-                     {{"--memory", {memory}}});
+                               MemoryModel memory = MemoryModel::sc) {
+  const analysis::Job job = compile(body, {.memory = memory});
   EXPECT_EQ(kind_of(searched(job.system(), false)), kind);
   EXPECT_EQ(kind_of(searched(job.system(), true)), kind);
 }
@@ -198,7 +204,7 @@ TEST(Reduction, AGracePeriodMayPassBetweenALoadAndTheStoreAfterIt) {
       if (cpu) { a = y; x = 1; } else { y = 1; synchronize_rcu(); b = x; }
     }
     void fp_final(void) { fp_assert(a || b); })",
-                            "tso");
+                            MemoryModel::tso);
 }
 
 TEST(Reduction, ADeadlockOfAReaderAndAGracePeriodReplays) {
@@ -216,7 +222,7 @@ TEST(Reduction, ADeadlockThatNeedsAStoreToDrainReplays) {
     void fp_main(unsigned int cpu) {
       if (cpu) { int r = x + y; y = 1; while (x == 1) {} y = r; } else { x = 1; y = 1; }
     })",
-                            "tso");
+                            MemoryModel::tso);
 }
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <flushproof/refusal.hpp>
+#include <flushproof/core/refusal.hpp>
 #include <iostream>
 #include <map>
 
-#include "cli/job.hpp"
-#include "props/profile.hpp"
+#include "request/words.hpp"
+#include "run/profile.hpp"
 #include "tests/engines/programs.hpp"
 #include "tests/support/process.hpp"
 
@@ -101,11 +101,11 @@ TEST(GeneratedDiagrams, OnSiblings) {
   expect_variety(counts, 25, {"foreign-tlb"});
 }
 
-cli::Given given_in(const std::string& options) {
-  cli::Given given;
+Request request_for(const std::string& protocol, const std::string& options) {
+  Given given;
   const Words words = words_of(options);
   for (std::size_t i = 0; i + 1 < words.size(); i += 2) given[words[i]].push_back(words[i + 1]);
-  return given;
+  return {target_from(protocol, given), options_from(given)};
 }
 
 TEST(Diagrams, CountTheStatesOfEachProtocol) {
@@ -128,22 +128,21 @@ TEST(Diagrams, CountTheStatesOfEachProtocol) {
       {"two-queues", ""}};
   for (const auto& [protocol, options] : small) {
     SCOPED_TRACE(testing::Message() << protocol << " " << options);
-    compare_strategies(cli::Job(protocol, given_in("--memory sc " + options)).system(), 300'000,
-                       counts);
+    compare_strategies(analysis::Job(request_for(protocol, "--memory sc " + options)).system(),
+                       300'000, counts);
   }
   expect_variety(counts, static_cast<unsigned>(small.size()) - 1, {});
 }
 
 TEST(Diagrams, SayOnlyThatCodeRanIfItCan) {
-  Folder folder;
-  const cli::Job job(folder.write("test.c", R"(#include <flushproof.h>
+  const analysis::Job job = compile(R"(
     cpumask_t mask;
     int x;
     void fp_main(unsigned int cpu) {
       if (cpu) cpumask_set_cpu(1, &mask);
       else if (cpumask_test_cpu(0, &mask)) x = 1;
-    })"),
-                     given_in("--memory sc"));
+    })",
+                                    {.memory = MemoryModel::sc});
   const auto executed = [&](Strategy strategy) {
     props::System system = job.system();
     props::Profile profile(*system.program);
@@ -172,30 +171,29 @@ auto facts_with_jobs(const props::System& system, unsigned jobs) {
 }
 
 /// Nothing happens at the `end` until CPU 0 has come a long way, when threads are at work.
-void expect_same_on_threads(const std::string& end, const std::string& memory,
+void expect_same_on_threads(const std::string& end, MemoryModel memory,
                             const std::string& verdict) {
   SCOPED_TRACE(end);
-  Folder folder;
-  const cli::Job job(folder.write("test.c", R"(#include <flushproof.h>
+  const analysis::Job job = compile(R"(
     unsigned int x, y, z;
     void fp_main(unsigned int cpu) {
       z = cpu + 1;
       if (cpu) { x = 1; x = 0; return; }
       unsigned int sum = fp_choose(3000);
       for (int i = 0; i < 6; i++) xchg(&z, 1);
-      if (sum == 2900) { )" + end + " } }"),
-                     given_in("--memory " + memory));
+      if (sum == 2900) { )" + end + " } }",
+                                    {.memory = memory});
   const auto alone = facts_with_jobs(job.system(), 1);
   EXPECT_EQ(std::get<0>(alone), verdict);
   EXPECT_EQ(facts_with_jobs(job.system(), 2), alone);
 }
 
 TEST(ExplicitSearch, GivesTheSameOnTwoThreads) {
-  expect_same_on_threads("fp_cover(\"late\");", "weak", "holds");
-  expect_same_on_threads("fp_assert(z != 2);", "sc", "violated");
-  expect_same_on_threads("while (!y) cpu_relax();", "tso", "violated");
+  expect_same_on_threads("fp_cover(\"late\");", MemoryModel::weak, "holds");
+  expect_same_on_threads("fp_assert(z != 2);", MemoryModel::sc, "violated");
+  expect_same_on_threads("while (!y) cpu_relax();", MemoryModel::tso, "violated");
   // Until then x looks private.
-  expect_same_on_threads("fp_assert(!x);", "sc", "violated");
+  expect_same_on_threads("fp_assert(!x);", MemoryModel::sc, "violated");
 }
 
 }  // namespace

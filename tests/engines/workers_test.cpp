@@ -1,5 +1,5 @@
 // Work spread over threads. Latches force each order, so nothing here depends on timing.
-#include "props/workers.hpp"
+#include "run/workers.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,8 +7,8 @@
 #include <latch>
 #include <thread>
 
-#include "props/budget.hpp"
 #include "report/batch.hpp"
+#include "run/budget.hpp"
 
 namespace flushproof::test {
 namespace {

@@ -1,5 +1,5 @@
 // Store buffers and old values, one operation at a time.
-#include <flushproof/ordering.hpp>
+#include <flushproof/memory/ordering.hpp>
 
 #include "rig.hpp"
 

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <flushproof/effect.hpp>
+#include <flushproof/core/effect.hpp>
 #include <flushproof/op.hpp>
 #include <ostream>
 #include <string>

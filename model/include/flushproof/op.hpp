@@ -1,37 +1,18 @@
-// The operations that a CPU can ask of the machine. Addresses and other operands that steer a rule
-// are plain numbers; only data belongs to the domain.
+// Any operation, and what its traits say of it.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <variant>
 #include <vector>
 
-#include "alu.hpp"
-#include "print.hpp"
-#include "state.hpp"
+#include "flushproof/core/ops.hpp"
+#include "flushproof/memory/ops.hpp"
+#include "flushproof/mmu/ops.hpp"
+#include "flushproof/property/ops.hpp"
+#include "flushproof/shootdown/ops.hpp"
 
 namespace flushproof {
-
-/// The ordering that an access asks for. <flushproof/builtins.h> repeats the numbers.
-enum class Order : std::uint8_t {
-  relaxed,
-  acquire,
-  release,
-  acq_rel,
-  seq_cst,  ///< C11's
-  full,     ///< Linux's: smp_mb() on both sides (R25)
-  // RISC-V's .aq and .rl bits order one way only. Its compilers and Linux use fences instead.
-  annotated_acquire,
-  annotated_release,
-};
-
-/// <flushproof/builtins.h> repeats the numbers.
-enum class Barrier : std::uint8_t { full, read, write, acquire, release, acq_rel, device_write };
-
-/// The stages of a task's move, and its end on a CPU that has another task to go back to.
-enum class Handover : std::uint8_t { stop, leave, arrive, resume, finish };
 
 /// The cells whose loaded values went into a value. Sorted.
 using Sources = std::vector<Address>;
@@ -51,89 +32,12 @@ struct Issue {
   friend bool operator==(const Issue&, const Issue&) = default;
 };
 
-/// FP_LEAF, FP_BROADCAST and FP_FLUSH.
-namespace how {
-inline constexpr std::uint32_t leaf = 1;
-inline constexpr std::uint32_t broadcast = 2;
-inline constexpr std::uint32_t flush = 4;
-}  // namespace how
-
-namespace op {
-
-using flushproof::operator==;
-using flushproof::operator<<;
-
-// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): Hana needs the field names as tokens
-#define FLUSHPROOF_OP(Name, ...)                            \
-  struct Name {                                             \
-    static constexpr std::string_view mnemonic = #Name;     \
-    BOOST_HANA_DEFINE_STRUCT(Name __VA_OPT__(, ) __VA_ARGS__); \
-  }
-
-// Memory: memory.hpp. Sizes are 1 to 8 bytes, and updates give the old value.
-FLUSHPROOF_OP(Load, (Extent, at), (Order, order));
-template <Domain D = Concrete>
-FLUSHPROOF_OP(Store, (Extent, at), (Word<D>, value), (Order, order));
-template <Domain D = Concrete>
-FLUSHPROOF_OP(Update, (Extent, at), (Alu, operation), (Word<D>, operand), (Order, order));
-template <Domain D = Concrete>
-FLUSHPROOF_OP(CompareExchange, (Extent, at), (Word<D>, expected), (Word<D>, desired),
-              (Order, order));
-FLUSHPROOF_OP(Lock, (Extent, at), (Order, order));
-FLUSHPROOF_OP(Fence, (Barrier, barrier));
-FLUSHPROOF_OP(BeginLocal, (Extent, at));
-FLUSHPROOF_OP(EndLocal, (Extent, at));
-// buffer.hpp: the item at this place in the CPU's store buffer reaches memory.
-FLUSHPROOF_OP(Drain, (std::uint64_t, index));
-
-// Pages: pages.hpp.
-FLUSHPROOF_OP(AllocatePage, (bool, is_table));
-FLUSHPROOF_OP(Free, (Address, page));
-FLUSHPROOF_OP(Map, (Address, root), (Address, va), (Address, page), (Rights, rights));
-
-// The hart's own state: hart.hpp.
-FLUSHPROOF_OP(SetIrqs, (bool, off));
-FLUSHPROOF_OP(ReadIrqs);
-FLUSHPROOF_OP(SetPreemption, (bool, off));
-FLUSHPROOF_OP(ReadPreemption);
-FLUSHPROOF_OP(EnterUser, (Address, root));
-FLUSHPROOF_OP(LeaveUser);
-FLUSHPROOF_OP(BeginGracePeriod);
-FLUSHPROOF_OP(AwaitGracePeriod);
-FLUSHPROOF_OP(CallAfterGracePeriod, (Address, function), (std::uint64_t, argument));
-FLUSHPROOF_OP(ReadAssumption, (Assumption, assumption));
-FLUSHPROOF_OP(ReadCpu);
-FLUSHPROOF_OP(SwitchTask, (Handover, handover), (Hart<Concrete>, mode));
-
-// Caches: tlb.hpp and icache.hpp.
-FLUSHPROOF_OP(LoadRoot, (Address, root), (std::uint64_t, asid), (std::uint32_t, how));
-FLUSHPROOF_OP(FlushTlb, (std::uint64_t, asid), (Address, va), (std::uint32_t, how));
-FLUSHPROOF_OP(FlushIcache, (std::uint32_t, how));
-FLUSHPROOF_OP(WriteCode, (Address, page));
-
-// Reaching another CPU: shootdown.hpp. The target performs Interrupt and Receive.
-FLUSHPROOF_OP(SendIpi, (std::uint64_t, target), (Address, function), (std::uint64_t, argument),
-              (Delivery, delivery));
-FLUSHPROOF_OP(FirmwareCall, (std::uint64_t, targets), (Address, function),
-              (std::uint64_t, argument));
-FLUSHPROOF_OP(AwaitCalls, (Level, level));
-FLUSHPROOF_OP(AwaitPosted, (std::uint64_t, target));
-FLUSHPROOF_OP(AwaitBroadcasts);
-FLUSHPROOF_OP(Interrupt, (Call, call));
-FLUSHPROOF_OP(ReturnFromInterrupt, (Level, level));
-FLUSHPROOF_OP(Receive, (Broadcast, broadcast));
-
-// What counts as wrong: promise.hpp. A promise for root 0 is for every address space.
-FLUSHPROOF_OP(Retire, (Address, root), (Address, va));
-FLUSHPROOF_OP(Promise, (Address, root));
-
-#undef FLUSHPROOF_OP
-
-}  // namespace op
+template <HasTraits... Operation>
+using OneOperation = std::variant<Operation...>;
 
 template <Domain D = Concrete>
 using Op =
-    std::variant<op::Fence, op::Load, op::Store<D>, op::Update<D>, op::CompareExchange<D>, op::Lock,
+    OneOperation<op::Fence, op::Load, op::Store<D>, op::Update<D>, op::CompareExchange<D>, op::Lock,
                  op::BeginLocal, op::EndLocal, op::AllocatePage, op::Free, op::Map, op::SetIrqs,
                  op::ReadIrqs, op::SetPreemption, op::ReadPreemption, op::EnterUser, op::LeaveUser,
                  op::BeginGracePeriod, op::AwaitGracePeriod, op::ReadAssumption, op::LoadRoot,
@@ -153,15 +57,33 @@ Overloaded(Case...) -> Overloaded<Case...>;
 template <class T, class... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
+/// `trait` is a member of Traits. Only that one is worked out.
+template <auto trait, Domain D>
+auto trait_of(const Op<D>& operation, const Context& context = {}) {
+  return std::visit([&](const auto& which) { return traits(which, context).*trait; }, operation);
+}
+
+template <Domain D>
+std::optional<Access> access_of(const Op<D>& operation) {
+  return std::visit([](const auto& which) { return traits(which, Context{}).footprint.access; },
+                    operation);
+}
+
 /// Whether it may have to wait under `sc`.
 template <Domain D>
 bool can_block(const Op<D>& operation) {
-  return std::visit(
-      []<class T>(const T&) {
-        return OneOf<T, op::Lock, op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts,
-                     op::AwaitGracePeriod>;
-      },
-      operation);
+  return trait_of<&Traits::waits, D>(operation) != Waits::never;
+}
+
+inline Footprint footprint(const Op<>& operation, MemoryModel memory, const Context& context = {}) {
+  Footprint parts = trait_of<&Traits::footprint, Concrete>(operation, context);
+  const Buffering buffering = trait_of<&Traits::buffering, Concrete>(operation, context);
+  if (memory == MemoryModel::sc || buffering == Buffering::none) return parts;
+  parts.backlogs = all_cpus;
+  // R7: each walker has a view of its own.
+  if (parts.mmus.any()) parts = parts | touches::tables_and_mmus;
+  if (buffering == Buffering::releases) parts.requests = all_cpus;
+  return parts;
 }
 
 /// The same operation, with its data as constants of the domain.

@@ -134,5 +134,12 @@ TEST(Steps, TheProgramSeesTheMachine) {
                        "--cores 2,2,1 --assume cnp"));
 }
 
+TEST(Builtins, LoadAndStoreAreAccessesOfTheSizeGiven) {
+  EXPECT_TRUE(computes("unsigned long word = 0x1122;", R"(
+    fp_builtin_store(&word, 1, FP_RELEASE, 0x333);
+    IS(word, 0x1133);
+    IS(fp_builtin_load((char *)&word + 1, 1, FP_ACQUIRE), 0x11);)"));
+}
+
 }  // namespace
 }  // namespace flushproof::test

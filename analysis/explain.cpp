@@ -1,0 +1,92 @@
+// Finds out what a violation depends on, by checking again with one thing changed.
+#include <flushproof/core/refusal.hpp>
+
+#include "analysis/job.hpp"
+
+namespace flushproof::analysis {
+namespace {
+
+class Explainer {
+ public:
+  Explainer(Result& result, props::System system, props::Budget budget, const Options& options)
+      : result_(&result),
+        system_(std::move(system)),
+        budget_(std::move(budget)),
+        options_(&options) {
+    // The user asked for a verdict, and has it. A proof of something else must not take much
+    // longer.
+    constexpr std::uint64_t fewest_states = 1'000'000;
+    budget_.cap(std::max(fewest_states, 4 * result.outcome.stats.effort()));
+    system_.platform.consulted = nullptr;
+  }
+
+  void try_stronger_memory() {
+    for (const MemoryModel memory : {MemoryModel::sc, MemoryModel::tso}) {
+      if (memory >= system_.platform.memory) return;
+      props::System changed = system_;
+      changed.platform.memory = memory;
+      const Verdict verdict = note(memory, [&](Stats& stats) {
+        const Outcome outcome = search(changed, budget_, *options_);
+        if (outcome.counterexample) prefer(*outcome.counterexample, memory);
+        stats = outcome.stats;
+        return outcome.verdict();
+      });
+      if (verdict == Verdict::violated) return;
+    }
+  }
+
+  void try_assumptions() {
+    for (const auto& known : known_assumptions) {
+      props::System changed = system_;
+      changed.platform.assumed[known.assumption] = !system_.platform.assumed[known.assumption];
+      note(known.assumption, [&](Stats& stats) {
+        if (props::replay(changed, schedule_of(shown().steps), budget_)) return Verdict::violated;
+        const Outcome outcome = search(changed, budget_, *options_);
+        stats = outcome.stats;
+        return outcome.verdict();
+      });
+    }
+  }
+
+ private:
+  Counterexample& shown() { return result_->outcome.counterexample.value(); }
+
+  /// A run that needs less of the hardware is the better evidence.
+  void prefer(const Counterexample& found, MemoryModel memory) {
+    if (result_->outcome.engine != Engine::exhaustive) return;
+    auto same = props::replay_weaker(system_, schedule_of(found.steps), memory, budget_);
+    if (same && same->kind == shown().kind) shown() = std::move(*same);
+  }
+
+  template <class Change, class Check>
+  Verdict note(Change change, const Check& check) {
+    Alternative alternative{change};
+    const auto verdict = [&] {
+      try {
+        return check(alternative.stats);
+      } catch (const props::Stopped&) {
+        return Verdict::inconclusive;
+      } catch (const Refusal&) {
+        return Verdict::inconclusive;  // only the changed machine reaches what is not modelled
+      }
+    };
+    alternative.verdict = verdict();
+    return result_->alternatives.emplace_back(alternative).verdict;
+  }
+
+  Result* result_;
+  props::System system_;
+  props::Budget budget_;
+  const Options* options_;
+};
+
+}  // namespace
+
+void Job::explain(Result& result) const {
+  if (!result.outcome.counterexample) return;
+  Explainer explainer(result, system_, budget_, options_);
+  explainer.try_stronger_memory();
+  explainer.try_assumptions();
+}
+
+}  // namespace flushproof::analysis

@@ -1,0 +1,253 @@
+#include "analysis/job.hpp"
+
+#include <fmt/format.h>
+
+#include <flushproof/core/refusal.hpp>
+
+#include "front/project.hpp"
+#include "request/words.hpp"
+#include "run/profile.hpp"
+#include "run/workers.hpp"
+#include "support/output_file.hpp"
+
+namespace flushproof::analysis {
+namespace {
+
+constexpr OutputFormat query_format{"--smt2", "query", ".smt2", "; flushproof"};
+
+std::vector<std::string> subject_of(const Target& target, const Options& options) {
+  const auto base_name = [](const std::string& path) { return fs::path(path).filename().string(); };
+  std::vector<std::string> subject{base_name(target.name)};
+  if (target.scenario) subject.push_back(*target.scenario);
+  if (target.variant) subject.push_back(*target.variant);
+  if (target.patch) subject.push_back(patch_name(target));
+  subject.insert(subject.end(), options.flags.defines.begin(), options.flags.defines.end());
+  return subject;
+}
+
+}  // namespace
+
+Options defaults_of(const front::Project& project) {
+  const auto defaults = project.defaults();
+  if (!defaults) return {};
+  try {
+    return with_paths_from(project.folder(), options_from_defaults(defaults->options));
+  } catch (const Refusal& refusal) {
+    throw Refusal(defaults->where + ": " + refusal.what());
+  }
+}
+
+unsigned jobs_of(const Options& options) {
+  return static_cast<unsigned>(options.jobs.value_or(props::available_cores()));
+}
+
+props::Budget budget_for(const Options& options, const Hooks& hooks) {
+  return props::Budget(
+      {options.timeout, options.max_memory, hooks.interrupted, hooks.since, jobs_of(options)},
+      hooks.on_progress);
+}
+
+Outcome search(const props::System& system, props::Budget& budget, const Options& options) {
+  return props::search(system, budget, options.reduce,
+                       options.strategy.value_or(Strategy::automatic));
+}
+
+std::vector<HunkReview> diff_of(const Target& target) {
+  front::Project project(target, [] {});
+  std::vector<HunkReview> hunks;
+  for (const front::Hunk& hunk : project.diff())
+    hunks.push_back({hunk.file, hunk.header, hunk.lines});
+  return hunks;
+}
+
+Job::Job(Request request, const Hooks& hooks)
+    : request_(std::move(request)), portable_(request_), options_(request_.options) {
+  result_.subject = {request_.target.name};
+  try {
+    build(hooks);
+  } catch (const props::Stopped& stopped) {
+    configure_machine();
+    result_.outcome.stopped_by = stopped.what();
+  }
+  note_arguments();
+}
+
+void Job::note_arguments() {
+  result_.arguments = to_arguments(request_);
+  result_.portable_arguments = to_arguments(portable_);
+  if (const auto& piped = portable_.target.patch_base64)
+    result_.portable_arguments.insert(result_.portable_arguments.end(), {"--patch-base64", *piped});
+}
+
+void Job::build(const Hooks& hooks) {
+  budget_ = budget_for(options_, hooks);
+  front::Project project(request_.target, [this] { budget_.check(); });
+  options_ = overlay(overlay(defaults_of(project), options_from_defaults(project.bug_options())),
+                     request_.options);
+  budget_ = budget_for(options_, hooks);
+  configure_machine();
+  result_.subject = subject_of(project.target(), options_);
+  portable_ = {project.target(), with_paths_from(fs::current_path(), request_.options)};
+  result_.kernel_version = project.kernel_version();
+  result_.weak_memory_note = project.note("weak-memory.txt");
+  if (!result_.kernel_version.empty()) result_.left_out = project.note("left-out.txt");
+
+  Platform<>& platform = result_.platform;
+  options_.flags.for_solver = options_.engine == Engine::z3;
+  front::Compiled compiled = project.compile(platform.arch, platform.cpus(), options_.flags);
+  require_supported();
+  platform.levels = compiled.levels;
+  result_.program = std::make_shared<const Program>(std::move(compiled.program));
+  result_.tree_files = std::move(compiled.tree_files);
+  result_.standins = std::move(compiled.standins);
+  result_.erased = std::move(compiled.erased);
+  result_.tree_functions = std::move(compiled.tree_functions);
+  result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
+  result_.warnings = std::move(compiled.warnings);
+  for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {
+    if (!platform.assumed[smt] || platform.cores.size() < platform.cpus()) continue;
+    result_.warnings.push_back(
+        fmt::format("{} has no effect, as no CPU has a sibling (see --cores)", name(smt)));
+  }
+  if (platform.memory > platform.switches().memory) {
+    result_.warnings.push_back(
+        fmt::format("{} is {}, so its helpers leave out barriers that {} would need",
+                    name(platform.arch), name(platform.switches().memory), name(platform.memory)));
+  }
+  // Z3 bounds loops in its own way, and its runs must replay whatever their length.
+  system_ = {result_.program.get(), platform,
+             options_.engine == Engine::z3 ? std::nullopt : options_.unwind};
+}
+
+void Job::configure_machine() {
+  Platform<>& platform = result_.platform;
+  platform.arch = options_.arch.value_or(platform.arch);
+  if (options_.cpus) platform.cores.assign(*options_.cpus, 1);
+  platform.cores = options_.cores.value_or(platform.cores);
+  for (const auto& [assumption, value] : options_.assumed()) platform.assumed[assumption] = value;
+  const bool is_z3 = options_.engine == Engine::z3;
+  result_.memory = options_.memory.value_or(is_z3 ? MemoryModel::sc : platform.switches().memory);
+  platform.memory = result_.memory;
+  result_.seed = options_.seed.value_or(props::default_seed);
+  result_.outcome.engine = options_.engine.value_or(Engine::exhaustive);
+}
+
+void Job::require_supported() const {
+  if (options_.engine != Engine::z3 && (options_.smt2 || options_.rounds)) {
+    throw Refusal(fmt::format(
+        "{} needs --engine z3",
+        options_.smt2 ? "--smt2 " + *options_.smt2 : fmt::format("--rounds {}", *options_.rounds)));
+  }
+  if (options_.engine == Engine::z3 && result_.memory != MemoryModel::sc) {
+    throw Refusal(fmt::format("--memory {}: Z3 covers sc only\n  help: leave out --engine z3",
+                              name(result_.memory)));
+  }
+}
+
+/// Z3's formula is made once, and kept in `prover`.
+void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
+  trial.outcome = result_.outcome;
+  if (!result_.program) return;
+  props::System system = system_;
+  system.platform.assumed = trial.assumed;
+  system.platform.consulted = &consulted_;
+  if (!prover) consulted_.reset();
+  // Z3 runs no code, but for a counterexample.
+  const bool lists_functions = !result_.tree_files.empty() && trial.outcome.engine != Engine::z3;
+  std::optional<props::Profile> profile;
+  if (lists_functions && system.profile == nullptr)
+    system.profile = &profile.emplace(*system.program);
+
+  const auto runs = static_cast<std::uint32_t>(options_.runs.value_or(props::default_runs));
+  const auto prove = [&](Outcome& outcome) {
+    if (!prover) {
+      prover = std::make_unique<solver::Prover>(solver::Problem{
+          system.program, system.platform, options_.unwind.value_or(solver::default_unwind),
+          options_.rounds, [this] { budget_.check(); }});
+    }
+    if (options_.smt2) OutputFile(query_format, *options_.smt2).write(prover->smt2(trial.assumed));
+    const auto confirm = [&](const Plan& plan, bool run_on) {
+      return props::confirm(system, plan, run_on, budget_);
+    };
+    prover->decide(trial.assumed, confirm, outcome);
+  };
+  trial.outcome = props::with_room([&, engine = trial.outcome.engine] {
+    if (engine == Engine::exhaustive) return search(system, budget_, options_);
+    if (engine == Engine::random) return props::sample(system, budget_, result_.seed, runs);
+    return props::run_engine(system, budget_, Engine::z3, prove);
+  });
+  trial.consulted = consulted_;
+  if (lists_functions) note_functions(*system.profile);
+}
+
+void Job::note_functions(const props::Profile& profile) {
+  const Program& program = *result_.program;
+  auto& ran = result_.ran ? *result_.ran : result_.ran.emplace();
+  for (std::size_t i = 0; i < program.functions.size(); ++i) {
+    if (std::ranges::count(profile.executed()[i], true) == 0) continue;
+    const Function& function = program.functions[i];
+    const std::string& file = program.files[function.code.back().where.file];
+    if (std::ranges::count(result_.tree_files, file) > 0) ran.emplace(function.name, file);
+  }
+}
+
+Job Job::under(MemoryModel model) const {
+  Job job = *this;
+  job.known_.clear();
+  job.options_.memory = job.result_.memory = job.result_.platform.memory = model;
+  job.system_.platform.memory = model;
+  job.request_.options.memory = job.portable_.options.memory = model;
+  job.note_arguments();
+  return job;
+}
+
+Result Job::check_mutant(Program mutant) const {
+  Job job = *this;
+  job.known_.clear();
+  job.result_.program = std::make_shared<const Program>(std::move(mutant));
+  job.system_.program = job.result_.program.get();
+  return job.check();
+}
+
+void Job::recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
+  const auto known =
+      std::ranges::find_if(known_, [&](const Trial& old) { return old.stands_for(trial.assumed); });
+  if (known != known_.end()) {
+    trial = {trial.assumed, known->consulted, known->outcome};
+    return;
+  }
+  run(trial, prover);
+  known_.push_back(trial);
+}
+
+Result Job::check(props::Profile* profile) {
+  Trial trial{.assumed = result_.platform.assumed};
+  std::unique_ptr<solver::Prover> prover;
+  system_.profile = profile;
+  recall_or_run(trial, prover);
+  system_.profile = nullptr;
+  Result result = result_;
+  result.outcome = std::move(trial.outcome);
+  return result;
+}
+
+/// A counterexample has the other program's line numbers, and is quickly found again.
+void Job::adopt(const Job& same) {
+  if (!result_.ran) result_.ran = same.result_.ran;
+  std::ranges::copy_if(same.known_, std::back_inserter(known_),
+                       [](const Trial& trial) { return !trial.outcome.counterexample; });
+}
+
+Result Job::replay(const Schedule& schedule) {
+  Result result = result_;
+  if (!result.program) return result;
+  try {
+    budget_.begin_search();
+    result.outcome.counterexample = props::replay(system_, schedule, budget_);
+  } catch (const props::Stopped& stopped) {
+    result.outcome.stopped_by = stopped.what();
+  }
+  return result;
+}
+
+}  // namespace flushproof::analysis

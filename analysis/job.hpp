@@ -1,0 +1,87 @@
+// One check, from a request to its result.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "analysis/results/review.hpp"
+#include "props/check.hpp"
+#include "request/request.hpp"
+#include "solver/prover.hpp"
+
+namespace flushproof::front {
+class Project;
+}
+
+namespace flushproof::analysis {
+
+/// How a job hears from the outside, and speaks to it, while it runs.
+struct Hooks {
+  const std::atomic<bool>* interrupted = nullptr;
+  std::function<void(const props::Progress&)> on_progress{};
+  /// When --timeout began, if that was before this job.
+  std::optional<std::chrono::steady_clock::time_point> since{};
+};
+
+/// The options in the scenario's "// flushproof:" line.
+Options defaults_of(const front::Project& project);
+/// --jobs, or its default.
+unsigned jobs_of(const Options& options);
+props::Budget budget_for(const Options& options, const Hooks& hooks);
+/// The exhaustive search, with --strategy and --no-reduce. Every analysis searches through this.
+Outcome search(const props::System& system, props::Budget& budget, const Options& options);
+
+/// From the target's files on disk to those that are checked.
+std::vector<HunkReview> diff_of(const Target& target);
+
+class Job {
+ public:
+  /// Compiles the target. Throws Refusal.
+  explicit Job(Request request, const Hooks& hooks = {});
+
+  /// The request's, over the scenario's defaults.
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const props::System& system() const { return system_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
+  /// Null if a limit stopped the compiler.
+  [[nodiscard]] const auto& sources() const { return result_.sources; }
+  /// The same job under another memory model, with no compiling.
+  [[nodiscard]] Job under(MemoryModel model) const;
+
+  /// Runs the engine that the options name. A later survey does not repeat this search.
+  Result check(props::Profile* profile = nullptr);
+  /// The same on a changed copy of the program, within the same limit of time.
+  [[nodiscard]] Result check_mutant(Program mutant) const;
+  /// Adds what check()'s violation depends on, from a few short searches.
+  void explain(Result& result) const;
+  /// Takes over what a job with the same steps and options has found to go right.
+  void adopt(const Job& same);
+  /// Tries the assumptions that are not `fixed`.
+  Surveyed survey(const Condition& fixed);
+  /// The result has no counterexample if the schedule does not lead to one.
+  Result replay(const Schedule& schedule);
+
+ private:
+  class Speculation;
+
+  void build(const Hooks& hooks);
+  void note_arguments();
+  void configure_machine();
+  void require_supported() const;
+  void note_functions(const props::Profile& profile);
+  void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
+  void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
+
+  Request request_;
+  /// The same, in a form for any folder.
+  Request portable_;
+  Options options_;
+  props::Budget budget_;
+  props::System system_;
+  Result result_;
+  Consulted consulted_;
+  std::vector<Trial> known_;
+};
+
+}  // namespace flushproof::analysis

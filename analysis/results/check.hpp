@@ -1,0 +1,73 @@
+// Everything that is known of one check.
+#pragma once
+
+#include <flushproof/core/platform.hpp>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/outcome.hpp"
+
+namespace flushproof {
+
+/// The verdict after one change: to a stronger memory model, or of one assumption.
+struct Alternative {
+  std::variant<MemoryModel, Assumption> change;
+  Verdict verdict = Verdict::inconclusive;
+  /// Of its search, if it needed one.
+  Stats stats{};
+
+  [[nodiscard]] bool hides() const {
+    return verdict == Verdict::holds || verdict == Verdict::holds_bounded;
+  }
+};
+
+struct Result {
+  /// The target as the user named it, then its variant, patch and defines.
+  std::vector<std::string> subject{};
+  /// What follows `check` to run it again: as the user gave it, and in a form for any folder.
+  std::vector<std::string> arguments{};
+  std::vector<std::string> portable_arguments{};
+
+  /// Null if a limit stopped the compiler.
+  std::shared_ptr<const Program> program{};
+  /// The text of its files, as patched.
+  std::shared_ptr<const std::map<std::string, std::string>> sources{};
+  Platform<> platform{};
+  MemoryModel memory = MemoryModel::sc;
+  std::uint64_t seed = 0;
+
+  /// Empty without --tree.
+  std::string kernel_version{};
+  std::vector<std::string> tree_files{};
+  /// By name, "FILE:LINE" of each stand-in that takes the place of a function or macro of the
+  /// kernel, and of the real function if the files read define it.
+  std::map<std::string, std::string> standins{};
+  std::map<std::string, std::string> erased{};
+  /// The name and file of each of the tree's functions that a run entered, if that is known.
+  std::optional<std::set<std::pair<std::string, std::string>>> ran{};
+  /// Likewise, every function of the tree's .c files.
+  std::set<std::pair<std::string, std::string>> tree_functions{};
+  /// What the protocol says that its scenario does not try on a tree.
+  std::string left_out{};
+  std::vector<std::string> warnings{};
+
+  Outcome outcome{};
+
+  /// What a violation depends on, if that was asked: each stronger model and each assumption.
+  std::vector<Alternative> alternatives{};
+  /// What the protocol has to say about its violations that need `weak`.
+  std::string weak_memory_note{};
+};
+
+/// The strongest memory model under which it is violated, if it holds under the one before.
+std::optional<MemoryModel> needed_memory(const Result& result);
+
+/// By file, the functions of the tree's .c files that no run entered. Empty if that is not known.
+std::map<std::string, std::vector<std::string>> not_run(const Result& result);
+
+}  // namespace flushproof

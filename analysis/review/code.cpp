@@ -1,0 +1,125 @@
+#include "analysis/review/code.hpp"
+
+#include <fmt/format.h>
+
+namespace flushproof::analysis {
+namespace {
+
+/// Addresses go by order of first use, so one edit may move them all. Names stay.
+std::string symbol_at(const Program& program, Address address, bool with_contents) {
+  if (const auto function = program.function_at(address)) return program.functions[*function].name;
+  for (const Address copy : {address, address + per_cpu_offset(0)}) {
+    const Variable* variable = program.variable_at(copy);
+    if (variable == nullptr) continue;
+    const Extent& extent = variable->extent;
+    std::string text =
+        fmt::format("{}+{}", variable->is_constant ? "" : variable->name, copy - extent.address);
+    if (!with_contents) return text;
+    const auto& cells = variable->is_constant ? program.constants : program.initial_values;
+    std::size_t contents = hash_mix(extent.size, variable->is_ghost ? 1 : 0);
+    constexpr unsigned most_cells = 1024;
+    unsigned count = 0;
+    for (const auto& [at, word] : cells.range(extent.address, extent.address + extent.size)) {
+      if (++count > most_cells) break;
+      contents = hash_mix(hash_mix(contents, at - extent.address),
+                          std::hash<std::string>{}(symbol_at(program, word, false)));
+    }
+    return fmt::format("{}={}", text, contents);
+  }
+  return std::to_string(address);
+}
+
+/// Registers and jump targets are numbered through the function, so they can be left out.
+std::string spelling(const Program& program, const Instruction& instruction, bool numbered) {
+  std::string text = fmt::format("{} {} {} {}", static_cast<int>(instruction.opcode),
+                                 static_cast<int>(instruction.alu),
+                                 static_cast<int>(instruction.primitive), instruction.bits);
+  for (const Operand& operand : instruction.operands) {
+    text += operand.kind == Operand::Kind::constant
+                ? " " + symbol_at(program, operand.value, true)
+                : fmt::format(" r{}", numbered ? operand.value : 0);
+  }
+  if (numbered) {
+    text += fmt::format(" > {} {}", instruction.result, fmt::join(instruction.jump_targets(), " "));
+  }
+  return text + ";";
+}
+
+std::map<std::string, std::string> bodies_of(const Program& program) {
+  std::map<std::string, std::string> bodies;
+  for (const Function& function : program.functions) {
+    if (function.is_library) continue;
+    for (const Instruction& instruction : function.code)
+      bodies[function.name] += spelling(program, instruction, true);
+  }
+  return bodies;
+}
+
+std::map<Location, std::string> spelt_lines(const Program& program) {
+  std::map<Location, std::string> lines;
+  for (const Function& function : program.functions) {
+    for (const Instruction& instruction : function.code)
+      lines[instruction.where] += function.name + ":" + spelling(program, instruction, false);
+  }
+  return lines;
+}
+
+}  // namespace
+
+bool have_same_steps(const Program& a, const Program& b) {
+  const auto same = [](const auto& first, const auto& second, const auto& fields) {
+    return std::ranges::equal(first, second, {}, fields, fields);
+  };
+  const auto of_instruction = [](const Instruction& it) {
+    return std::tie(it.opcode, it.alu, it.primitive, it.bits, it.result, it.results, it.operands,
+                    it.target, it.otherwise);
+  };
+  const auto same_function = [&](const Function& first, const Function& second) {
+    return first.name == second.name && first.parameters == second.parameters &&
+           same(first.code, second.code, of_instruction);
+  };
+  const auto of_variable = [](const Variable& it) {
+    return std::tie(it.extent.address, it.extent.size, it.is_constant, it.is_ghost);
+  };
+  const auto of_local = [](const Local& it) {
+    return std::tie(it.size, it.function, it.is_ghost, it.escapes);
+  };
+  return std::tie(a.setup, a.main, a.final) == std::tie(b.setup, b.main, b.final) &&
+         std::ranges::equal(a.functions, b.functions, same_function) &&
+         same(a.variables, b.variables, of_variable) && same(a.locals, b.locals, of_local) &&
+         same(a.covers, b.covers, &Cover::name) && a.initial_values == b.initial_values &&
+         a.constants == b.constants;
+}
+
+std::set<std::string> changed_functions(const Program& a, const Program& b) {
+  std::vector<std::pair<std::string, std::string>> different;
+  std::ranges::set_symmetric_difference(bodies_of(a), bodies_of(b), std::back_inserter(different));
+  std::set<std::string> names;
+  for (const auto& [name, body] : different) names.insert(name);
+  return names;
+}
+
+CodeLines code_lines(const Program& program, const props::Executed& executed,
+                     const Program& other) {
+  const std::set<std::string> changed = changed_functions(program, other);
+  const std::map<Location, std::string> spelt = spelt_lines(program);
+  std::map<std::string, int> surplus;
+  for (const auto& [where, code] : spelt) ++surplus[code];
+  for (const auto& [where, code] : spelt_lines(other)) --surplus[code];
+
+  CodeLines lines;
+  for (std::size_t f = 0; f < program.functions.size(); ++f) {
+    const Function& function = program.functions[f];
+    for (std::size_t pc = 0; pc < function.code.size(); ++pc) {
+      const Instruction& instruction = function.code[pc];
+      // A division's trap, or a BUG(), is there not to be reached.
+      if (instruction.opcode == Opcode::fail && !executed[f][pc]) continue;
+      LineCode& line = lines[program.files[instruction.where.file]][instruction.where.line];
+      line = {line.some_ran || executed[f][pc], line.all_ran && executed[f][pc],
+              surplus[spelt.at(instruction.where)] > 0, changed.contains(function.name)};
+    }
+  }
+  return lines;
+}
+
+}  // namespace flushproof::analysis

@@ -1,0 +1,111 @@
+#include "analysis/review/version.hpp"
+
+#include "run/workers.hpp"
+
+namespace flushproof::analysis {
+namespace {
+
+Request with_costs(Request request) {
+  request.options.flags.defines.emplace_back("FP_COSTS=1");
+  return request;
+}
+
+std::vector<MemoryModel> memory_models_of(const Job& job) {
+  if (job.options().memory) return {*job.options().memory};
+  std::vector<MemoryModel> models;
+  for (const MemoryModel model : {MemoryModel::sc, MemoryModel::tso, MemoryModel::weak}) {
+    if (model <= job.system().platform.memory) models.push_back(model);
+  }
+  return models;
+}
+
+}  // namespace
+
+Version::Version(Request request, Hooks hooks)
+    : hooks_(std::move(hooks)), costed_(with_costs(request), hooks_) {
+  for (const MemoryModel model : memory_models_of(costed_)) {
+    request.options.memory = model;
+    jobs_.push_back(jobs_.empty() ? Job(request, hooks_) : jobs_.front().under(model));
+  }
+  if (program() != nullptr) profile_.emplace(*program());
+}
+
+void Version::adopt(const Version& same) {
+  if (!sides_.empty() || !same.profile_) return;
+  for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].adopt(same.jobs_.at(i));
+  profile_ = same.profile_;
+}
+
+/// It takes about as long as the checks have, so it can't be what makes a review endless.
+Outcome Version::tour(const Job& job, props::Profile& profile) const {
+  constexpr std::uint64_t least_states = 1'000'000;
+  constexpr std::uint64_t headroom = 8;
+  std::uint64_t states = least_states;
+  for (const Side& side : sides_)
+    states = std::max(states, headroom * side.result.outcome.stats.effort());
+
+  const Options& options = job.options();
+  props::System system = job.system();
+  system.platform.memory = jobs_.front().system().platform.memory;
+  system.profile = &profile;
+  if (options.engine == Engine::z3) system.unwind = options.unwind.value_or(solver::default_unwind);
+  props::Budget budget = budget_for(options, hooks_);
+  // Diagrams can't go on past a violation, but here there is none.
+  const Outcome& checked = sides_.front().result.outcome;
+  if (checked.stats.strategy == Strategy::diagram && !checked.counterexample) {
+    budget.cap(states);
+    return props::with_room([&] { return search(system, budget, options); });
+  }
+  return props::with_room([&] { return props::tour(system, budget, states, options.reduce); });
+}
+
+void Version::check() {
+  if (!sides_.empty()) return;
+  for (Job& job : jobs_) sides_.push_back({job.check(profile_ ? &*profile_ : nullptr)});
+  // Z3 runs nothing, and a search stops at the first violation.
+  const bool saw_all = std::ranges::any_of(sides_, [](const Side& side) {
+    return side.result.outcome.engine != Engine::z3 && !side.result.outcome.counterexample;
+  });
+  if (!saw_all && profile_) tour(jobs_.front(), *profile_);
+}
+
+void Version::survey() {
+  for (std::size_t i = jobs_.size(); i-- > 0;) {
+    Side& side = sides_[i];
+    const Platform<>& platform = side.result.platform;
+    if (side.needs || side.result.outcome.engine == Engine::random) continue;
+    // What always holds on a weaker machine always holds on this one.
+    if (const auto& weaker = sides_[std::min(i + 1, jobs_.size() - 1)].needs;
+        weaker && weaker->holds_when == std::vector<Condition>(1)) {
+      side.needs = weaker;
+      continue;
+    }
+    Condition fixed;
+    if (platform.cores.size() == platform.cpus()) {
+      for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits})
+        fixed[smt] = platform.assumed[smt];
+    }
+    side.needs = jobs_[i].survey(fixed).survey;
+  }
+}
+
+Measured Version::measure(const std::set<std::string>& functions) {
+  const auto& all = costed_program()->functions;
+  if (std::ranges::none_of(all, [&](const Function& f) { return functions.contains(f.name); }))
+    return {};
+  props::Profile profile(*costed_program(), functions);
+  const Outcome outcome = tour(costed_, profile);
+  return {profile.costs(),
+          outcome.stopped_by.value_or(outcome.bounds.empty() ? "" : outcome.bounds.front())};
+}
+
+SideCoverage Version::coverage(const Version& other, std::optional<bool> supposing) const {
+  if (!profile_ || other.program() == nullptr) return {};
+  props::Executed executed = profile_->executed();
+  for (std::vector<bool>& function : executed) {
+    if (supposing) function.assign(function.size(), *supposing);
+  }
+  return {*jobs_.front().sources(), code_lines(*program(), executed, *other.program())};
+}
+
+}  // namespace flushproof::analysis

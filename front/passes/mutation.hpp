@@ -1,0 +1,22 @@
+// Takes one source line's barrier or flush out of a compiled Program.
+#pragma once
+
+#include <flushproof/core/architecture.hpp>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "ir/removal.hpp"
+
+namespace flushproof::front {
+
+/// Everything that can be removed, by file and line. What flushproof's own headers do counts at
+/// the line that calls them.
+std::vector<Removal> removals_in(const Program& program, Arch arch);
+
+/// The same removal for each line that leads to it, if there are several.
+std::vector<Removal> by_caller(const Program& program, const Removal& removal);
+
+/// The result has one more cover, the last: a run hits it where the removal makes a difference.
+Program without(const Program& program, Arch arch, const Removal& removal);
+
+}  // namespace flushproof::front

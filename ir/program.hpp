@@ -1,0 +1,241 @@
+// A program as the engines see it: C, reduced to registers, jumps, calls and primitives. Each
+// access in the source is still there, exactly once.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <flushproof/core/address_map.hpp>
+#include <flushproof/core/refusal.hpp>
+#include <flushproof/core/state.hpp>
+#include <flushproof/domain/alu.hpp>
+#include <flushproof/memory/cells.hpp>
+
+#include "ir/primitive.hpp"
+
+namespace flushproof {
+
+using Register = std::uint32_t;
+
+struct Location {
+  std::uint32_t file = 0;
+  std::uint32_t line = 0;
+
+  friend auto operator<=>(const Location&, const Location&) = default;
+};
+
+struct Operand {
+  enum class Kind : std::uint8_t { undefined, constant, reg };
+
+  Kind kind = Kind::undefined;
+  std::uint64_t value = 0;
+
+  static constexpr Operand constant(std::uint64_t value) { return {Kind::constant, value}; }
+  static constexpr Operand reg(Register index) { return {Kind::reg, index}; }
+
+  friend auto operator<=>(const Operand&, const Operand&) = default;
+};
+
+enum class Opcode : std::uint8_t {
+  move,         ///< result = a
+  compute,      ///< result = a `alu` b, at `bits`
+  select,       ///< result = a ? b : c
+  jump,         ///< to `target`
+  branch,       ///< to `target` if a, else to `otherwise`
+  call,         ///< results = a(b, c...)
+  ret,          ///< a, b...
+  begin_local,  ///< result = the address of Program::locals[target]
+  end_local,    ///< of Program::locals[target]
+  primitive,    ///< result = primitive(a, b...); `target` is its cover, if it is one
+  fail,         ///< an assertion fails, because of Program::messages[target]
+  refuse,       ///< the code was not understood, because of Program::messages[target]
+};
+
+inline constexpr std::uint32_t no_index = ~0U;
+
+struct Instruction {
+  Opcode opcode = Opcode::move;
+  Alu alu = Alu::second;
+  Primitive primitive = Primitive::load;
+  std::uint32_t bits = 64;
+  /// It sets `results` registers, from `result` on.
+  Register result = 0;
+  std::uint32_t results = 0;
+  std::vector<Operand> operands{};
+  std::uint32_t target = no_index;
+  std::uint32_t otherwise = no_index;
+  Location where{};
+  /// The registers that matter before it runs; for a call, while the callee runs. Not kept for
+  /// pure instructions, as nothing stops there.
+  std::vector<Register> live{};
+
+  [[nodiscard]] bool is_pure() const {
+    return opcode == Opcode::move || opcode == Opcode::compute || opcode == Opcode::select;
+  }
+  [[nodiscard]] bool falls_through() const {
+    return opcode != Opcode::jump && opcode != Opcode::branch && opcode != Opcode::ret &&
+           opcode != Opcode::fail && opcode != Opcode::refuse;
+  }
+  [[nodiscard]] std::vector<std::uint32_t> jump_targets() const {
+    if (opcode == Opcode::branch) return {target, otherwise};
+    if (opcode == Opcode::jump) return {target};
+    return {};
+  }
+  [[nodiscard]] bool is(Primitive which) const {
+    return opcode == Opcode::primitive && primitive == which;
+  }
+  [[nodiscard]] bool is(PrimitiveKind kind) const {
+    return opcode == Opcode::primitive && kind_of(primitive) == kind;
+  }
+};
+
+struct Function {
+  std::string name;
+  /// They arrive in the first registers.
+  std::uint32_t parameters = 0;
+  std::uint32_t registers = 0;
+  std::vector<Instruction> code{};
+  /// Part of flushproof's own headers. Traces and errors point at its caller instead.
+  bool is_library = false;
+};
+
+/// Just enough of a C type to name a cell and print its value.
+struct Type {
+  enum class Kind : std::uint8_t { number, signed_number, pointer, cpumask, record, array };
+  struct Field {
+    std::string name;
+    std::uint64_t offset = 0;
+    std::uint32_t type = no_index;
+  };
+
+  Kind kind = Kind::number;
+  std::uint64_t size = 0;
+  /// An array has one, for its element.
+  std::vector<Field> fields{};
+};
+
+struct Variable {
+  std::string name;
+  Extent extent{};
+  std::uint32_t type = no_index;
+  bool is_constant = false;
+  bool is_ghost = false;
+};
+
+/// A local variable that needs an address.
+struct Local {
+  std::string name;
+  std::uint64_t size = 0;
+  std::uint32_t type = no_index;
+  std::uint32_t function = 0;
+  bool is_ghost = false;
+  /// Its address may reach another context, so it lives in the machine's memory.
+  bool escapes = false;
+};
+
+/// A line that some run must reach.
+struct Cover {
+  std::string name;
+  Location where{};
+};
+
+struct Program {
+  std::vector<Function> functions;
+  std::optional<std::uint32_t> setup;
+  std::uint32_t main = 0;
+  std::optional<std::uint32_t> final;
+
+  /// Sorted by address.
+  std::vector<Variable> variables;
+  Cells<Concrete> initial_values;
+  Cells<Concrete> constants;
+  std::vector<Local> locals;
+
+  std::vector<Cover> covers;
+  std::vector<Type> types;
+  std::vector<std::string> files;
+  std::vector<std::string> messages;
+
+  [[nodiscard]] std::optional<std::uint32_t> function_at(Address address) const {
+    const std::uint64_t index = (address - function_base) / function_stride;
+    if (index >= functions.size() || function_address(index) != address) return std::nullopt;
+    return static_cast<std::uint32_t>(index);
+  }
+
+  [[nodiscard]] const Variable* variable_at(Address address) const {
+    const auto after = std::ranges::upper_bound(variables, address, {},
+                                                [](const Variable& v) { return v.extent.address; });
+    if (after == variables.begin() || !std::prev(after)->extent.contains(address, 1))
+      return nullptr;
+    return &*std::prev(after);
+  }
+
+  [[nodiscard]] const Local* local_at(Address address) const {
+    if (!in_stack(address)) return nullptr;
+    const std::uint64_t index = StackSlot::of(address).local;
+    return index < locals.size() ? &locals[index] : nullptr;
+  }
+
+  [[nodiscard]] bool is_ghost(Address address) const {
+    if (const Variable* variable = variable_at(address)) return variable->is_ghost;
+    const Local* local = local_at(address);
+    return local != nullptr && local->is_ghost;
+  }
+
+  /// The string literal at `address`, if there is one.
+  [[nodiscard]] std::optional<std::string> string_at(Address address) const {
+    const Variable* variable = variable_at(address);
+    if (variable == nullptr || !variable->is_constant) return std::nullopt;
+    std::string text;
+    for (; variable->extent.contains(address, 1); ++address) {
+      const std::uint64_t byte = read_cells(constants, {address, 1});
+      if (byte == 0) break;
+      text += static_cast<char>(byte);
+    }
+    return text;
+  }
+
+  [[nodiscard]] bool uses(Primitive primitive) const {
+    return std::ranges::any_of(functions, [&](const Function& function) {
+      return std::ranges::any_of(function.code, [&](const auto& i) { return i.is(primitive); });
+    });
+  }
+
+  /// "FILE:LINE".
+  [[nodiscard]] std::string describe(const Location& where) const {
+    return files.at(where.file) + ":" + std::to_string(where.line);
+  }
+};
+
+/// Says where, what, how it was reached, and that nothing was checked. Lines of `message` after
+/// its first are advice, and come last.
+inline Refusal refusal_at(const std::string& where, const std::string& message,
+                          const std::vector<std::string>& callers) {
+  constexpr std::size_t most_shown = 12;
+  const std::size_t advice = std::min(message.find('\n'), message.size());
+  std::string text = where + ": " + message.substr(0, advice) + "\n  reached by: ";
+  for (std::size_t i = 0; i < std::min(callers.size(), most_shown); ++i) {
+    text += (i == 0 ? "" : " > ") + callers[i];
+  }
+  if (callers.size() > most_shown) text += " > ... > " + callers.back();
+  return Refusal{text + "\n  Going on could hide a bug, so there is no verdict." +
+                 message.substr(advice)};
+}
+
+/// A machine with the program's variables in its memory.
+template <Domain D>
+Machine<D> load_program(const Program& program, Platform<D> platform) {
+  for (const Variable& variable : program.variables) {
+    if (!variable.is_constant) platform.variables.push_back(variable.extent);
+  }
+  Machine<D> machine{std::move(platform)};
+  for (const auto& [address, word] : program.initial_values) {
+    machine.memory.cells.set(address, Word<D>{word});
+  }
+  return machine;
+}
+
+}  // namespace flushproof

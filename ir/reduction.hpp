@@ -1,0 +1,84 @@
+// Which steps an engine may fuse with their neighbours: Lipton's reduction.
+//
+// Any run can be rearranged into blocks of right-movers, at most one other step, and left-movers,
+// so other contexts need only get a turn between blocks. Each operation's traits say how it moves.
+#pragma once
+
+#include <flushproof/core/hart.hpp>
+#include <flushproof/op.hpp>
+
+#include "ir/program.hpp"
+
+namespace flushproof {
+
+/// The steps that have been fused so far.
+struct Block {
+  /// One of them did not move right, so only left-movers may follow.
+  bool committed = false;
+
+  [[nodiscard]] constexpr bool admits(Mover next) const { return !committed || next.left; }
+  constexpr void add(Mover step) { committed = committed || !step.right; }
+};
+
+inline Context context_of(const Program& program, const Architecture& switches) {
+  return {
+      .return_drops_code = switches.serialising_drops_code && program.uses(Primitive::write_code),
+      .reads_preemption = program.uses(Primitive::read_preemption)};
+}
+
+class Movers {
+ public:
+  Movers(const Program& program, const Architecture& switches)
+      : context_(context_of(program, switches)),
+        sends_ipis_(program.uses(Primitive::send_ipi) ||
+                    program.uses(Primitive::call_after_grace_period)),
+        calls_firmware_(program.uses(Primitive::firmware_send)),
+        uses_rcu_(program.uses(Primitive::begin_grace_period) ||
+                  program.uses(Primitive::call_after_grace_period)) {}
+
+  /// Whether an access moves, and whether a handler races with the operation, is for the engine to
+  /// find out.
+  template <Domain D>
+  [[nodiscard]] Mover of(const Op<D>& operation, bool may_switch_space) const {
+    Context context = context_;
+    context.switches_space = may_switch_space;
+    return trait_of<&Traits::mover, D>(operation, context);
+  }
+
+  /// Whether the program has handlers that could interrupt the hart now.
+  [[nodiscard]] bool is_interruptible(const Hart<Concrete>& hart) const {
+    return (sends_ipis_ && !irqs_masked(hart)) || (calls_firmware_ && !hart.in_firmware);
+  }
+
+  /// Under `tso` and `weak`, how a step moves that orders or fills the CPU's backlog. That is the
+  /// CPU's own, and the earlier it is ordered the more can still happen. But handlers share it.
+  [[nodiscard]] Mover of_ordering(const Hart<Concrete>& hart) const {
+    return is_interruptible(hart) ? moves::neither : moves::left;
+  }
+
+  /// How a store to a variable moves, if it only fills the buffer. Other CPUs can't tell, except
+  /// that a grace period waits for what a CPU has buffered as soon as that CPU is no reader.
+  [[nodiscard]] Mover of_buffering(const Hart<Concrete>& hart) const {
+    return uses_rcu_ && !is_rcu_reader(hart) ? moves::neither : of_ordering(hart);
+  }
+
+  /// What `tso` and `weak` take away from of().
+  [[nodiscard]] Mover when_buffered(const Op<>& operation, const Hart<Concrete>& hart) const {
+    switch (trait_of<&Traits::buffering, Concrete>(operation, context_)) {
+      case Buffering::none: return moves::both;
+      case Buffering::masks: return uses_rcu_ ? of_ordering(hart) : moves::both;
+      case Buffering::orders: return of_ordering(hart);
+      case Buffering::shared:
+      case Buffering::releases: break;
+    }
+    return moves::neither;
+  }
+
+ private:
+  Context context_;
+  bool sends_ipis_;
+  bool calls_firmware_;
+  bool uses_rcu_;
+};
+
+}  // namespace flushproof

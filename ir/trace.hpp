@@ -1,0 +1,142 @@
+// A run of a program: the scheduler's decisions, and what came of them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <flushproof/core/effect.hpp>
+#include <flushproof/op.hpp>
+
+#include "ir/program.hpp"
+
+namespace flushproof {
+
+enum class Move : std::uint8_t {
+  run,        ///< the CPU takes its next step; `choice` is an answer, or a load's Issue::age
+  interrupt,  ///< it enters a handler; `choice` picks among the calls that it can take
+  receive,    ///< a broadcast reaches it; `choice` picks among those on their way to it
+  drain,      ///< a store leaves its buffer; `choice` picks among those that may, oldest first
+  migrate,    ///< its task stops, to move
+  arrive,     ///< it takes on a task; `choice` picks among those that have left other CPUs
+};
+
+inline constexpr std::array<std::string_view, 6> move_names{"run",   "interrupt", "receive",
+                                                            "drain", "migrate",   "arrive"};
+
+constexpr std::string_view name(Move move) { return move_names.at(static_cast<std::size_t>(move)); }
+
+/// One decision of the scheduler. A list of them fixes a run.
+struct Action {
+  BOOST_HANA_DEFINE_STRUCT(Action,
+      (Cpu, cpu),
+      (Move, move),
+      (std::uint64_t, choice));
+};
+
+using Schedule = std::vector<Action>;
+
+/// An action from an engine that knows which call or broadcast arrives, but not its number.
+struct Planned {
+  Action action{};
+  /// An Interrupt or a Receive, unless the move is `run`.
+  Op<> arrival{};
+};
+
+using Plan = std::vector<Planned>;
+
+/// How far a CPU has come. Only CPU 0 runs `setup` and `final`, for which it waits in `returned`.
+enum class Stage : std::uint8_t { setup, main, returned, final, done };
+
+/// What a CPU's code does next that the rest of the machine could notice.
+struct Statement {
+  enum class Kind : std::uint8_t {
+    idle,       ///< nothing: it has returned
+    begin,      ///< calls its next entry point
+    operation,  ///< `op`
+    choice,     ///< any of `options` answers
+    pause,      ///< cpu_relax(), or a round of a loop that does nothing else
+    cover,
+    end_of_run,  ///< a false fp_assume()
+    fault,       ///< the violation `fault`, because of `reason`
+  };
+
+  Kind kind = Kind::idle;
+  Stage stage = Stage::setup;
+  /// It is no step of its own, but happens at once with the one before.
+  bool attached = false;
+  /// --unwind has taken an answer from this choice.
+  bool bounded = false;
+  Op<> op{};
+  std::uint64_t options = 1;
+  std::uint32_t cover = no_index;
+  Violation fault = Violation::none;
+  std::string_view reason{};
+  /// A page's name, for those that allocate one.
+  Address label = 0;
+  /// The innermost place outside flushproof's own headers.
+  Location where{};
+  std::uint32_t function = no_index;
+  Issue issue{};
+
+  /// Nothing else runs during set-up, so only its choices need to be steps.
+  void attach_in_setup() { attached = kind != Kind::choice; }
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return kind == Kind::operation ? std::get_if<T>(&op) : nullptr;
+  }
+};
+
+/// The bytes that it loads or stores. A local's beginning and end name theirs, but do neither.
+inline std::optional<Extent> data_access(const Statement& statement) {
+  const auto access = access_of<Concrete>(statement.op);
+  if (!access || statement.as<op::BeginLocal>() != nullptr ||
+      statement.as<op::EndLocal>() != nullptr)
+    return std::nullopt;
+  return access->at;
+}
+
+/// An event's place in its run, counting those of all steps.
+using EventIndex = std::size_t;
+
+struct Event {
+  Statement statement;
+  /// The operation's result, or the choice's answer.
+  std::uint64_t value = 0;
+
+  /// For an access: the store whose value it found, unless that is the initial one. Of several that
+  /// supply its bytes, this is the latest.
+  std::optional<EventIndex> reads_from{};
+  /// For a load of an old value: the store that had replaced it in memory by then.
+  std::optional<EventIndex> overwritten_by{};
+  /// For a store that went into the buffer: the event with which it left, by a Drain or with its
+  /// object. That is past the last if it is still there.
+  std::optional<EventIndex> buffered_until{};
+  /// For a Drain: its store.
+  std::optional<EventIndex> drains{};
+};
+
+/// One shared access or hardware operation, with what is attached to it.
+struct Step {
+  Action action{};
+  std::vector<Event> events;
+};
+
+inline Schedule schedule_of(const std::vector<Step>& steps) {
+  Schedule schedule;
+  for (const Step& step : steps) schedule.push_back(step.action);
+  return schedule;
+}
+
+/// A run that ends in a violation. Its text points into the Program.
+struct Counterexample {
+  Violation kind = Violation::none;
+  std::vector<Step> steps;
+  /// For a deadlock: where each CPU that has not returned is stuck.
+  std::vector<std::pair<Cpu, Statement>> stuck;
+};
+
+}  // namespace flushproof

@@ -1,0 +1,55 @@
+// Little-endian bytes in aligned words.
+#pragma once
+
+#include "flushproof/core/state.hpp"
+#include "flushproof/domain/alu.hpp"
+
+namespace flushproof {
+
+constexpr Address word_of(Address address) { return address & ~(word_size - 1); }
+constexpr unsigned bits_in(const Extent& at) { return static_cast<unsigned>(at.size * 8); }
+
+/// `at` is 1 to 8 bytes, and may straddle two words.
+template <class W>
+W read_cells(const Table<Address, W>& cells, const Extent& at) {
+  const Address word = word_of(at.address);
+  const std::uint64_t shift = (at.address - word) * 8;
+  W value = cells.get(word);
+  if (shift != 0) value = value >> W{shift};
+  if (shift + bits_in(at) > 64) value = value | (cells.get(word + word_size) << W{64 - shift});
+  return at.size == word_size ? value : value & W{low_bits(bits_in(at))};
+}
+
+template <class W>
+void write_cells(Table<Address, W>& cells, const Extent& at, const W& value) {
+  const Address word = word_of(at.address);
+  const std::uint64_t shift = (at.address - word) * 8;
+  if (shift == 0 && at.size == word_size) return cells.set(word, value);
+  const auto blend = [&](Address into, const W& bits, std::uint64_t mask) {
+    cells.set(into, (cells.get(into) & W{~mask}) | (bits & W{mask}));
+  };
+  const std::uint64_t mask = low_bits(bits_in(at));
+  blend(word, value << W{shift}, mask << shift);
+  if (shift + bits_in(at) > 64) {
+    blend(word + word_size, value >> W{64 - shift}, mask >> (64 - shift));
+  }
+}
+
+/// `value`, which is that of `at`, after `bytes` have been stored to `over`.
+constexpr std::uint64_t overlay(const Extent& at, std::uint64_t value, const Extent& over,
+                                std::uint64_t bytes) {
+  if (!at.overlaps(over)) return value;
+  const auto aligned = [&](std::uint64_t bits) {
+    return over.address >= at.address ? bits << ((over.address - at.address) * 8)
+                                      : bits >> ((at.address - over.address) * 8);
+  };
+  const std::uint64_t mask = aligned(low_bits(bits_in(over))) & low_bits(bits_in(at));
+  return (value & ~mask) | (aligned(bytes) & mask);
+}
+
+template <class W>
+void clear_cells(Table<Address, W>& cells, const Extent& at) {
+  cells.erase_if([&](Address word) { return at.contains(word, 1); });
+}
+
+}  // namespace flushproof

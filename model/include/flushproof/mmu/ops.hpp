@@ -1,0 +1,83 @@
+// The operations on pages, roots and code. Their rules are in pages.hpp and tlb.hpp.
+#pragma once
+
+#include "flushproof/core/traits.hpp"
+#include "flushproof/mmu/pte.hpp"
+
+namespace flushproof {
+
+/// FP_LEAF, FP_BROADCAST and FP_FLUSH.
+namespace how {
+inline constexpr std::uint32_t leaf = 1;
+inline constexpr std::uint32_t broadcast = 2;
+inline constexpr std::uint32_t flush = 4;
+}  // namespace how
+
+namespace orders {
+/// R15, R16.
+inline Ordering if_icache_flush_orders_data(const Platform<>& platform) {
+  const Architecture& switches = platform.switches();
+  return full_barrier_if(
+      switches.serialising_drains ||
+      (switches.has_fence_i && platform.assumes(Assumption::fence_i_orders_data)));
+}
+}  // namespace orders
+
+namespace op {
+
+/// Of an operation on tables or caches. Any walker may notice it at once, so it never moves.
+constexpr Traits on_translation(const Footprint& footprint, OrderingRule ordering) {
+  return {footprint, moves::neither, HandlerRace::none, Buffering::shared,
+          ordering,  Waits::never,   Changes::nothing};
+}
+
+FLUSHPROOF_OP(AllocatePage, (bool, is_table));
+constexpr Traits traits(const AllocatePage&, const Context&) {
+  return on_translation(touches::tables_and_mmus, orders::nothing);
+}
+
+FLUSHPROOF_OP(Free, (Address, page));
+constexpr Traits traits(const Free&, const Context&) {
+  return {touches::memory | touches::tables_and_mmus,
+          moves::neither,
+          HandlerRace::none,
+          Buffering::releases,
+          orders::nothing,
+          Waits::never,
+          Changes::nothing};
+}
+
+FLUSHPROOF_OP(Map, (Address, root), (Address, va), (Address, page), (Rights, rights));
+constexpr Traits traits(const Map&, const Context&) {
+  return on_translation(touches::tables_and_mmus, orders::nothing);
+}
+
+FLUSHPROOF_OP(WriteCode, (Address, page));
+constexpr Traits traits(const WriteCode&, const Context&) {
+  return on_translation(touches::memory | touches::tables_and_mmus, orders::nothing);
+}
+
+FLUSHPROOF_OP(LoadRoot, (Address, root), (std::uint64_t, asid), (std::uint32_t, how));
+constexpr Traits traits(const LoadRoot&, const Context&) {
+  return on_translation(touches::tables | touches::own_mmu, orders::if_serialising);
+}
+
+// A flush may be a broadcast, so these two have their rules in shootdown/flush.hpp.
+
+constexpr Footprint reach_of_flush(std::uint32_t flags) {
+  return touches::own_mmu | touches::broadcasts((flags & how::broadcast) != 0 ? all_cpus : Whose{});
+}
+
+FLUSHPROOF_OP(FlushTlb, (std::uint64_t, asid), (Address, va), (std::uint32_t, how));
+constexpr Traits traits(const FlushTlb& flush, const Context&) {
+  return on_translation(touches::tables | reach_of_flush(flush.how), orders::if_serialising);
+}
+
+FLUSHPROOF_OP(FlushIcache, (std::uint32_t, how));
+constexpr Traits traits(const FlushIcache& flush, const Context&) {
+  return on_translation(reach_of_flush(flush.how), orders::if_icache_flush_orders_data);
+}
+
+}  // namespace op
+
+}  // namespace flushproof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace flushproof {
+
+/// Which C to check.
+struct Target {
+  /// A built-in protocol's name, a protocol's folder, or one .c file.
+  std::string name{};
+  std::optional<std::string> scenario{};
+  std::optional<std::string> variant{};
+  std::optional<std::string> patch{};
+  std::optional<std::string> tree{};
+  /// The patch itself, in base64, if `patch` can't be read again: it is "-" or a pipe.
+  std::optional<std::string> patch_base64{};
+  /// Stop after this many patches of the series.
+  std::optional<std::size_t> upto{};
+  /// The sources have the series already: take out what comes after `upto`, or else all of it.
+  bool undo = false;
+};
+
+/// What the compiler is told besides.
+struct Flags {
+  std::vector<std::string> sources{};
+  std::vector<std::string> include_dirs{};
+  /// NAME=VALUE. A later one replaces an earlier one.
+  std::vector<std::string> defines{};
+  /// Defines FP_SOLVER. Z3 pays for all code that can be reached, so a scenario may offer it less.
+  bool for_solver = false;
+};
+
+/// Called while the front end waits. It throws to stop the work.
+using Poll = std::function<void()>;
+
+}  // namespace flushproof

@@ -1,0 +1,15 @@
+flushproof_unit(flushproof_props world.cpp)
+flushproof_unit(flushproof_props budget.cpp profile.cpp workers.cpp)
+flushproof_unit(flushproof_props provenance.cpp replay.cpp)
+flushproof_unit(flushproof_props confirm.cpp minimise.cpp)
+flushproof_unit(flushproof_props
+  interpreter/accounts.cpp
+  interpreter/migration.cpp
+  interpreter/packing.cpp
+  interpreter/primitives.cpp
+  interpreter/sources.cpp
+  interpreter/thread.cpp)
+flushproof_unit(flushproof_props state/parts.cpp)
+flushproof_unit(flushproof_props state/perform.cpp state/state.cpp)
+flushproof_unit(flushproof_props
+  reduction/classifier.cpp reduction/demand.cpp reduction/explorer.cpp reduction/privacy.cpp)

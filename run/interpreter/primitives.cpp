@@ -1,0 +1,120 @@
+// Each primitive is either done on the spot, or becomes a statement.
+#include "ir/locals.hpp"
+#include "run/interpreter/thread.hpp"
+
+namespace flushproof::props {
+
+std::optional<Statement> Thread::give(std::uint64_t result, Sources sources) {
+  complete(Value<>::of(result), std::move(sources));
+  return std::nullopt;
+}
+
+void Thread::complete_statement(const Instruction& current, std::uint64_t result) {
+  Sources sources;
+  if (current.is(Primitive::repeat) && system_->unwind) {
+    rounds_.set(site(), result != 0 ? rounds_.get(site()) + 1 : 0);
+  } else if (current.is(Primitive::pin)) {
+    ++mobility_.pins;
+  } else if (current.is(PrimitiveKind::access)) {
+    const Address address = value(current.operands[0]).bits;
+    note_locks(current, address);
+    if (tracks_sources() && !program().is_ghost(address)) sources = {address};
+  }
+  complete(Value<>::of(result), std::move(sources));
+}
+
+void Thread::note_locks(const Instruction& access, Address address) {
+  if (access.is(Primitive::load) || stage_ != Stage::main) return;
+  std::erase_if(locks_, [&](const auto& lock) { return lock.second == address; });
+  if (access.is(Primitive::lock) && acquires(static_cast<Order>(value(access.operands[2]).bits))) {
+    const std::pair lock{level(), address};
+    locks_.insert(std::ranges::lower_bound(locks_, lock), lock);
+  }
+}
+
+std::vector<Address> Thread::locks() const {
+  std::vector<Address> held;
+  for (const auto& [holder, address] : locks_) {
+    if (holder == level()) held.push_back(address);
+  }
+  return held;
+}
+
+std::optional<Statement> Thread::primitive(const Instruction& instruction) {
+  if (is_access(instruction.primitive)) return access(instruction);
+  if (instruction.is(PrimitiveKind::mobility)) return mobility(instruction);
+  std::vector<std::uint64_t> arguments;
+  for (const Operand& operand : instruction.operands) {
+    const bool is_used = !is_passed_on(instruction.primitive, arguments.size());
+    arguments.push_back(is_used ? defined(operand) : value(operand).bits);
+  }
+  Meaning meaning;
+  try {
+    meaning = meaning_of(program(), system_->platform, cpu_, stage_, instruction, arguments);
+  } catch (const Refusal& refusal) {
+    refuse(refusal.what());
+  }
+  if (!meaning.statement) return give(meaning.result, sources_of(instruction.operands));
+  if (instruction.is(Primitive::repeat) && system_->unwind &&
+      rounds_.get(site()) >= *system_->unwind) {
+    meaning.statement->bounded = true;
+    meaning.statement->options = 1;
+  }
+  return meaning.statement;
+}
+
+std::optional<Statement> Thread::local(const Instruction& instruction) {
+  const auto [at, begins, in_memory] =
+      scope_change(program(), instruction, task_, frames_.size() - 1);
+  if (in_memory) return operation(*in_memory, true);
+  if (!begins) {
+    locals_.forget(at);
+    std::erase_if(local_sources_,
+                  [&at = at](const auto& row) { return at.contains(row.first, 1); });
+  }
+  return give(at.address);
+}
+
+Op<> Thread::access_to(const Instruction& instruction, const Extent& at) const {
+  const auto plain = [&](std::size_t i) { return defined(instruction.operands[i]); };
+  const auto data = [&](std::size_t i) {
+    const Value<> held = value(instruction.operands[i]);
+    const bool is_copied =
+        instruction.is(Primitive::store) && ((~held.undefined & low_bits(bits_in(at))) != 0 ||
+                                             may_store_undefined(program(), instruction, at));
+    return is_copied ? held.bits : plain(i);
+  };
+  return access_operation<Concrete>(instruction.primitive, at, plain, data);
+}
+
+std::optional<Statement> Thread::access(const Instruction& instruction) {
+  const Extent at{defined(instruction.operands[0]), defined(instruction.operands[1])};
+  const Storage storage = storage_of(program(), instruction.primitive, at);
+  if (storage == Storage::private_local) return private_access(instruction, at);
+  const std::span operands(instruction.operands);
+  Sources sources = sources_of(instruction.is(Primitive::store) ? operands : operands.first(1));
+  if (storage == Storage::constant) return give(read_cells(program().constants, at), sources);
+  Statement statement = operation(access_to(instruction, at), storage == Storage::ghost);
+  statement.issue.at_once =
+      system_->platform.memory != MemoryModel::sc && program().is_ghost(at.address);
+  statement.issue.sources = std::move(sources);
+  return statement;
+}
+
+std::optional<Statement> Thread::private_access(const Instruction& instruction, const Extent& at) {
+  if (!is_in_scope(program(), at, task_, frames_)) {
+    Statement outside = fault(Violation::bad_access, "accesses memory outside every object");
+    outside.label = at.address;
+    return outside;
+  }
+  const Value<> old = locals_.read(at);
+  if (instruction.is(Primitive::store)) {
+    locals_.write(at, value(instruction.operands[3]));
+  } else if (!instruction.is(Primitive::load)) {
+    locals_.update(access_to(instruction, at));
+  }
+  complete(old, access_local_sources(instruction, at));
+  return std::nullopt;
+}
+
+}  // namespace flushproof::props

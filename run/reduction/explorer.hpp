@@ -1,0 +1,128 @@
+// What both engines stand on: the start state, and transitions of several fused steps.
+// ir/reduction.hpp says why fusing them loses nothing.
+#pragma once
+
+#include "ir/outcome.hpp"
+
+#include "run/reduction/classifier.hpp"
+#include "run/reduction/demand.hpp"
+#include "run/state/state.hpp"
+#include "run/step.hpp"
+
+namespace flushproof::props {
+
+struct Transition {
+  StepResult result;
+  /// It has stopped before a choice, with nothing visible done yet, and may go on with any answer.
+  bool open = false;
+};
+
+/// Whether a transition must end before the next step of its CPU.
+using Boundary = std::function<bool(const State&)>;
+
+class Explorer {
+ public:
+  /// Covers and bounds are noted in `outcome` as they are met.
+  Explorer(const System& system, Budget& budget, Fusion fusion, Outcome& outcome);
+  /// Begins with all that `leader` knows, and has the same ids. It may run on another thread.
+  Explorer(const Explorer& leader, const System& system, Budget& budget, Outcome& outcome);
+
+  [[nodiscard]] const System& system() const { return *system_; }
+  /// After the part of set-up that has no choice in it.
+  [[nodiscard]] const State& start() const { return start_; }
+  [[nodiscard]] const Schedule& boot_steps() const { return boot_steps_; }
+
+  /// Divides memory anew among the parts of a state. All states but start() are void after that.
+  void redivide(const Ownership& ownership) { start_ = space_.redivide(start_, ownership); }
+
+  void watch(StateSpace::Watcher watcher) { space_.watch(std::move(watcher)); }
+
+  /// Whether transitions so far were made on a guess that has proved wrong.
+  [[nodiscard]] bool claim_broken() const;
+  void withdraw_claims();
+  /// Of accesses, claims, covers and bounds. Two that know the same make the same transitions.
+  [[nodiscard]] bool knows_same_as(const Explorer& other) const;
+  void learn_from(const Explorer& other);
+  /// To wait for a lock is to use it, even if it is never seen free.
+  void note_wait(const State& state, Cpu cpu) { classifier_.of(state, cpu, state.statement(cpu)); }
+
+  /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`, and the
+  /// covers that they reach to `covers`.
+  Transition advance(State& state, Action action, Schedule& path,
+                     std::vector<std::uint32_t>& covers, const Boundary& boundary = {});
+
+  /// Calls `visit(next, result)` for each transition that begins with the CPU and move of `first`,
+  /// a blocked one too, and counts its covers. Stops if that gives true, with the transition's
+  /// steps added to `path`.
+  template <class Visit>
+  bool branch(const State& state, const Action& first, Schedule& path, const Visit& visit,
+              const Boundary& boundary = {}, unsigned choices = 0) {
+    // Choices that come together again are better merged by the table of states.
+    constexpr unsigned most_choices = 3;
+    const std::size_t length = path.size();
+    const std::uint64_t ways = options(state, first.cpu, first.move);
+    for (std::uint64_t choice = 0; choice < ways; ++choice) {
+      budget_->poll();
+      State next = state;
+      const Transition transition =
+          advance(next, {first.cpu, first.move, choice}, path, covers_, boundary);
+      count(covers_);
+      covers_.clear();
+      if (transition.open && choices < most_choices
+              ? branch(next, {first.cpu, Move::run, 0}, path, visit, boundary, choices + 1)
+              : visit(next, transition.result)) {
+        return true;
+      }
+      path.resize(length);
+    }
+    return false;
+  }
+
+  /// The same for every CPU and move.
+  template <class Visit>
+  bool for_each_successor(const State& state, Schedule& path, const Visit& visit) {
+    path.clear();
+    const auto unless_blocked = [&](const State& next, const StepResult& result) {
+      return result.status != Status::blocked && visit(next, result);
+    };
+    for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
+      for (const Move move : all_moves) {
+        if (branch(state, {cpu, move, 0}, path, unless_blocked)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Each cover counts once per run.
+  void begin_run();
+  void count(const std::vector<std::uint32_t>& covers);
+
+  /// Minimises a path from start(), replays it, and makes it the outcome's counterexample.
+  void conclude(const Schedule& path, Violation kind);
+
+ private:
+  State boot();
+  void note_bound(const std::string& bound);
+  [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }
+  StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                  Mover& moves);
+  StepResult drain_unobserved(State& state, Cpu cpu, Schedule& path);
+  Transition fuse(State& state, Action action, Schedule& path, std::vector<std::uint32_t>& covers,
+                  const Boundary& boundary);
+
+  const System* system_;
+  Budget* budget_;
+  Fusion fusion_;
+  Outcome* outcome_;
+  bool moves_tasks_;
+  Classifier classifier_;
+  Demand demand_;
+  std::vector<bool> hit_in_run_;
+  std::vector<bool> hit_at_boot_;
+  std::vector<std::uint32_t> covers_;
+  Schedule boot_steps_;
+  StateSpace space_;
+  State start_;
+};
+
+}  // namespace flushproof::props

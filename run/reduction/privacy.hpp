@@ -1,0 +1,76 @@
+// Which accesses no other context can race with, learned from the accesses seen so far.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <flushproof/op.hpp>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace flushproof::props {
+
+/// Each answer of "yes" is a claim about all runs. If a later access proves one wrong, the search
+/// must start again. One that ends with no claim broken has seen every access, because the first
+/// unseen access of any run comes after steps that were rightly fused.
+class Privacy {
+ public:
+  /// Whether every conflicting access comes from the same context, or holds one of `locks` too.
+  /// Records the access.
+  bool is_private(Cpu cpu, const Hart<Concrete>& hart, const Access& access,
+                  std::span<const Address> locks = {});
+  /// Whether the lock is only ever taken, and released by its holder. Records one or the other.
+  bool is_proper_lock(Cpu cpu, const Hart<Concrete>& hart, const Extent& lock);
+  /// Whether no other CPU could tell when this recorded store leaves its buffer, except to get on.
+  bool is_unobserved(Cpu cpu, const Extent& store);
+
+  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  /// Keeps the accesses seen.
+  void withdraw_claims();
+
+  friend bool operator==(const Privacy&, const Privacy&) = default;
+
+ private:
+  enum Context : std::uint8_t { task, masked_task, ipi, firmware, contexts };
+  /// A bit per CPU, by context, for reads and then for writes.
+  using Users = std::array<std::array<std::uint64_t, contexts>, 2>;
+  /// A bit for each of the first 64 locks.
+  using Locks = std::uint64_t;
+  struct Claims {
+    Users alone{};
+    std::array<Locks, 2> guards{};
+    bool one_cpu = false;
+
+    friend bool operator==(const Claims&, const Claims&) = default;
+  };
+  struct Cell {
+    Users seen{};
+    /// The locks that were held by all that a read conflicts with, and by all that a write does.
+    std::array<Locks, 2> guards{~0UL, ~0UL};
+    /// The locks that lie in it, and whether anything else is done to it.
+    Locks locks = 0;
+    bool is_data = false;
+    Claims claims{};
+
+    friend bool operator==(const Cell&, const Cell&) = default;
+  };
+
+  static Context context_of(const Hart<Concrete>& hart);
+  static std::uint64_t users_of(const Cell& cell);
+  static bool has_rival(const Cell& cell, std::uint64_t cpu_bit, std::size_t context, bool writes);
+  static bool is_refuted(const Cell& cell);
+  Locks bit_of(Address lock);
+  void record(Cell& cell, Cpu cpu, Context context, bool writes, Locks held, Locks is_lock);
+  bool rely_on(Locks locks);
+  bool claim_guard(Cell& cell, Locks held, bool writes);
+  template <class Visit>
+  bool all_cells(const Extent& at, const Visit& visit);
+
+  std::unordered_map<Address, Cell> cells_;
+  std::vector<Address> locks_;
+  Locks improper_ = 0;
+  Locks relied_on_ = 0;
+  bool claim_broken_ = false;
+};
+
+}  // namespace flushproof::props

@@ -1,0 +1,62 @@
+#include "run/replay.hpp"
+
+#include "run/deadlock.hpp"
+#include "run/provenance.hpp"
+#include "run/world.hpp"
+
+namespace flushproof::props {
+
+namespace {
+
+std::optional<Counterexample> follow(const System& system, const Schedule& schedule,
+                                     Budget& budget) {
+  World world(system, budget);
+  Counterexample found;
+  for (const Action& action : schedule) {
+    if (action.cpu >= world.cpus() || action.choice >= options(world, action.cpu, action.move)) {
+      return std::nullopt;
+    }
+    Step& step = found.steps.emplace_back(Step{action, {}});
+    const StepResult result =
+        take_step(world, action, [&](const Statement& statement, std::uint64_t value) {
+          step.events.push_back({statement, value});
+        });
+    found.kind = result.violation;
+    if (result.status == Status::violated) return found;
+    if (result.status != Status::done) return std::nullopt;
+  }
+
+  if (!is_deadlocked(world)) return std::nullopt;
+  found.kind = Violation::deadlock;
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+    if (can_run(world, cpu)) found.stuck.emplace_back(cpu, world.statement(cpu));
+  }
+  return found;
+}
+
+}  // namespace
+
+std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
+                                     Budget& budget) {
+  auto found = follow(system, schedule, budget);
+  if (found) record_provenance(load_program(*system.program, system.platform), found->steps);
+  return found;
+}
+
+std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
+                                            MemoryModel stronger, Budget& budget) {
+  if (stronger != MemoryModel::sc) return replay(system, schedule, budget);
+  World world(system, budget);
+  Schedule with_drains;
+  for (const Action& action : schedule) {
+    with_drains.push_back(action);
+    if (action.choice >= options(world, action.cpu, action.move) ||
+        take_step(world, action).status != Status::done ||
+        drain_all(world, action.cpu, &with_drains).status != Status::done) {
+      break;
+    }
+  }
+  return replay(system, with_drains, budget);
+}
+
+}  // namespace flushproof::props

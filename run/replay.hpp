@@ -1,0 +1,27 @@
+// Runs that are given, and not searched for. Each throws Refusal if the run reaches something that
+// is not modelled.
+#pragma once
+
+#include <optional>
+
+#include "ir/trace.hpp"
+#include "run/budget.hpp"
+#include "run/system.hpp"
+
+namespace flushproof::props {
+
+/// Follows `schedule` to the letter, with nothing cached and nothing fused. Gives nothing if a step
+/// of it is impossible, or it leads to no violation.
+std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
+                                     Budget& budget);
+
+/// The run that `schedule` makes under `stronger` memory, as a run of `system`.
+std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
+                                            MemoryModel stronger, Budget& budget);
+
+/// Follows another engine's plan as far as it can be followed, and gives the violation that it
+/// leads to, minimised. With `run_on`, the CPUs then take turns for a while.
+std::optional<Counterexample> confirm(const System& system, const Plan& plan, bool run_on,
+                                      Budget& budget);
+
+}  // namespace flushproof::props

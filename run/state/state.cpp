@@ -1,0 +1,153 @@
+#include "run/state/state.hpp"
+
+#include "ir/reduction.hpp"
+
+namespace flushproof::props {
+namespace {
+
+/// A fault can leave the thread as it was, so it must be told apart by hand.
+Packed identity_of(const Thread& thread) {
+  Packed packed = thread.pack();
+  packed.push_back(static_cast<std::uint64_t>(thread.statement().kind));
+  return packed;
+}
+
+/// How many ids a function of a state can depend on: all but the threads, and of a backlog and
+/// owned memory only one, as diagrams need `sc`.
+std::size_t machine_pieces(const System& system) {
+  return PieceIds::shared_pieces + (4UL * system.platform.cpus());
+}
+
+}  // namespace
+
+StateSpace::StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget)
+    : system_(&system),
+      budget_(&budget),
+      context_(context_of(*system.program, system.platform.switches())),
+      store_(std::move(store)),
+      assembler_(store_->pieces, load_program(*system.program, system.platform)),
+      hazards_on_(system.platform.cpus()),
+      performed_((2 * machine_pieces(system)) + effect_ids),
+      hazards_(system.platform.cpus() + 4) {}
+
+StateSpace::StateSpace(const System& system, Budget& budget)
+    : StateSpace(std::shared_ptr<Store>(new Store{&budget}), system, budget) {}
+
+StateSpace::StateSpace(const StateSpace& other, const System& system, Budget& budget)
+    : StateSpace(other.store_, system, budget) {
+  assembler_.set_ownership(other.assembler_.ownership());
+}
+
+State StateSpace::adopt(State state) {
+  state.space_ = this;
+  return state;
+}
+
+State StateSpace::intern(const World& world) {
+  State state(*this, assembler_.take_apart(world.machine()));
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu)
+    state.ids_.of(Piece::thread, cpu) = intern(world.thread(cpu));
+  return state;
+}
+
+State StateSpace::redivide(const State& state, const Ownership& ownership) {
+  const Machine<> machine = state.machine();
+  assembler_.set_ownership(ownership);
+  for (Dependence& dependence : performed_on_) {
+    if (std::ranges::count(dependence.places, PieceIds::index(SharedPiece::memory)) > 0)
+      dependence = {};
+  }
+  State divided(*this, assembler_.take_apart(machine));
+  for (Cpu cpu = 0; cpu < state.cpus(); ++cpu)
+    divided.ids_.of(Piece::thread, cpu) = state.thread(cpu);
+  return divided;
+}
+
+Id StateSpace::intern(const Thread& thread) {
+  budget_->poll();
+  const Id performance = intern(thread.cpu(), thread.statement());
+  const Id position = store_->positions.intern(thread.position());
+  return store_->threads.intern(identity_of(thread), [&] {
+    store_->thread_info.push_back(
+        {thread.statement(), performance, thread.tasks(), thread.locks(), position});
+  });
+}
+
+Id StateSpace::intern(Cpu cpu, const Statement& statement) {
+  Performance performance{cpu, statement.op, statement.issue.sources};
+  if (const Issue& issue = statement.issue; issue != Issue{}) {
+    performance.issue.insert(performance.issue.end(),
+                             {issue.task.value_or(~0U), issue.age, issue.at_once ? 1U : 0U});
+  }
+  return store_->performances.intern(performance);
+}
+
+std::uint64_t State::peek(const Extent& at) const {
+  const PieceStore& store = space_->store_->pieces;
+  if (in_pool(at.address))
+    return read_cells(store.tables[ids_.of(SharedPiece::tables)].pool.cells, at);
+  std::uint64_t value = read_cells(shared_memory().cells, at);
+  for (const Id owned : ids_.of(Piece::owned)) value |= read_cells(store.memories[owned].cells, at);
+  return value;
+}
+
+bool State::has_paging_and_requests_of(const State& other) const {
+  const auto same = [&](Piece piece) {
+    return std::ranges::equal(ids_.of(piece), other.ids_.of(piece));
+  };
+  return ids_.of(SharedPiece::tables) == other.ids_.of(SharedPiece::tables) && same(Piece::mmu) &&
+         same(Piece::inbox);
+}
+
+Packed State::imagine(Cpu cpu, std::uint64_t value) const {
+  System unwatched = system();
+  unwatched.profile = nullptr;
+  Thread copy(unwatched, budget(), space_->store_->threads[thread(cpu)]);
+  copy.resume(value);
+  return identity_of(copy);
+}
+
+const Machine<>& State::machine() const { return space_->assembler_.assemble(ids_); }
+
+void State::edit_machine(const std::function<void(Machine<>&)>& edit) {
+  space_->assembler_.edit(ids_, edit);
+}
+
+void State::resume(Cpu cpu, std::uint64_t value) {
+  Id& id = ids_.of(Piece::thread, cpu);
+  id = space_->resumed_.get({id, value}, [&] {
+    Thread thread = space_->thread(id);
+    thread.resume(value);
+    return space_->intern(thread);
+  });
+}
+
+void State::interrupt(const Call& call) {
+  Id& id = ids_.of(Piece::thread, call.target);
+  id = space_->interrupted_.get(
+      {join(id, static_cast<Id>(call.level)), call.function, call.argument}, [&] {
+        Thread thread = space_->thread(id);
+        thread.interrupt(call);
+        return space_->intern(thread);
+      });
+}
+
+void State::edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit) {
+  Thread first = space_->thread(thread(a));
+  Thread second = space_->thread(thread(b));
+  edit(first, a == b ? first : second);
+  ids_.of(Piece::thread, a) = space_->intern(first);
+  if (a != b) ids_.of(Piece::thread, b) = space_->intern(second);
+}
+
+void State::edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key,
+                         const std::function<void(Backlog<Concrete>&)>& edit) {
+  Id& id = ids_.of(Piece::backlog, cpu);
+  id = space_->edited_.get({id, key[0], key[1]}, [&] {
+    Backlog<Concrete> edited = backlog(cpu);
+    edit(edited);
+    return space_->store_->pieces.backlogs.intern(edited);
+  });
+}
+
+}  // namespace flushproof::props

@@ -1,0 +1,186 @@
+// A World as a few numbers: the ids of a shared part's pieces, and of each CPU's. What the model
+// and the interpreter make of those is remembered, so most steps are table look-ups.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "run/state/memo.hpp"
+#include "run/state/parts.hpp"
+#include "run/world.hpp"
+
+namespace flushproof::props {
+
+class StateSpace;
+
+class State {
+ public:
+  // What step.hpp needs of a world. World says what each means.
+  [[nodiscard]] Cpu cpus() const { return ids_.cpus(); }
+  [[nodiscard]] const Statement& statement(Cpu cpu) const;
+  [[nodiscard]] const Hart<Concrete>& hart(Cpu cpu) const;
+  [[nodiscard]] const Requests<Concrete>& requests(Cpu cpu) const;
+  [[nodiscard]] const Set<Concrete, Broadcast>& broadcasts(Cpu cpu) const;
+  [[nodiscard]] const Backlog<Concrete>& backlog(Cpu cpu) const;
+  [[nodiscard]] std::uint64_t peek(const Extent& at) const;
+  [[nodiscard]] bool has_paging_and_requests_of(const State& other) const;
+  [[nodiscard]] const Platform<>& platform() const;
+  [[nodiscard]] const Tasks& tasks(Cpu cpu) const;
+  [[nodiscard]] Budget& budget() const;
+  Effect<> perform(Cpu cpu, const Statement& statement);
+  void resume(Cpu cpu, std::uint64_t value);
+  void interrupt(const Call& call);
+  void edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit);
+  [[nodiscard]] std::uint64_t fingerprint() const { return ids_.hash(); }
+  friend bool operator==(const State& a, const State& b) { return a.ids_ == b.ids_; }
+
+  [[nodiscard]] const System& system() const;
+  /// For the traits of the program's operations.
+  [[nodiscard]] const Context& context() const;
+  [[nodiscard]] Id thread(Cpu cpu) const { return ids_.of(Piece::thread, cpu); }
+  /// Thread::locks(), and a number for Thread::position().
+  [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
+  [[nodiscard]] Id position(Cpu cpu) const;
+  /// What the thread would come to if its statement gave `value`. No profile is told of it, so none
+  /// may be measuring.
+  [[nodiscard]] Packed imagine(Cpu cpu, std::uint64_t value) const;
+  [[nodiscard]] Violation hazard(Cpu cpu) const;
+
+  /// Pieces of different states of one space can be mixed freely.
+  [[nodiscard]] const PieceIds& pieces() const { return ids_; }
+  PieceIds& pieces() { return ids_; }
+  /// The bits that no CPU owns.
+  [[nodiscard]] const Memory<Concrete>& shared_memory() const;
+
+  /// Good until the space is next used.
+  [[nodiscard]] const Machine<>& machine() const;
+  void edit_machine(const std::function<void(Machine<>&)>& edit);
+  /// The result is remembered, so `key` and the backlog must decide it.
+  void edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key,
+                    const std::function<void(Backlog<Concrete>&)>& edit);
+
+ private:
+  friend class StateSpace;
+
+  State(StateSpace& space, const PieceIds& ids) : space_(&space), ids_(ids) {}
+
+  StateSpace* space_;
+  PieceIds ids_;
+};
+
+/// Works out and remembers what steps do, for one thread.
+class StateSpace {
+ public:
+  StateSpace(const System& system, Budget& budget);
+
+  /// For another thread. Ids mean the same in both.
+  StateSpace(const StateSpace& other, const System& system, Budget& budget);
+
+  State intern(const World& world);
+  /// The same state, from another space with the same ids.
+  State adopt(State state);
+  /// Divides memory anew. Of the states so far, only the one that it gives may still be used.
+  State redivide(const State& state, const Ownership& ownership);
+
+  /// Is shown each state that an operation leaves with more changed than memory and harts.
+  using Watcher = std::function<void(const State&)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
+ private:
+  friend class State;
+
+  /// An operation, with who performs it and how.
+  struct Performance {
+    BOOST_HANA_DEFINE_STRUCT(Performance,
+        (Cpu, cpu),
+        (Op<>, operation),
+        (Packed, issue));
+  };
+  struct ThreadInfo {
+    Statement statement;
+    Id performance = 0;
+    Tasks tasks;
+    std::vector<Address> locks;
+    Id position = 0;
+  };
+  /// What the ids stand for.
+  struct Store {
+    const Budget* budget;
+    PieceStore pieces{budget};
+    Interner<Performance> performances{*budget};
+    Interner<Packed> positions{*budget};
+    Interner<Packed> threads{*budget};
+    StableList<ThreadInfo> thread_info{};
+  };
+  /// A function of some pieces, for a PieceMemo. It is 0 until it has been worked out.
+  struct Dependence {
+    Id function = 0;
+    std::vector<std::uint16_t> places;
+  };
+
+  StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget);
+
+  Id intern(const Thread& thread);
+  Id intern(Cpu cpu, const Statement& statement);
+  [[nodiscard]] Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
+  [[nodiscard]] const ThreadInfo& info(const State& state, Cpu cpu) const {
+    return store_->thread_info[state.thread(cpu)];
+  }
+
+  // perform.cpp.
+  /// The room that an Effect takes in a memo.
+  static constexpr std::size_t effect_ids = 3;
+  Dependence dependence_on(const Footprint& parts, const PieceIds& ids, Cpu cpu);
+  void work_out(const State& state, Cpu cpu, const Statement& statement,
+                const Dependence& dependence, Id* result);
+
+  const System* system_;
+  Budget* budget_;
+  Context context_;
+  std::shared_ptr<Store> store_;
+  /// Where the model runs when nothing is remembered.
+  Assembler assembler_;
+  Watcher watcher_;
+
+  Id functions_ = 0;
+  /// By performance.
+  std::vector<Dependence> performed_on_;
+  /// By CPU, and by whether its own buffer and all other MMUs count.
+  std::vector<std::array<Dependence, 4>> hazards_on_;
+  PieceMemo performed_;
+  PieceMemo hazards_;
+  Memo<2, Id> resumed_;
+  Memo<3, Id> interrupted_;
+  Memo<3, Id> edited_;
+};
+
+inline const Statement& State::statement(Cpu cpu) const {
+  return space_->info(*this, cpu).statement;
+}
+inline const Hart<Concrete>& State::hart(Cpu cpu) const {
+  return space_->store_->pieces.harts[ids_.of(Piece::hart, cpu)];
+}
+inline const Requests<Concrete>& State::requests(Cpu cpu) const {
+  return space_->store_->pieces.inboxes[ids_.of(Piece::inbox, cpu)].requests;
+}
+inline const Set<Concrete, Broadcast>& State::broadcasts(Cpu cpu) const {
+  return space_->store_->pieces.inboxes[ids_.of(Piece::inbox, cpu)].broadcasts;
+}
+inline const Backlog<Concrete>& State::backlog(Cpu cpu) const {
+  return space_->store_->pieces.backlogs[ids_.of(Piece::backlog, cpu)];
+}
+inline const Memory<Concrete>& State::shared_memory() const {
+  return space_->store_->pieces.memories[ids_.of(SharedPiece::memory)];
+}
+inline const Platform<>& State::platform() const { return space_->system_->platform; }
+inline const Tasks& State::tasks(Cpu cpu) const { return space_->info(*this, cpu).tasks; }
+inline const std::vector<Address>& State::locks(Cpu cpu) const {
+  return space_->info(*this, cpu).locks;
+}
+inline Id State::position(Cpu cpu) const { return space_->info(*this, cpu).position; }
+inline const System& State::system() const { return *space_->system_; }
+inline const Context& State::context() const { return space_->context_; }
+inline Budget& State::budget() const { return *space_->budget_; }
+
+}  // namespace flushproof::props

@@ -1,0 +1,38 @@
+/*
+ * The scenario API: see docs/scenarios.md. It declares only fp_ and FP_ names, so a kernel with its
+ * own types can include it. Most of its functions and constants are listed in primitives.def.
+ */
+#ifndef FP_CORE_H
+#define FP_CORE_H
+
+#include <flushproof/builtins.h>
+
+/* Yours. */
+void fp_setup(void);		/* optional: runs first, alone */
+void fp_main(unsigned int cpu); /* runs on every CPU, with IRQs on */
+void fp_final(void);		/* optional: runs once all have returned */
+
+/* Marks a scenario's own variable: accessing it is no step. */
+#define FP_GHOST __attribute__((annotate("fp_ghost")))
+
+/* Marks a function as the meaning of the inline assembly that has exactly this template. */
+#define FP_ASM(text) __attribute__((used, annotate("fp_asm:" text)))
+
+#ifndef FP_SOLVER
+#define FP_SOLVER 0 /* 1 with --engine z3 */
+#endif
+
+#define FP_ALL (~0UL) /* every ASID, or every address */
+
+#ifndef FP_LEVELS
+#define FP_LEVELS 2
+#endif
+/* How the checker learns it, wherever it was defined. */
+__attribute__((used)) static const long fp_levels = FP_LEVELS;
+
+/* These are C, in runtime.c. */
+void fp_send_ipi(unsigned int cpu, void (*fn)(void *), void *arg);
+void fp_firmware_call(unsigned long cpus, void (*fn)(void *), void *arg);
+void fp_migratable(unsigned int moves, void (*out)(void), void (*in)(void));
+
+#endif

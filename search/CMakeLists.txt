@@ -1,0 +1,6 @@
+flushproof_unit(flushproof_props
+  explicit/breadth_first.cpp explicit/team.cpp explicit/visited.cpp search.cpp)
+flushproof_unit(flushproof_props
+  diagram/layout.cpp diagram/ownership_guess.cpp diagram/reach.cpp diagram/relations.cpp)
+flushproof_unit(flushproof_props diagram/forest.cpp diagram/saturation.cpp diagram/tracer.cpp)
+flushproof_unit(flushproof_props diagram/inspector.cpp diagram/search.cpp)

@@ -1,0 +1,205 @@
+#include "search/explicit/breadth_first.hpp"
+
+#include "run/deadlock.hpp"
+#include "run/workers.hpp"
+
+namespace flushproof::props {
+namespace {
+
+constexpr Id states_per_batch = 2048;
+constexpr Id states_per_share = 64;
+/// One choice can have any number of answers.
+constexpr std::size_t most_in_harvest = 1 << 14;
+
+unsigned team_size(const Explorer& explorer) {
+  // Storing the states is left to one thread, so more would only wait for it.
+  constexpr unsigned most = 8;
+  const Profile* profile = explorer.system().profile;
+  if (profile != nullptr && profile->measures()) return 1;
+  return std::min({explorer.start().budget().jobs(), std::max(2U, available_cores()), most});
+}
+
+}  // namespace
+
+void BreadthFirst::Harvest::add(const State& next, Move move) {
+  ids.insert(ids.end(), next.pieces().all().begin(), next.pieces().all().end());
+  successors.push_back({next.fingerprint(), move == Move::migrate});
+}
+
+void BreadthFirst::Harvest::clear() {
+  ids.clear();
+  successors.clear();
+  sources.clear();
+}
+
+BreadthFirst::BreadthFirst(Explorer& explorer, Rules rules)
+    : explorer_(&explorer),
+      rules_(std::move(rules)),
+      visited_(explorer.start().pieces().all().size(), explorer.start().budget()) {}
+
+/// A root is its own parent.
+void BreadthFirst::add_root(const State& state) {
+  visited_.add(state.pieces().all(), state.fingerprint(), visited_.size());
+  stats_.states = visited_.size();
+}
+
+State BreadthFirst::state_for(const Explorer& explorer, Id id) const {
+  State state = explorer.start();
+  visited_.read(id, state.pieces().all());
+  return state;
+}
+
+bool BreadthFirst::advance() {
+  const Id end = next_ + states_per_batch;
+  const auto goes_on = [&] { return violation_ == Violation::none && next_ < visited_.size(); };
+  if (goes_on() && !advance_with_team(end)) {
+    while (goes_on() && next_ < end) expand_next();
+  }
+  return goes_on();
+}
+
+/// Stores successors of the next state. True if one is new, and so a way out of a deadlock, which a
+/// task's move is not.
+bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t end) {
+  constexpr std::size_t lookahead = 8;
+  const std::size_t width = explorer_->start().pieces().all().size();
+  bool found_new = false;
+  for (std::size_t i = first; i < end; ++i) {
+    if (i + lookahead < harvest.successors.size())
+      visited_.expect(harvest.successors[i + lookahead].hash);
+    const auto& [hash, is_migration] = harvest.successors[i];
+    if (visited_.add(std::span(harvest.ids).subspan(i * width, width), hash, next_))
+      found_new = found_new || !is_migration;
+  }
+  stats_.states = visited_.size();
+  return found_new;
+}
+
+void BreadthFirst::expand_next() {
+  const State from = state(next_);
+  if (rules_.is_edge && rules_.is_edge(from)) return edge_.push_back(next_++);
+  Harvest& harvest = harvests_.front();
+  harvest.clear();
+  bool found_new = false;
+  const auto store_all = [&] {
+    found_new = store(harvest, 0, harvest.successors.size()) || found_new;
+    harvest.clear();
+  };
+  explorer_->for_each_successor(from, path_, [&](const State& next, const StepResult& result) {
+    ++stats_.transitions;
+    if (result.status == Status::done) {
+      harvest.add(next, path_.front().move);
+      visited_.expect(harvest.successors.back().hash);
+      if (harvest.successors.size() == most_in_harvest) store_all();
+    }
+    if (!rules_.is_tour && result.violation != Violation::none)
+      stop_at(next_, result.violation, path_);
+    return violation_ != Violation::none;
+  });
+  store_all();
+  // A deadlock is a set of states that only lead to each other, so the last of them to be expanded
+  // leads to nothing new.
+  if (!found_new && !rules_.is_tour && violation_ == Violation::none && is_deadlocked(from))
+    stop_at(next_, Violation::deadlock, {});
+  ++next_;
+}
+
+/// False if it has done nothing.
+bool BreadthFirst::advance_with_team(Id end) {
+  constexpr Id fewest_states = 8 * states_per_batch;
+  constexpr unsigned longest_rest = 8;
+  if (next_ < fewest_states || end > visited_.size() || rules_.is_edge) return false;
+  if (rest_ > 0) {
+    --rest_;
+    return false;
+  }
+  if (!team_) {
+    if (team_size(*explorer_) == 1) return false;
+    team_.emplace(*explorer_, team_size(*explorer_));
+    harvests_.resize(states_per_batch / states_per_share);
+  }
+  const bool counts = team_->run(harvests_.size(), [&](Explorer& explorer, std::size_t share) {
+    const auto first = static_cast<Id>(next_ + (share * states_per_share));
+    return gather(explorer, first, first + states_per_share, harvests_[share]);
+  });
+  rest_ = last_rest_ = counts ? 0 : std::min(longest_rest, last_rest_ + 1);
+  if (!counts) return false;
+
+  std::vector<DeadEnd> dead_ends;
+  for (const Harvest& harvest : harvests_) {
+    std::size_t first = 0;
+    for (const auto& [last, transitions] : harvest.sources) {
+      stats_.transitions += transitions;
+      if (!store(harvest, std::exchange(first, last), last)) dead_ends.push_back({next_, stats_});
+      ++next_;
+    }
+  }
+  if (!rules_.is_tour) look_for_deadlock(dead_ends);
+  explorer_->start().budget().check();
+  return true;
+}
+
+/// False if it meets what only expand_next() deals with.
+bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest) const {
+  harvest.clear();
+  Schedule path;
+  for (Id id = first; id < end; ++id) {
+    std::uint64_t transitions = 0;
+    const auto visit = [&](const State& next, const StepResult& result) {
+      ++transitions;
+      if (result.status == Status::done) harvest.add(next, path.front().move);
+      return (!rules_.is_tour && result.violation != Violation::none) ||
+             harvest.successors.size() == most_in_harvest;
+    };
+    if (explorer.for_each_successor(state_for(explorer, id), path, visit)) return false;
+    harvest.sources.push_back({harvest.successors.size(), transitions});
+  }
+  return true;
+}
+
+void BreadthFirst::look_for_deadlock(const std::vector<DeadEnd>& dead_ends) {
+  const auto are_live = [&](Explorer& explorer, std::size_t share) {
+    return std::ranges::none_of(
+        dead_ends | std::views::drop(share * states_per_share) | std::views::take(states_per_share),
+        [&](const DeadEnd& each) { return is_deadlocked(state_for(explorer, each.state)); });
+  };
+  const std::size_t shares = (dead_ends.size() + states_per_share - 1) / states_per_share;
+  if (shares > 1 && team_ && team_->run(shares, are_live)) return;
+  for (const auto& [id, stats] : dead_ends) {
+    if (!is_deadlocked(state(id))) continue;
+    stats_ = stats;
+    return stop_at(id, Violation::deadlock, {});
+  }
+}
+
+void BreadthFirst::stop_at(Id state, Violation kind, const Schedule& last_steps) {
+  violation_ = kind;
+  last_state_ = state;
+  last_steps_ = last_steps;
+}
+
+/// Finding each transition again is cheaper than storing them all.
+BreadthFirst::Route BreadthFirst::route_to(Id state) {
+  std::vector<Id> chain{state};
+  while (visited_.parent(chain.back()) != chain.back())
+    chain.push_back(visited_.parent(chain.back()));
+  Route route{this->state(chain.back()), {}};
+  for (std::size_t i = chain.size() - 1; i > 0; --i) {
+    const State wanted = this->state(chain[i - 1]);
+    const auto is_wanted = [&](const State& next, const StepResult& result) {
+      return result.status == Status::done && next == wanted;
+    };
+    if (!explorer_->for_each_successor(this->state(chain[i]), path_, is_wanted))
+      throw std::logic_error("a transition is lost");
+    route.steps.insert(route.steps.end(), path_.begin(), path_.end());
+  }
+  return route;
+}
+
+BreadthFirst::Route BreadthFirst::route_to_violation() {
+  Route route = route_to(last_state_);
+  route.steps.insert(route.steps.end(), last_steps_.begin(), last_steps_.end());
+  return route;
+}
+
+}  // namespace flushproof::props

@@ -1,0 +1,92 @@
+// The explicit search: breadth first, over states one by one. Its results are the same on any
+// number of threads.
+#pragma once
+
+#include "search/explicit/team.hpp"
+#include "search/explicit/visited.hpp"
+
+namespace flushproof::props {
+
+class BreadthFirst {
+ public:
+  struct Rules {
+    /// A violation only ends its own run.
+    bool is_tour = false;
+    /// If set, the states for which this is true are set aside, and not gone beyond.
+    std::function<bool(const State&)> is_edge{};
+  };
+
+  /// How it came to a state or a violation.
+  struct Route {
+    State root;
+    Schedule steps;
+  };
+
+  BreadthFirst(Explorer& explorer, Rules rules);
+
+  void add_root(const State& state);
+  /// Goes on from some thousand states. False once none is left, or there is a violation.
+  bool advance();
+
+  [[nodiscard]] Violation violation() const { return violation_; }
+  /// Both find each transition again, so no claim of the explorer may have been broken.
+  Route route_to(Id state);
+  Route route_to_violation();
+
+  [[nodiscard]] State state(Id id) const { return state_for(*explorer_, id); }
+  [[nodiscard]] const std::vector<Id>& edge() const { return edge_; }
+  [[nodiscard]] Id expanded() const { return next_; }
+  [[nodiscard]] const Stats& stats() const { return stats_; }
+
+ private:
+  /// The successors of some states in a row, not yet looked up.
+  struct Harvest {
+    struct Successor {
+      std::uint64_t hash = 0;
+      bool is_migration = false;
+    };
+    struct Source {
+      std::size_t end = 0;
+      std::uint64_t transitions = 0;
+    };
+    std::vector<Id> ids;
+    std::vector<Successor> successors;
+    std::vector<Source> sources;
+
+    void add(const State& next, Move move);
+    void clear();
+  };
+  /// A state that led to nothing new, and the figures up to there.
+  struct DeadEnd {
+    Id state = 0;
+    Stats stats;
+  };
+
+  [[nodiscard]] State state_for(const Explorer& explorer, Id id) const;
+  bool store(const Harvest& harvest, std::size_t first, std::size_t end);
+  void expand_next();
+  bool advance_with_team(Id end);
+  bool gather(Explorer& explorer, Id first, Id end, Harvest& harvest) const;
+  void look_for_deadlock(const std::vector<DeadEnd>& dead_ends);
+  void stop_at(Id state, Violation kind, const Schedule& last_steps);
+
+  Explorer* explorer_;
+  Rules rules_;
+  Visited visited_;
+  Id next_ = 0;
+  Stats stats_;
+  std::vector<Id> edge_;
+
+  Violation violation_ = Violation::none;
+  Id last_state_ = 0;
+  Schedule last_steps_;
+
+  Schedule path_;
+  std::vector<Harvest> harvests_{1};
+  std::optional<Team> team_;
+  /// After the team has failed, the batches to do without it, and how many it was last time.
+  unsigned rest_ = 0;
+  unsigned last_rest_ = 0;
+};
+
+}  // namespace flushproof::props

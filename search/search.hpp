@@ -1,0 +1,21 @@
+// The exhaustive engine. Each call throws Refusal if a run reaches something that is not modelled.
+// A counterexample has been minimised, and replayed on the plain model.
+#pragma once
+
+#include "ir/outcome.hpp"
+#include "run/budget.hpp"
+#include "run/system.hpp"
+
+namespace flushproof::props {
+
+/// Covers every interleaving. Without `reduce`, each one is really taken. A strategy changes no
+/// verdict, though of several violations it may find another. Throws Refusal if diagrams are asked
+/// for where they can't be used.
+Outcome search(const System& system, Budget& budget, bool reduce = true,
+               Strategy strategy = Strategy::automatic);
+
+/// The same search, for the sake of `system.profile`: a violation only ends its own run, which
+/// diagrams can't do. So the outcome is no verdict, and says only what cut the search short.
+Outcome tour(const System& system, Budget& budget, std::uint64_t most_states, bool reduce = true);
+
+}  // namespace flushproof::props

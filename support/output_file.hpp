@@ -1,0 +1,32 @@
+// The files that options ask for. A slip of the finger must not cost the user a source file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace flushproof {
+
+struct OutputFormat {
+  std::string_view option;
+  std::string_view noun;
+  std::string_view extension;
+  /// How the files that we write begin.
+  std::string_view signature;
+};
+
+/// Both calls throw Refusal.
+class OutputFile {
+ public:
+  /// Writes nothing yet, but refuses a path that could not or should not be written.
+  OutputFile(const OutputFormat& format, std::string path);
+
+  void write(std::string_view text) const;
+
+  [[noreturn]] void refuse(std::string_view why) const;
+
+ private:
+  std::string_view option_;
+  std::string path_;
+};
+
+}  // namespace flushproof
