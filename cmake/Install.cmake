@@ -22,7 +22,7 @@ if(FLUSHPROOF_FRONT)
   install(DIRECTORY protocols runtime DESTINATION ${CMAKE_INSTALL_DATADIR}/flushproof
     PATTERN .* EXCLUDE)
 endif()
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN .* EXCLUDE)
 
 install(EXPORT flushproof NAMESPACE flushproof:: FILE flushproofTargets.cmake

@@ -56,6 +56,9 @@ class Runner::Impl {
  private:
   /// A transition that has been tried, but not yet made.
   struct Candidate {
+    // An aggregate would be cleared first, all of its unused ids too.
+    explicit Candidate(const State& from) : state(from) {}  // NOLINT(modernize-pass-by-value)
+
     State state;
     Schedule steps{};
     std::vector<std::uint32_t> covers{};

@@ -12,8 +12,8 @@ namespace {
 std::string clause(Assumption assumption, bool value, Arch arch) {
   const std::string claim = fmt::format("{} ({})", about(assumption).claim, name(assumption));
   if (!value) return "it is not so that " + claim;
-  const bool is_firmware = assumption >= Assumption::firmware_call_is_fence;
-  return fmt::format("{}, which {} does not promise", claim, is_firmware ? "SBI" : name(arch));
+  const std::string_view other = about(assumption).left_open_by;
+  return fmt::format("{}, which {} does not promise", claim, other.empty() ? name(arch) : other);
 }
 
 std::string setting(Assumption assumption, bool value) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <memory>
 #include <optional>
 
 #include "ir/trace.hpp"
@@ -50,7 +51,7 @@ StepResult carry_out(W& world, Cpu cpu, const Statement& statement, std::uint64_
 template <class W, class Observer>
 StepResult finish_step(W& world, Cpu cpu, Observer& observe) {
   constexpr std::uint64_t sample_interval = 16;
-  std::optional<W> lap_start;
+  std::unique_ptr<W> lap_start;  // an optional would be cleared at every step
   std::uint64_t lap = 0;
   for (std::uint64_t count = 1; world.statement(cpu).attached; ++count) {
     std::uint64_t value = 0;
@@ -62,7 +63,7 @@ StepResult finish_step(W& world, Cpu cpu, Observer& observe) {
     if (count % sample_interval != 0) continue;
     world.budget().poll();
     if (lap_start && *lap_start == world) break;
-    if (std::has_single_bit(++lap)) lap_start = world;
+    if (std::has_single_bit(++lap)) lap_start = std::make_unique<W>(world);
   }
   return {};
 }

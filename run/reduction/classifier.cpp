@@ -32,7 +32,7 @@ Mover Classifier::of(const State& state, Cpu cpu, const Statement& statement) {
     return neither;
   if (statement.kind != Statement::Kind::operation) return alone ? neither : both;
 
-  const auto access = access_of<Concrete>(statement.op);
+  const auto access = state.access(cpu, statement);
   const Mover result =
       access ? of_access(state, cpu, statement, *access) : of_other(state, cpu, statement);
   return alone ? neither : result;

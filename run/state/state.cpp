@@ -12,10 +12,10 @@ Packed identity_of(const Thread& thread) {
   return packed;
 }
 
-/// How many ids a function of a state can depend on: all but the threads, and of a backlog and
-/// owned memory only one, as diagrams need `sc`.
+/// The most ids that an operation can depend on: all but the threads'.
 std::size_t machine_pieces(const System& system) {
-  return PieceIds::shared_pieces + (4UL * system.platform.cpus());
+  const std::size_t per_cpu = system.platform.memory == MemoryModel::sc ? 4 : 5;
+  return PieceIds::shared_pieces + (per_cpu * system.platform.cpus());
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ StateSpace::StateSpace(std::shared_ptr<Store> store, const System& system, Budge
       hazards_(system.platform.cpus() + 4) {}
 
 StateSpace::StateSpace(const System& system, Budget& budget)
-    : StateSpace(std::shared_ptr<Store>(new Store{&budget}), system, budget) {}
+    : StateSpace(std::make_shared<Store>(budget), system, budget) {}
 
 StateSpace::StateSpace(const StateSpace& other, const System& system, Budget& budget)
     : StateSpace(other.store_, system, budget) {
@@ -51,7 +51,7 @@ State StateSpace::intern(const World& world) {
 }
 
 State StateSpace::redivide(const State& state, const Ownership& ownership) {
-  const Machine<> machine = state.machine();
+  const Machine<>& machine = state.machine();
   assembler_.set_ownership(ownership);
   for (Dependence& dependence : performed_on_) {
     if (std::ranges::count(dependence.places, PieceIds::index(SharedPiece::memory)) > 0)
@@ -68,8 +68,9 @@ Id StateSpace::intern(const Thread& thread) {
   const Id performance = intern(thread.cpu(), thread.statement());
   const Id position = store_->positions.intern(thread.position());
   return store_->threads.intern(identity_of(thread), [&] {
-    store_->thread_info.push_back(
-        {thread.statement(), performance, thread.tasks(), thread.locks(), position});
+    store_->thread_info.push_back({thread.statement(), performance,
+                                   access_of<Concrete>(thread.statement().op), thread.tasks(),
+                                   thread.locks(), position});
   });
 }
 

@@ -38,6 +38,9 @@ class State {
   [[nodiscard]] const System& system() const;
   /// For the traits of the program's operations.
   [[nodiscard]] const Context& context() const;
+  /// The model's access_of(). Searches ask at every step, so it is kept for the CPU's own
+  /// statement.
+  [[nodiscard]] std::optional<Access> access(Cpu cpu, const Statement& statement) const;
   [[nodiscard]] Id thread(Cpu cpu) const { return ids_.of(Piece::thread, cpu); }
   /// Thread::locks(), and a number for Thread::position().
   [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
@@ -63,7 +66,7 @@ class State {
  private:
   friend class StateSpace;
 
-  State(StateSpace& space, const PieceIds& ids) : space_(&space), ids_(ids) {}
+  State(StateSpace& space, PieceIds ids) : space_(&space), ids_(std::move(ids)) {}
 
   StateSpace* space_;
   PieceIds ids_;
@@ -100,12 +103,15 @@ class StateSpace {
   struct ThreadInfo {
     Statement statement;
     Id performance = 0;
+    std::optional<Access> access;
     Tasks tasks;
     std::vector<Address> locks;
     Id position = 0;
   };
   /// What the ids stand for.
   struct Store {
+    explicit Store(const Budget& limits) : budget(&limits) {}
+
     const Budget* budget;
     PieceStore pieces{budget};
     Interner<Performance> performances{*budget};
@@ -180,6 +186,10 @@ inline const std::vector<Address>& State::locks(Cpu cpu) const {
 }
 inline Id State::position(Cpu cpu) const { return space_->info(*this, cpu).position; }
 inline const System& State::system() const { return *space_->system_; }
+inline std::optional<Access> State::access(Cpu cpu, const Statement& statement) const {
+  const auto& own = space_->info(*this, cpu);
+  return &statement == &own.statement ? own.access : access_of<Concrete>(statement.op);
+}
 inline const Context& State::context() const { return space_->context_; }
 inline Budget& State::budget() const { return *space_->budget_; }
 

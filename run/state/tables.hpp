@@ -13,6 +13,9 @@
 
 namespace flushproof::props {
 
+// For the Hana structs of this namespace.
+using flushproof::operator==;
+
 using Id = std::uint32_t;
 
 /// Numbers things that are stored elsewhere, in order of arrival. A hash alone never decides that

@@ -2,6 +2,7 @@
 #include <flushproof/op.hpp>
 
 namespace flushproof::op {
+namespace {
 
 FLUSHPROOF_OP(Nop);
 #ifdef ONE_MISSING
@@ -14,5 +15,9 @@ constexpr Traits traits(const Nop&, const Context&) { return only_reads(touches:
 #endif
 
 static_assert(std::variant_size_v<OneOperation<Fence, Nop>> == 2);
+#ifndef ALL_MISSING
+static_assert(traits(Nop{}, {}).mover.left);
+#endif
 
+}  // namespace
 }  // namespace flushproof::op

@@ -57,7 +57,7 @@ Overloaded(Case...) -> Overloaded<Case...>;
 template <class T, class... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
-/// `trait` is a member of Traits. Only that one is worked out.
+/// `trait` is a member of Traits.
 template <auto trait, Domain D>
 auto trait_of(const Op<D>& operation, const Context& context = {}) {
   return std::visit([&](const auto& which) { return traits(which, context).*trait; }, operation);

@@ -2,6 +2,7 @@
 // solver can leave it open.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstdint>
@@ -27,7 +28,9 @@ struct AssumptionInfo {
   bool by_default;
   std::string_view help;
   /// As a clause.
-  std::string_view claim{};
+  std::string_view claim;
+  /// The specification that does not promise it, if that is not the architecture's.
+  std::string_view left_open_by{};
 };
 
 inline constexpr std::array known_assumptions{
@@ -43,11 +46,18 @@ inline constexpr std::array known_assumptions{
                    "fence.i is a full barrier too (R15)", "fence.i orders data"},
     AssumptionInfo{Assumption::firmware_call_is_fence, "firmware-call-is-fence", false,
                    "a firmware call orders the caller's stores (R19)",
-                   "a firmware call is a barrier"},
+                   "a firmware call is a barrier", "SBI"},
     AssumptionInfo{Assumption::firmware_fence_waits, "firmware-fence-waits", true,
                    "a firmware call returns once all targets ran it (R20)",
-                   "a firmware call waits for its targets"},
+                   "a firmware call waits for its targets", "SBI"},
 };
+
+static_assert(std::ranges::all_of(known_assumptions,
+                                  [](const AssumptionInfo& known) {
+                                    return &known == &known_assumptions.at(static_cast<std::size_t>(
+                                                         known.assumption));
+                                  }),
+              "the rows are in the order of the enum");
 
 constexpr const AssumptionInfo& about(Assumption assumption) {
   return known_assumptions.at(static_cast<std::size_t>(assumption));
