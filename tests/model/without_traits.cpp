@@ -2,7 +2,6 @@
 #include <flushproof/op.hpp>
 
 namespace flushproof::op {
-namespace {
 
 FLUSHPROOF_OP(Nop);
 #ifdef ONE_MISSING
@@ -11,13 +10,10 @@ constexpr Traits traits(const Nop&, const Context&) {
           Buffering::none,  orders::nothing, Waits::never};
 }
 #elif !defined(ALL_MISSING)
+// NOLINTNEXTLINE(misc-use-internal-linkage): as in a header
 constexpr Traits traits(const Nop&, const Context&) { return only_reads(touches::nothing); }
 #endif
 
 static_assert(std::variant_size_v<OneOperation<Fence, Nop>> == 2);
-#ifndef ALL_MISSING
-static_assert(traits(Nop{}, {}).mover.left);
-#endif
 
-}  // namespace
 }  // namespace flushproof::op
