@@ -92,6 +92,34 @@ TEST(States, FollowTheWorldThroughBuffersCallbacksAndMoves) {
                        MemoryModel::weak);
 }
 
+/// CPU 0's hazard in user mode, before and after CPU 1's TLB gets `added`. Nothing else changes.
+std::pair<Violation, Violation> hazards_around(const Options& options, std::optional<Entry> own,
+                                               const Entry& added) {
+  const analysis::Job job = compile("void fp_main(unsigned int cpu) {}", options);
+  props::Budget budget;
+  props::StateSpace space(job.system(), budget);
+  props::State state = space.intern(props::World(job.system(), budget));
+  state.edit_machine([&](Machine<>& machine) {
+    machine.harts[0].user = true;
+    machine.harts[0].space = pool_page(0);
+    if (own) machine.paging.mmus[0].tlb.insert(*own);
+  });
+  const Violation before = state.hazard(0);
+  state.edit_machine([&](Machine<>& machine) { machine.paging.mmus[1].tlb.insert(added); });
+  return {before, state.hazard(0)};
+}
+
+TEST(States, RememberAHazardByEveryMmuThatBearsOnIt) {
+  Entry foreign{};
+  foreign.root = pool_page(1);
+  EXPECT_EQ(hazards_around({.cores = std::vector<Cpu>{2}, .assumptions = {{cnp}}}, {}, foreign),
+            std::pair(Violation::none, Violation::foreign_tlb));
+  // A global entry is not foreign while a change to it is under way.
+  foreign.rights = right::global;
+  EXPECT_EQ(hazards_around({}, foreign, foreign.marked(retired_by(1))),
+            std::pair(Violation::foreign_tlb, Violation::none));
+}
+
 TEST(States, ChangeNoPieceOfAnotherCpuWhenOneFlushesOrMasks) {
   const analysis::Job job = compile(R"(
     void *root;
