@@ -19,7 +19,7 @@ class Job::Speculation {
     const unsigned jobs = job_->budget_.jobs();
     std::vector<Ahead> wave;
     for (const auto& assumed : likely) {
-      if (wave.size() < jobs && !is_at_hand(assumed)) wave.push_back({{assumed}});
+      if (wave.size() < jobs && !is_at_hand(assumed)) wave.emplace_back().trial.assumed = assumed;
     }
     if (wave.size() == 1) return;
     props::spread(wave.size(), jobs, [&](std::size_t index) {

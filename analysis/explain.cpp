@@ -25,11 +25,10 @@ class Explainer {
       if (memory >= system_.platform.memory) return;
       props::System changed = system_;
       changed.platform.memory = memory;
-      const Verdict verdict = note(memory, [&](Stats& stats) {
-        const Outcome outcome = search(changed, budget_, *options_);
+      const Verdict verdict = note(memory, [&] {
+        Outcome outcome = search(changed, budget_, *options_);
         if (outcome.counterexample) prefer(*outcome.counterexample, memory);
-        stats = outcome.stats;
-        return outcome.verdict();
+        return outcome;
       });
       if (verdict == Verdict::violated) return;
     }
@@ -39,11 +38,10 @@ class Explainer {
     for (const auto& known : known_assumptions) {
       props::System changed = system_;
       changed.platform.assumed[known.assumption] = !system_.platform.assumed[known.assumption];
-      note(known.assumption, [&](Stats& stats) {
-        if (props::replay(changed, schedule_of(shown().steps), budget_)) return Verdict::violated;
-        const Outcome outcome = search(changed, budget_, *options_);
-        stats = outcome.stats;
-        return outcome.verdict();
+      note(known.assumption, [&] {
+        if (props::reproduces(changed, schedule_of(shown().steps), budget_))
+          return Outcome{.counterexample = shown()};
+        return search(changed, budget_, *options_);
       });
     }
   }
@@ -60,18 +58,18 @@ class Explainer {
 
   template <class Change, class Check>
   Verdict note(Change change, const Check& check) {
-    Alternative alternative{change};
-    const auto verdict = [&] {
+    const auto alternative = [&]() -> Alternative {
       try {
-        return check(alternative.stats);
+        const Outcome outcome = check();
+        return {change, outcome.verdict(), outcome.stats};
       } catch (const props::Stopped&) {
-        return Verdict::inconclusive;
+        return {change, Verdict::inconclusive};
       } catch (const Refusal&) {
-        return Verdict::inconclusive;  // only the changed machine reaches what is not modelled
+        // Only the changed machine reaches what is not modelled.
+        return {change, Verdict::inconclusive};
       }
     };
-    alternative.verdict = verdict();
-    return result_->alternatives.emplace_back(alternative).verdict;
+    return result_->alternatives.emplace_back(alternative()).verdict;
   }
 
   Result* result_;

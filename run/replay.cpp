@@ -5,7 +5,6 @@
 #include "run/world.hpp"
 
 namespace flushproof::props {
-
 namespace {
 
 std::optional<Counterexample> follow(const System& system, const Schedule& schedule,
@@ -41,6 +40,10 @@ std::optional<Counterexample> replay(const System& system, const Schedule& sched
   auto found = follow(system, schedule, budget);
   if (found) record_provenance(load_program(*system.program, system.platform), found->steps);
   return found;
+}
+
+bool reproduces(const System& system, const Schedule& schedule, Budget& budget) {
+  return follow(system, schedule, budget).has_value();
 }
 
 std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,

@@ -15,6 +15,10 @@ namespace flushproof::props {
 std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
                                      Budget& budget);
 
+/// Whether replay() would give a counterexample. It spares the second pass that fills in the
+/// events.
+bool reproduces(const System& system, const Schedule& schedule, Budget& budget);
+
 /// The run that `schedule` makes under `stronger` memory, as a run of `system`.
 std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
                                             MemoryModel stronger, Budget& budget);
