@@ -12,6 +12,8 @@ TemporaryFolder::TemporaryFolder(const std::string& prefix) {
   if (const auto error = llvm::sys::fs::createUniqueDirectory(prefix, made))
     throw Refusal("can't make a temporary folder (see TMPDIR): " + error.message());
   path_ = std::filesystem::canonical(made.str().str());
+  // LLVM lets the group in, and it holds copies of the user's files.
+  std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
 }
 
 TemporaryFolder::~TemporaryFolder() {

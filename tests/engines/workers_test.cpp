@@ -9,6 +9,7 @@
 
 #include "report/batch.hpp"
 #include "run/budget.hpp"
+#include "support/temporary.hpp"
 
 namespace flushproof::test {
 namespace {
@@ -99,6 +100,12 @@ TEST(Workers, ASearchThatANeighbourHasCrowdedOutIsRepeatedAlone) {
     search_has_failed.wait();
   });
   EXPECT_THAT(tries, ElementsAre("--max-memory 32", "fits"));
+}
+
+TEST(Workers, ATemporaryFolderIsItsOwnersAlone) {
+  const TemporaryFolder folder("flushproof-test");
+  EXPECT_EQ(std::filesystem::status(folder.path()).permissions(),
+            std::filesystem::perms::owner_all);
 }
 
 TEST(Workers, ABatchTellsACrashFromAVerdict) {
