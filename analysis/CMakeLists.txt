@@ -4,10 +4,10 @@ flushproof_unit(flushproof_results
   results/check.cpp results/mutations.cpp results/review.cpp results/survey.cpp)
 
 flushproof_library(analysis)
-flushproof_unit(flushproof_analysis assumptions.cpp explain.cpp job.cpp)
+flushproof_unit(flushproof_analysis assumptions.cpp explain.cpp job.cpp racing.cpp replay.cpp)
 flushproof_unit(flushproof_analysis litmus.cpp mutate.cpp survey.cpp)
 flushproof_unit(flushproof_analysis review/code.cpp review/hunks.cpp)
-flushproof_unit(flushproof_analysis review/review.cpp review/version.cpp)
+flushproof_unit(flushproof_analysis review/races.cpp review/review.cpp review/version.cpp)
 target_link_libraries(flushproof_analysis
   PUBLIC flushproof::props flushproof::request flushproof::results flushproof::solver
   PRIVATE flushproof::front flushproof::support fmt::fmt)

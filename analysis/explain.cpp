@@ -26,8 +26,8 @@ class Explainer {
       props::System changed = system_;
       changed.platform.memory = memory;
       const Verdict verdict = note(memory, [&] {
-        Outcome outcome = search(changed, budget_, *options_);
-        if (outcome.counterexample) prefer(*outcome.counterexample, memory);
+        Outcome outcome = search_on(changed);
+        if (outcome.counterexample && !shown().start) prefer(*outcome.counterexample, memory);
         return outcome;
       });
       if (verdict == Verdict::violated) return;
@@ -39,15 +39,31 @@ class Explainer {
       props::System changed = system_;
       changed.platform.assumed[known.assumption] = !system_.platform.assumed[known.assumption];
       note(known.assumption, [&] {
-        if (props::reproduces(changed, schedule_of(shown().steps), budget_))
-          return Outcome{.counterexample = shown()};
-        return search(changed, budget_, *options_);
+        return recurs_on(changed) ? Outcome{.counterexample = shown()} : search_on(changed);
       });
     }
   }
 
  private:
   Counterexample& shown() { return result_->outcome.counterexample.value(); }
+
+  /// Of races, only the one that is shown.
+  Outcome search_on(const props::System& changed) {
+    const auto search_it = [&](const props::System& system, props::Budget& budget) {
+      return search(system, budget, *options_);
+    };
+    if (!shown().start) return search_it(changed, budget_);
+    return props::search_race(changed, shown().start->answers, budget_, search_it);
+  }
+
+  bool recurs_on(props::System changed) {
+    if (!shown().start) return props::reproduces(changed, schedule_of(shown().steps), budget_);
+    const auto ways = props::set_up(changed, budget_, &shown().start->answers);
+    if (ways.empty() || ways.front().failure) return !ways.empty();
+    changed.start = ways.front().start;
+    return props::follow_race(changed, shown().shared, schedule_of(shown().steps), budget_)
+        .has_value();
+  }
 
   /// A run that needs less of the hardware is the better evidence.
   void prefer(const Counterexample& found, MemoryModel memory) {

@@ -21,6 +21,7 @@ std::vector<std::string> subject_of(const Target& target, const Options& options
   if (target.scenario) subject.push_back(*target.scenario);
   if (target.variant) subject.push_back(*target.variant);
   if (target.patch) subject.push_back(patch_name(target));
+  if (options.race) subject.push_back(*options.race);
   subject.insert(subject.end(), options.flags.defines.begin(), options.flags.defines.end());
   return subject;
 }
@@ -52,6 +53,31 @@ Outcome search(const props::System& system, props::Budget& budget, const Options
                        options.strategy.value_or(Strategy::automatic));
 }
 
+Outcome run_chosen_engine(const props::System& system, props::Budget& budget,
+                          const Options& options, std::unique_ptr<solver::Prover>& prover) {
+  const Engine engine = options.engine.value_or(Engine::exhaustive);
+  if (engine == Engine::exhaustive) return search(system, budget, options);
+  if (engine == Engine::random) {
+    return props::sample(system, budget, options.seed.value_or(props::default_seed),
+                         static_cast<std::uint32_t>(options.runs.value_or(props::default_runs)));
+  }
+  return props::run_engine(system, budget, Engine::z3, [&](Outcome& outcome) {
+    const Assumptions<Concrete>& assumed = system.platform.assumed;
+    if (!prover) {
+      prover = std::make_unique<solver::Prover>(solver::Problem{
+          system.program, system.platform, options.unwind.value_or(solver::default_unwind),
+          options.rounds, [&budget] { budget.check(); }, system.start.get()});
+    }
+    if (options.smt2) OutputFile(query_format, *options.smt2).write(prover->smt2(assumed));
+    const auto confirm = [&](const Plan& plan, bool run_on) {
+      return props::confirm(system, plan, run_on, budget);
+    };
+    for (std::size_t i = 0; system.start && i < outcome.cover_hits.size(); ++i)
+      outcome.cover_hits[i] = system.start->reached[i] ? 1 : 0;
+    prover->decide(assumed, confirm, outcome);
+  });
+}
+
 std::vector<HunkReview> diff_of(const Target& target) {
   front::Project project(target, [] {});
   std::vector<HunkReview> hunks;
@@ -81,7 +107,7 @@ void Job::note_arguments() {
 
 void Job::build(const Hooks& hooks) {
   budget_ = budget_for(options_, hooks);
-  front::Project project(request_.target, [this] { budget_.check(); });
+  front::Project project(request_.target, [this] { budget_.check(); }, hooks.on_build);
   options_ = overlay(overlay(defaults_of(project), options_from_defaults(project.bug_options())),
                      request_.options);
   budget_ = budget_for(options_, hooks);
@@ -94,12 +120,20 @@ void Job::build(const Hooks& hooks) {
 
   Platform<>& platform = result_.platform;
   options_.flags.for_solver = options_.engine == Engine::z3;
+  options_.flags.jobs = jobs_of(options_);
   front::Compiled compiled = project.compile(platform.arch, platform.cpus(), options_.flags);
   require_supported();
+  if (options_.race && !compiled.program.has_races)
+    throw Refusal("--race " + *options_.race + ": " + result_.subject.front() + " has no races");
   platform.levels = compiled.levels;
+  result_.linked = options_.flags.wanted;
+  if (!compiled.config.empty())
+    result_.config = {
+        project.target().config ? fs::path(*project.target().config).filename().string() : "",
+        compiled.config};
   result_.program = std::make_shared<const Program>(std::move(compiled.program));
   result_.tree_files = std::move(compiled.tree_files);
-  result_.standins = std::move(compiled.standins);
+  result_.models = std::move(compiled.models);
   result_.erased = std::move(compiled.erased);
   result_.tree_functions = std::move(compiled.tree_functions);
   result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
@@ -144,56 +178,66 @@ void Job::require_supported() const {
   }
 }
 
-/// Z3's formula is made once, and kept in `prover`.
 void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   trial.outcome = result_.outcome;
   if (!result_.program) return;
   props::System system = system_;
   system.platform.assumed = trial.assumed;
+  if (result_.program->has_races) return run_races(trial, system);
   system.platform.consulted = &consulted_;
   if (!prover) consulted_.reset();
-  // Z3 runs no code, but for a counterexample.
-  const bool lists_functions = !result_.tree_files.empty() && trial.outcome.engine != Engine::z3;
-  std::optional<props::Profile> profile;
-  if (lists_functions && system.profile == nullptr)
-    system.profile = &profile.emplace(*system.program);
-
-  const auto runs = static_cast<std::uint32_t>(options_.runs.value_or(props::default_runs));
-  const auto prove = [&](Outcome& outcome) {
-    if (!prover) {
-      prover = std::make_unique<solver::Prover>(solver::Problem{
-          system.program, system.platform, options_.unwind.value_or(solver::default_unwind),
-          options_.rounds, [this] { budget_.check(); }});
-    }
-    if (options_.smt2) OutputFile(query_format, *options_.smt2).write(prover->smt2(trial.assumed));
-    const auto confirm = [&](const Plan& plan, bool run_on) {
-      return props::confirm(system, plan, run_on, budget_);
-    };
-    prover->decide(trial.assumed, confirm, outcome);
-  };
-  trial.outcome = props::with_room([&, engine = trial.outcome.engine] {
-    if (engine == Engine::exhaustive) return search(system, budget_, options_);
-    if (engine == Engine::random) return props::sample(system, budget_, result_.seed, runs);
-    return props::run_engine(system, budget_, Engine::z3, prove);
-  });
+  trial.outcome =
+      props::with_room([&] { return run_chosen_engine(system, budget_, options_, prover); });
   trial.consulted = consulted_;
-  if (lists_functions) note_functions(*system.profile);
+}
+
+void Job::run_races(Trial& trial, const props::System& system) {
+  try {
+    Racing racing(system, budget_, options_);
+    const auto is_enough = [&](const Race& race) {
+      return stops_at_first_ && race.outcome.counterexample.has_value();
+    };
+    // That also finds what is still to be linked, before any long search is lost to it.
+    trial.outcome = racing.hunt({}, is_enough);
+    if (!stops_at_first_ || !trial.outcome.counterexample)
+      trial.outcome = racing.settle({}, is_enough);
+    trial.consulted = racing.consulted();
+    if (system.profile != nullptr) system.profile->add(racing.profile());
+    note_functions(racing.profile());
+  } catch (const props::Stopped& stopped) {
+    trial.outcome.stopped_by = stopped.what();
+  }
+}
+
+Racing& Job::racing() {
+  if (!racing_) racing_ = std::make_shared<Racing>(system_, budget_, options_);
+  return *racing_;
+}
+
+Result Job::result_of(Outcome outcome) {
+  if (racing_) note_functions(racing_->profile());
+  Result result = result_;
+  outcome.engine = result_.outcome.engine;
+  result.outcome = std::move(outcome);
+  return result;
 }
 
 void Job::note_functions(const props::Profile& profile) {
+  // Z3 runs no code, but for a counterexample.
+  if (result_.kernel_version.empty() || options_.engine == Engine::z3) return;
   const Program& program = *result_.program;
   auto& ran = result_.ran ? *result_.ran : result_.ran.emplace();
   for (std::size_t i = 0; i < program.functions.size(); ++i) {
-    if (std::ranges::count(profile.executed()[i], true) == 0) continue;
     const Function& function = program.functions[i];
-    const std::string& file = program.files[function.code.back().where.file];
-    if (std::ranges::count(result_.tree_files, file) > 0) ran.emplace(function.name, file);
+    if (!function.is_from_tree || !profile.executed()[i].front()) continue;
+    ran.emplace(function.name, program.files[function.code.back().where.file]);
   }
 }
 
 Job Job::under(MemoryModel model) const {
   Job job = *this;
   job.known_.clear();
+  job.racing_.reset();
   job.options_.memory = job.result_.memory = job.result_.platform.memory = model;
   job.system_.platform.memory = model;
   job.request_.options.memory = job.portable_.options.memory = model;
@@ -204,8 +248,10 @@ Job Job::under(MemoryModel model) const {
 Result Job::check_mutant(Program mutant) const {
   Job job = *this;
   job.known_.clear();
+  job.racing_.reset();
   job.result_.program = std::make_shared<const Program>(std::move(mutant));
   job.system_.program = job.result_.program.get();
+  job.stop_at_first_violation();
   return job.check();
 }
 
@@ -236,18 +282,6 @@ void Job::adopt(const Job& same) {
   if (!result_.ran) result_.ran = same.result_.ran;
   std::ranges::copy_if(same.known_, std::back_inserter(known_),
                        [](const Trial& trial) { return !trial.outcome.counterexample; });
-}
-
-Result Job::replay(const Schedule& schedule) {
-  Result result = result_;
-  if (!result.program) return result;
-  try {
-    budget_.begin_search();
-    result.outcome.counterexample = props::replay(system_, schedule, budget_);
-  } catch (const props::Stopped& stopped) {
-    result.outcome.stopped_by = stopped.what();
-  }
-  return result;
 }
 
 }  // namespace flushproof::analysis

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "analysis/racing.hpp"
 #include "analysis/results/review.hpp"
 #include "props/check.hpp"
 #include "request/request.hpp"
@@ -22,6 +23,7 @@ struct Hooks {
   std::function<void(const props::Progress&)> on_progress{};
   /// When --timeout began, if that was before this job.
   std::optional<std::chrono::steady_clock::time_point> since{};
+  Say on_build{};
 };
 
 /// The options in the scenario's "// flushproof:" line.
@@ -31,6 +33,25 @@ unsigned jobs_of(const Options& options);
 props::Budget budget_for(const Options& options, const Hooks& hooks);
 /// The exhaustive search, with --strategy and --no-reduce. Every analysis searches through this.
 Outcome search(const props::System& system, props::Budget& budget, const Options& options);
+
+/// The engine that the options name. Z3's formula is made once, and kept in `prover`.
+Outcome run_chosen_engine(const props::System& system, props::Budget& budget,
+                          const Options& options, std::unique_ptr<solver::Prover>& prover);
+
+/// Gives `work(request)`. If a run reaches a name that is undefined, it begins again with that
+/// name's file linked too.
+template <class Work>
+auto linking_on_demand(Request request, const Work& work) {
+  for (;;) {
+    try {
+      return work(request);
+    } catch (const Undefined& missing) {
+      auto& wanted = request.options.flags.wanted;
+      if (!request.target.tree || std::ranges::count(wanted, missing.name()) > 0) throw;
+      wanted.push_back(missing.name());
+    }
+  }
+}
 
 /// From the target's files on disk to those that are checked.
 std::vector<HunkReview> diff_of(const Target& target);
@@ -59,8 +80,15 @@ class Job {
   void adopt(const Job& same);
   /// Tries the assumptions that are not `fixed`.
   Surveyed survey(const Condition& fixed);
-  /// The result has no counterexample if the schedule does not lead to one.
-  Result replay(const Schedule& schedule);
+  /// The result has no counterexample if the trace does not lead to one.
+  Result replay(const StoredTrace& stored);
+
+  /// For a program with races, under the job's own assumptions. Set-up runs at the first call.
+  Racing& racing();
+  /// Of searches that were made through racing().
+  [[nodiscard]] Result result_of(Outcome outcome);
+  /// From now on, the first race that goes wrong ends a check.
+  void stop_at_first_violation() { stops_at_first_ = true; }
 
  private:
   class Speculation;
@@ -70,6 +98,8 @@ class Job {
   void configure_machine();
   void require_supported() const;
   void note_functions(const props::Profile& profile);
+  [[nodiscard]] std::optional<Counterexample> replay_race(const StoredTrace& stored);
+  void run_races(Trial& trial, const props::System& system);
   void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
 
@@ -82,6 +112,8 @@ class Job {
   Result result_;
   Consulted consulted_;
   std::vector<Trial> known_;
+  std::shared_ptr<Racing> racing_;
+  bool stops_at_first_ = false;
 };
 
 }  // namespace flushproof::analysis

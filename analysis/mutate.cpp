@@ -37,7 +37,14 @@ std::vector<Mutant> check_each(const Job& job, const Result& base,
 /// What is needed is then removed for each of its callers alone.
 void try_removals(const Job& job, Mutations& mutations) {
   const Result& base = mutations.base;
-  auto wide = check_each(job, base, front::removals_in(*base.program, base.platform.arch));
+  std::vector<Removal> removals = front::removals_in(*base.program, base.platform.arch);
+  // Most of the code that a tree's scenario could call has nothing to do with it.
+  std::erase_if(removals, [&](const Removal& removal) {
+    const std::string& file = base.program->files[removal.where.file];
+    return base.ran && std::ranges::count(base.tree_files, file) > 0 &&
+           !base.ran->contains({removal.function, file});
+  });
+  auto wide = check_each(job, base, removals);
   std::vector<Removal> narrower;
   std::vector<std::size_t> ends;
   for (const Mutant& mutant : wide) {

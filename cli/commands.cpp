@@ -44,7 +44,7 @@ std::optional<OutputFile> page_file(const Given& given) {
   if (asked == given.end()) return std::nullopt;
   OutputFile page(page_format, asked->second.back());
   // Inputs may have any name.
-  for (const char* input : {"--patch", "--source"}) {
+  for (const char* input : {"--patch", "--source", "--config"}) {
     if (!given.contains(input)) continue;
     for (const std::string& path : given.at(input)) {
       std::error_code absent;
@@ -55,11 +55,18 @@ std::optional<OutputFile> page_file(const Given& given) {
   return page;
 }
 
-/// Compiles the target, and says what had no effect.
-analysis::Job job_for(const Request& request) {
-  analysis::Job job(request, terminal_hooks());
-  for (const std::string& warning : job.warnings()) complain("warning", warning);
-  return job;
+/// Compiles the target, says what had no effect, and gives `work(job)`.
+template <class Work>
+auto with_job(const Request& request, const Work& work) {
+  analysis::Hooks hooks = terminal_hooks();
+  hooks.since = std::chrono::steady_clock::now();
+  return analysis::linking_on_demand(request, [&](const Request& now) {
+    analysis::Job job(now, hooks);
+    if (now.options.flags.wanted.empty()) {
+      for (const std::string& warning : job.warnings()) complain("warning", warning);
+    }
+    return work(job);
+  });
 }
 
 std::string read_result(const std::string& path) {
@@ -85,8 +92,9 @@ report::TextStyle style_of(const Given& given) {
 Exit list() {
   std::string text;
   for (const front::Protocol& protocol : front::main_protocols()) {
-    text += fmt::format("{}{}\n  {}\n", protocol.name,
-                        protocol.reads_trees ? " (also with --tree)" : "", protocol.summary);
+    const char* tree_use = protocol.needs_tree ? " (needs --tree)" : " (also with --tree)";
+    text += fmt::format("{}{}\n  {}\n", protocol.name, protocol.reads_trees ? tree_use : "",
+                        protocol.summary);
     for (const front::Described& variant : protocol.variants) {
       text += fmt::format("    {:18} {}\n", variant.name, variant.summary);
     }
@@ -106,9 +114,15 @@ Exit list() {
 Exit check(const Invocation& invocation) {
   const auto page = page_file(invocation.given);
   const Request request = invocation.request();
-  analysis::Job job = job_for(request);
-  Result result = job.check();
-  job.explain(result);
+  std::optional<Expectation> expected;
+  const Result result = with_job(request, [&](analysis::Job& job) {
+    expected = job.options().expect;
+    // One violation settles whether there is any.
+    if (expected && expected->verdict == Verdict::violated) job.stop_at_first_violation();
+    Result found = job.check();
+    job.explain(found);
+    return found;
+  });
   if (page) {
     // A limit that stopped the compiler may have come before the patch was even read.
     const auto diff =
@@ -116,14 +130,15 @@ Exit check(const Invocation& invocation) {
     page->write(report::as_html(result, diff, style_of(invocation.given)));
   }
   show(result, invocation.given);
-  return exit_for(result.outcome, job.options().expect);
+  return exit_for(result.outcome, expected);
 }
 
 Exit assumptions(const Invocation& invocation) {
   const Request request = invocation.request();
   if (request.options.expect)
     throw Refusal("--expect is for check: assumptions gives more than one verdict");
-  const Surveyed surveyed = job_for(request).survey(request.options.assumed());
+  const Surveyed surveyed =
+      with_job(request, [&](analysis::Job& job) { return job.survey(request.options.assumed()); });
   print(invocation.given.contains("--json")
             ? report::as_json(surveyed)
             : report::as_text(surveyed, style_of(invocation.given)));
@@ -134,8 +149,7 @@ Exit assumptions(const Invocation& invocation) {
 Exit mutate(const Invocation& invocation) {
   if (invocation.given.contains("--expect"))
     throw Refusal("--expect is for check: mutate gives more than one verdict");
-  analysis::Job job = job_for(invocation.request());
-  const Mutations mutations = analysis::mutate(job);
+  const Mutations mutations = with_job(invocation.request(), analysis::mutate);
   print(invocation.given.contains("--json")
             ? report::as_json(mutations)
             : report::as_text(mutations, style_of(invocation.given)));
@@ -182,18 +196,22 @@ Exit litmus(const Invocation& invocation) {
 Exit replay(const Invocation& invocation) {
   const auto expected = options_from(invocation.given).expect;
   try {
-    report::StoredTrace stored = report::parse_trace(read_result(invocation.subject()));
+    StoredTrace stored = report::parse_trace(read_result(invocation.subject()));
     stored.arguments.insert(stored.arguments.begin(), "check");
     Invocation original = parse(stored.arguments);
     for (const auto& [option, values] : invocation.given) original.given[option] = values;
 
-    const Result result =
-        analysis::Job(original.request(), terminal_hooks()).replay(stored.schedule);
+    Request request = original.request();
+    request.options.flags.wanted = stored.linked;
+    const Result result = analysis::linking_on_demand(request, [&](const Request& now) {
+      return analysis::Job(now, terminal_hooks()).replay(stored);
+    });
     const auto& found = result.outcome.counterexample;
     if (!result.outcome.stopped_by && (!found || found->kind != stored.kind)) {
       throw Refusal(fmt::format("its trace does not reproduce {}: have the sources changed?",
                                 name(stored.kind)));
     }
+    for (const std::string& warning : result.warnings) complain("warning", warning);
     show(result, invocation.given);
     return exit_for(result.outcome, expected);
   } catch (const Refusal& refusal) {

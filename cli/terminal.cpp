@@ -40,16 +40,26 @@ void handle_signals() {
 }
 
 analysis::Hooks terminal_hooks() {
-  if (isatty(STDERR_FILENO) == 0) return {&interrupted};
-  return {&interrupted, [next = 1.0](const props::Progress& progress) mutable {
-            constexpr double interval = 0.2;
-            if (progress.seconds < next) return;
-            next = progress.seconds + interval;
-            progress_shown = true;
-            write_to(stderr, fmt::format("\rsearching: {} {} in {:.0f} s\x1b[K",
-                                         fmt::group_digits(progress.count), progress.unit,
-                                         progress.seconds));
-          }};
+  analysis::Hooks hooks{&interrupted};
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  hooks.on_build = [is_terminal](const std::string& doing) {
+    progress_shown = is_terminal;
+    // A log is spared a line for each file.
+    if (is_terminal) write_to(stderr, fmt::format("\r{}\x1b[K", doing));
+    if (!is_terminal && !doing.starts_with("compiling"))
+      write_to(stderr, fmt::format("flushproof: {}\n", doing));
+  };
+  if (!is_terminal) return hooks;
+  hooks.on_progress = [next = 1.0](const props::Progress& progress) mutable {
+    constexpr double interval = 0.2;
+    if (progress.seconds < next) return;
+    next = progress.seconds + interval;
+    progress_shown = true;
+    write_to(stderr,
+             fmt::format("\rsearching: {} {} in {:.0f} s\x1b[K", fmt::group_digits(progress.count),
+                         progress.unit, progress.seconds));
+  };
+  return hooks;
 }
 
 void print(std::string_view text) {

@@ -45,9 +45,8 @@ if(NOT LLVM_FOUND)
     "-DFLUSHPROOF_FRONT=OFF builds the libraries without it.")
 endif()
 
-# The compiler must write bitcode that this LLVM reads, so all three come from one installation.
+# The compiler must write bitcode that this LLVM reads, so both come from one installation.
 find_program(FLUSHPROOF_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-find_library(FLUSHPROOF_LIBCLANG clang PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH REQUIRED)
 execute_process(COMMAND ${FLUSHPROOF_CLANG} -print-resource-dir
   OUTPUT_VARIABLE FLUSHPROOF_CLANG_RESOURCES OUTPUT_STRIP_TRAILING_WHITESPACE
   COMMAND_ERROR_IS_FATAL ANY)

@@ -13,10 +13,11 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 
 set(library_packages "libboost-dev | libboost1.81-dev, librapidcheck-dev")
 if(FLUSHPROOF_FRONT)
-  # The program runs clang and git. dpkg-shlibdeps adds what it links, but for libLLVM, which it
+  # The program runs clang, git and a tree's Kbuild. dpkg-shlibdeps adds what it links, but for libLLVM, which it
   # finds by a link that belongs to the -dev package.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "clang-${LLVM_VERSION_MAJOR}, git, libllvm${LLVM_VERSION_MAJOR}")
+    "clang-${LLVM_VERSION_MAJOR}, git, libllvm${LLVM_VERSION_MAJOR}, llvm-${LLVM_VERSION_MAJOR}, \
+lld-${LLVM_VERSION_MAJOR}, make, flex, bison, bc, libc6-dev")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ${library_packages})
   if(mpi_library)

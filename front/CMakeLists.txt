@@ -1,15 +1,24 @@
 flushproof_library(front)
-flushproof_unit(flushproof_front clang/compiler.cpp project.cpp protocols.cpp workspace.cpp)
+flushproof_unit(flushproof_front clang/clang.cpp clang/compiler.cpp project.cpp protocols.cpp workspace.cpp)
 flushproof_unit(flushproof_front
   litmus/assembly.cpp litmus/lower.cpp litmus/parser.cpp litmus/scanner.cpp)
 flushproof_unit(flushproof_front
-  lower/calls.cpp lower/function.cpp lower/memory.cpp lower/module.cpp lower/types.cpp)
+  lower/assembly.cpp lower/builder.cpp lower/calls.cpp lower/function.cpp lower/host.cpp
+  lower/memory.cpp)
 flushproof_unit(flushproof_front
-  passes/escape.cpp passes/liveness.cpp passes/mutation.cpp passes/reach.cpp)
+  lower/immediates.cpp lower/module.cpp lower/symbols.cpp lower/types.cpp lower/variables.cpp)
+flushproof_unit(flushproof_front isa/assembler.cpp isa/flow.cpp isa/instruction_set.cpp isa/tables.cpp)
+flushproof_unit(flushproof_front
+  isa/arm64.cpp isa/arm64_system.cpp isa/riscv.cpp isa/x86.cpp isa/x86_operands.cpp
+  isa/x86_system.cpp)
+flushproof_unit(flushproof_front
+  passes/counters.cpp passes/escape.cpp passes/liveness.cpp passes/mutation.cpp passes/reach.cpp)
 flushproof_unit(flushproof_front patch/diff.cpp patch/mail.cpp patch/outline.cpp patch/patch.cpp)
-flushproof_unit(flushproof_front tree/headers.cpp tree/missing.cpp tree/slice.cpp tree/syntax.cpp)
+flushproof_unit(flushproof_front
+  kbuild/cache.cpp kbuild/commands.cpp kbuild/configuration.cpp kbuild/kconfig.cpp kbuild/tree.cpp)
+flushproof_unit(flushproof_front kbuild/index.cpp kbuild/link.cpp kbuild/objects.cpp)
 target_include_directories(flushproof_front SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(flushproof_front PUBLIC flushproof::support PRIVATE LLVM ${FLUSHPROOF_LIBCLANG})
+target_link_libraries(flushproof_front PUBLIC flushproof::support PRIVATE LLVM)
 file(REAL_PATH ${PROJECT_SOURCE_DIR} checkout)
 file(RELATIVE_PATH installed_data
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/flushproof)

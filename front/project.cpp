@@ -6,7 +6,7 @@
 
 #include <flushproof/core/refusal.hpp>
 
-#include "front/clang/compiler.hpp"
+#include "front/kbuild/link.hpp"
 #include "front/passes/passes.hpp"
 #include "front/protocols.hpp"
 #include "support/base64.hpp"
@@ -42,8 +42,8 @@ std::string makefile_value(const std::string& makefile, const std::string& name)
 
 }  // namespace
 
-Project::Project(Target target, Poll poll)
-    : target_(std::move(target)), workspace_(std::move(poll)) {
+Project::Project(Target target, Poll poll, Say say)
+    : target_(std::move(target)), workspace_(std::move(poll), std::move(say)) {
   if (!target_.name.empty() || !target_.tree) locate();
   open_tree();
   apply_patches();
@@ -96,6 +96,10 @@ void Project::open_tree() {
   if (!value("SUBLEVEL").empty()) kernel_version_ += "." + value("SUBLEVEL");
   kernel_version_ += value("EXTRAVERSION");
   target_.tree = *(tree_ = fs::canonical(tree));
+  if (target_.config) {
+    require_file(*target_.config, "--config");
+    target_.config = fs::absolute(*target_.config);
+  }
 }
 
 void Project::apply_patches() {
@@ -174,49 +178,6 @@ std::vector<Hunk> Project::diff() {
   return all;
 }
 
-/// A tree's header with no stand-in is empty. But that of a patch is part of what is to be checked.
-std::map<fs::path, fs::path> Project::new_headers(Arch arch) const {
-  std::map<fs::path, fs::path> headers;
-  if (!tree_) return headers;
-  const fs::path standins = runtime_folder() / "standins";
-  for (const fs::path& base : {*tree_ / "arch" / name(arch) / "include", *tree_ / "include"}) {
-    for (const fs::path& path : patched_) {
-      if (!is_within(path, base) || fs::exists(path)) continue;
-      const fs::path header = path.lexically_relative(base);
-      if (!fs::exists(standins / header) && !fs::exists(standins / name(arch) / header))
-        headers.emplace(header, path);
-    }
-  }
-  return headers;
-}
-
-std::set<std::string> Project::tree_files_of(const fs::path& protocol, Arch arch) const {
-  const llvm::Regex include("^[ \t]*#[ \t]*include(_next)?[ \t]*([\"<])([^\">]+)");
-  const fs::path& tree = tree_.value();
-  const fs::path standins = runtime_folder() / "standins";
-  const auto added = new_headers(arch);
-  std::set<std::string> names;
-  std::set<fs::path> seen;
-  for (std::vector<fs::path> pending{protocol / "tree.c"}; !pending.empty();) {
-    const fs::path file = pending.back().lexically_normal();
-    pending.pop_back();
-    if (!workspace_.exists(file) || !seen.insert(file).second) continue;
-    if (is_within(file, tree)) names.insert(file.lexically_relative(tree));
-    const std::string text = workspace_.read(file);
-    for (const std::string_view line : split(text, '\n')) {
-      llvm::SmallVector<llvm::StringRef> groups;
-      if (line.find("include") == std::string_view::npos || !include.match(line, &groups)) continue;
-      const std::string header = groups[3].str();
-      pending.insert(pending.end(), {standins / name(arch) / header, standins / header});
-      if (added.contains(header)) pending.push_back(added.at(header));
-      if (groups[2] == "<") continue;
-      const fs::path beside = file.parent_path() / header;
-      pending.push_back(workspace_.exists(beside) ? beside : tree / header);
-    }
-  }
-  return names;
-}
-
 std::optional<Defaults> Project::defaults() const {
   const std::string text = workspace_.read(scenario_);
   constexpr std::string_view keyword = "flushproof:";
@@ -247,15 +208,17 @@ std::string Project::note(const std::string& name) const {
 fs::path Project::main_unit() {
   if (is_folder_ && workspace_.exists(folder_ / "tree.c") &&
       !workspace_.exists(folder_ / "kernel.c"))
-    throw Refusal(target_.name + " has a tree.c and no kernel.c\n  help: give --tree DIR");
+    throw Refusal(target_.name + " checks only a Linux tree\n  help: give --tree DIR");
   const llvm::Regex includes_kernel("^[ \t]*#[ \t]*include[ \t]*\"(\\./)?kernel\\.c\"",
                                     llvm::Regex::Newline);
   if (!is_folder_ || !workspace_.exists(folder_ / "kernel.c") ||
       includes_kernel.match(workspace_.read(scenario_))) {
     return scenario_;
   }
-  fs::path unit = workspace_.scratch("unit.c");
-  write_text(unit, "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
+  // It has the same name in every run, so that the cache can know it.
+  fs::path unit = folder_ / ".unit.c";
+  workspace_.replace(unit,
+                     "#include \"kernel.c\"\n#include \"" + scenario_.filename().string() + "\"\n");
   return unit;
 }
 
@@ -275,16 +238,17 @@ std::string Project::display_name(const fs::path& file) const {
 /// An input that had no effect would make the verdict say more than was checked.
 void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
                                  Compiled& compiled) const {
-  std::string all_text;
+  const std::optional<Tree> kernel = tree();
+  const std::set<std::string> with_code(compiled.program.files.begin(),
+                                        compiled.program.files.end());
   for (const fs::path& file : read) {
-    all_text += compiled.sources[display_name(file)] = workspace_.read(file);
-    if (const auto kernel = tree(); kernel && kernel->holds(file)) {
-      compiled.tree_files.push_back(display_name(file));
-    }
-  }
-  if (tree_ && compiled.tree_files.empty()) {
-    throw Refusal("--tree " + tree_->string() + ": " + target_.name +
-                  " reads nothing from a tree\n  help: give it a tree.c that includes the files");
+    const bool is_kernels = kernel && kernel->holds(file);
+    const std::string name = display_name(file);
+    const bool matters = with_code.contains(name) || patched_.contains(file) ||
+                         std::ranges::count(flags.changed, name) > 0;
+    if (file.filename() == ".unit.c" || (is_kernels && !matters)) continue;
+    compiled.sources[name] = workspace_.read(file);
+    if (is_kernels) compiled.tree_files.push_back(name);
   }
   for (const fs::path& file : patched_) {
     if (read.contains(file)) continue;
@@ -292,47 +256,57 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
                                 ", which this check does not read");
   }
   for (const std::string& define : flags.defines) {
-    if (all_text.find(define.substr(0, define.find('='))) != std::string::npos) continue;
-    compiled.warnings.push_back("-D " + define + ": no source uses that name");
+    const auto uses_it = [name = define.substr(0, define.find('='))](const auto& source) {
+      return source.second.find(name) != std::string::npos;
+    };
+    if (std::ranges::none_of(compiled.sources, uses_it))
+      compiled.warnings.push_back("-D " + define + ": no source uses that name");
   }
 }
 
 Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
-  Flags all_flags = flags;
-  if (const auto added = new_headers(arch); !added.empty()) {
-    const fs::path folder = all_flags.include_dirs.emplace_back(workspace_.scratch("added"));
-    for (const auto& [header, path] : added)
-      write_text(folder / header, "#include \"" + display_name(path) + "\"\n");
-  }
-  Compiler compiler(workspace_, arch, cpus, all_flags, tree(),
-                    [this](const fs::path& file) { return display_name(file); });
-  compiler.add(main_unit(), folder_);
+  if (tree_ && is_folder_ && fs::exists(folder_ / "kernel.c") &&
+      !workspace_.exists(folder_ / "tree.c"))
+    throw Refusal("--tree " + tree_->string() + ": " + target_.name +
+                  " reads nothing from a tree\n  help: give it a tree.c: see docs/trees.md");
+  Input input{{{main_unit(), folder_}},
+              display_name(scenario_),
+              arch,
+              cpus,
+              flags,
+              [this](const fs::path& file) { return display_name(file); }};
   for (const std::string& source : flags.sources) {
     require_file(source, "--source");
     const fs::path unit = fs::absolute(source).lexically_normal();
-    compiler.add(unit, unit.parent_path());
+    input.units.push_back({unit, unit.parent_path()});
   }
-
-  compiler.compile();
 
   Compiled compiled;
   compiled.warnings = notes_;
-  account_for_inputs(compiler.files_read(), flags, compiled);
-  compiled.levels = compiler.levels();
-  compiled.program = compiler.lower(display_name(scenario_));
-  const auto describe = [&](const Place& place) {
-    return display_name(place.file) + ":" + std::to_string(place.line);
-  };
-  for (const auto& [name, replacement] : compiler.replacements()) {
-    compiled.standins[name] = describe(replacement.standin);
-    if (replacement.real) compiled.erased[name] = describe(*replacement.real);
+  Linked linked;
+  if (const std::optional<Tree> kernel = tree()) {
+    LinkedTree built =
+        link_with_tree(workspace_, input, *kernel, {kernel->root, arch, target_.config, patched_});
+    linked = std::move(built.linked);
+    compiled.config = built.config;
+    std::ranges::copy(built.warnings, std::back_inserter(compiled.warnings));
+    for (const auto& [file, functions] : built.functions) {
+      for (const std::string& function : functions) compiled.tree_functions.emplace(function, file);
+    }
+  } else {
+    linked = compile_and_link(workspace_, input);
   }
-  for (const auto& [name, file] : compiler.tree_functions()) {
-    if (file.extension() == ".c") compiled.tree_functions.emplace(name, display_name(file));
+  compiled.program = std::move(linked.program);
+  compiled.levels = linked.levels;
+  for (const auto& [name, replacement] : linked.replaced) {
+    compiled.models[name] = replacement.by;
+    if (!replacement.real.empty()) compiled.erased[name] = replacement.real;
   }
+  account_for_inputs(linked.files_read, flags, compiled);
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
-  find_reachable_code(compiled.program);
+  find_reachable_code(compiled.program, tree_.has_value());
+  if (compiled.program.has_races) find_counters(compiled.program);
   return compiled;
 }
 

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "front/kbuild/tree.hpp"
 #include "front/patch/diff.hpp"
 #include "front/patch/patch.hpp"
 #include "front/protocols.hpp"
-#include "front/tree/tree.hpp"
 #include "front/workspace.hpp"
 #include "ir/program.hpp"
 #include "request/target.hpp"
@@ -28,16 +28,19 @@ struct Defaults {
 struct Compiled {
   Program program;
   unsigned levels = 0;
-  /// The text of each file that was read, as patched.
+  /// The text of each file that was read, as patched. Of a tree's, only those that have code in the
+  /// program or are patched.
   std::map<std::string, std::string> sources;
-  /// The tree's files that were read, relative to it.
+  /// Those of the tree, relative to it.
   std::vector<std::string> tree_files;
-  /// "FILE:LINE" of each stand-in that takes the place of a function or macro of the kernel.
-  std::map<std::string, std::string> standins;
-  /// And of the real function, for those that the files read define.
+  /// "FILE:LINE" of each model that takes the place of a function of the kernel.
+  std::map<std::string, std::string> models;
+  /// And of the real function, for those that a linked file defines.
   std::map<std::string, std::string> erased;
-  /// The name and file of each function in the tree's .c files that were read.
+  /// The name and file of each function in the tree's .c files that were linked.
   std::set<std::pair<std::string, std::string>> tree_functions;
+  /// The .config that the tree's Kconfig has settled on.
+  std::string config;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
 };
@@ -61,7 +64,7 @@ class Project {
  public:
   /// Finds the files and applies the patches. With a tree, a target that is only to be asked for
   /// its changes() needs no name.
-  Project(Target target, Poll poll);
+  Project(Target target, Poll poll, Say say = {});
 
   /// The same target, in a form that works from any folder.
   [[nodiscard]] const Target& target() const { return target_; }
@@ -81,9 +84,6 @@ class Project {
   std::vector<Hunk> diff();
   /// What was passed over in the mail.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
-  /// The tree's files that a protocol's tree.c may include, whatever the macros, relative to it.
-  /// Stand-ins include some.
-  [[nodiscard]] std::set<std::string> tree_files_of(const fs::path& protocol, Arch arch) const;
 
   Compiled compile(Arch arch, Cpu cpus, const Flags& flags);
 
@@ -94,8 +94,6 @@ class Project {
   void apply_given_patch();
   void record(std::vector<Applied> applied);
   fs::path main_unit();
-  /// The headers that the patches add to the tree, by the name that includes them.
-  [[nodiscard]] std::map<fs::path, fs::path> new_headers(Arch arch) const;
   [[nodiscard]] std::optional<Tree> tree() const;
   [[nodiscard]] std::string display_name(const fs::path& file) const;
   void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,

@@ -71,7 +71,8 @@ std::vector<Protocol> built_in_protocols() {
     if (!fs::exists(folder / "scenario.c")) continue;
     protocols.push_back({{folder.filename(), summary_of(folder / "scenario.c")},
                          variants_in(folder),
-                         fs::exists(folder / "tree.c")});
+                         fs::exists(folder / "tree.c"),
+                         !fs::exists(folder / "kernel.c")});
   }
   std::ranges::sort(protocols, {}, &Protocol::name);
   return protocols;

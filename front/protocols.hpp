@@ -16,6 +16,7 @@ struct Described {
 struct Protocol : Described {
   std::vector<Described> variants;
   bool reads_trees = false;
+  bool needs_tree = false;
 };
 
 /// A row of known-bugs/index.tsv: a bug that shipped. The protocol is its fixed form.

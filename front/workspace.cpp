@@ -21,10 +21,12 @@ bool Workspace::exists(const fs::path& path) const {
   return copies_.contains(path) || fs::exists(path, unreadable);
 }
 
-std::string Workspace::read(const fs::path& path) const {
-  const auto copy = copies_.find(path);
-  return read_text(copy == copies_.end() ? path : copy->second);
+fs::path Workspace::locate(const fs::path& path) const {
+  const auto copy = copies_.find(path.native());
+  return copy == copies_.end() ? path : copy->second;
 }
+
+std::string Workspace::read(const fs::path& path) const { return read_text(locate(path)); }
 
 void Workspace::replace(const fs::path& path, std::string_view text) {
   write_text(copies_[path] = scratch("copy"), text);
@@ -33,7 +35,7 @@ void Workspace::replace(const fs::path& path, std::string_view text) {
 fs::path Workspace::overlay() {
   llvm::vfs::YAMLVFSWriter writer;
   writer.setUseExternalNames(false);
-  for (const auto& [path, copy] : copies_) writer.addFileMapping(path.string(), copy.string());
+  for (const auto& [path, copy] : copies_) writer.addFileMapping(path, copy.string());
   std::string text;
   llvm::raw_string_ostream stream(text);
   writer.write(stream);
@@ -43,13 +45,15 @@ fs::path Workspace::overlay() {
 }
 
 Finished Workspace::run(const std::string& program, const std::vector<std::string>& arguments,
-                        const fs::path& input) {
+                        const fs::path& input, bool runs_others) {
   // Stops a compiler that a macro or an include has sent into endless growth.
   constexpr std::uint64_t most_data_bytes = 2048UL << 20;
   // Inside some repository's subfolder, git apply would skip every file and succeed.
   const std::string ceiling = "GIT_CEILING_DIRECTORIES=" + folder_.path().string();
   ProcessSetup setup{program, {program},      {"LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", ceiling},
                      input,   scratch("run"), most_data_bytes};
+  const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe)
+  if (runs_others && path != nullptr) setup.environment.push_back(std::string("PATH=") + path);
   setup.words.insert(setup.words.end(), arguments.begin(), arguments.end());
 
   std::optional<Process> child;

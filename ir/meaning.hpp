@@ -53,6 +53,8 @@ inline Storage storage_of(const Program& program, Primitive primitive, const Ext
     return Storage::private_local;
   }
   const Variable* variable = program.variable_at(at.address);
+  if (variable != nullptr && variable->is_undefined)
+    throw Undefined("undefined variable " + variable->name, variable->name);
   if (primitive == Primitive::load && variable != nullptr && variable->is_constant &&
       variable->extent.contains(at.address, at.size)) {
     return Storage::constant;
@@ -79,7 +81,7 @@ struct Meaning {
 
 /// For every primitive but the accesses. Throws Refusal if it is misused.
 inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cpu own_cpu,
-                          Stage stage, const Instruction& instruction,
+                          Stage stage, Level own_level, const Instruction& instruction,
                           std::span<const std::uint64_t> arg) {
   constexpr bool attached = true;
   const auto give = [](std::uint64_t result) { return Meaning{.result = result}; };
@@ -90,10 +92,11 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
   };
   const auto step = [&](const Op<>& op) { return statement(operation(op)); };
   const auto flags = [&](std::size_t i) { return static_cast<std::uint32_t>(arg[i]); };
+  const auto physical = [&](std::size_t i) { return program.physical(arg[i]); };
   const auto page = [&](std::size_t i) {
-    if (arg[i] % page_size != 0 || arg[i] >> 48 != 0)
+    if (physical(i) % page_size != 0 || physical(i) >> 48 != 0)
       throw Refusal("what is mapped must be a whole page");
-    return arg[i];
+    return physical(i);
   };
 
   using enum Primitive;
@@ -103,6 +106,10 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
       if (arg[0] == 0) throw Refusal("fp_choose(0) has no answer");
       return statement({.kind = Statement::Kind::choice, .options = arg[0]});
     case repeat: return statement({.kind = Statement::Kind::choice, .options = 2});
+    case race:
+      if (stage != Stage::setup) throw Refusal("fp_race() is for fp_setup() only");
+      return statement({.kind = Statement::Kind::choice, .options = 2}, arg[0]);
+    case refuse: throw Refusal(program.string_at(arg[0]).value_or("fp_refuse() is called"));
     case relax: return statement({.kind = Statement::Kind::pause});
     case assume:
       return arg[0] != 0 ? give(0)
@@ -112,6 +119,7 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case cover: return statement({.kind = Statement::Kind::cover, .attached = attached});
 
     case cpu: return give(own_cpu);
+    case level: return give(static_cast<std::uint64_t>(own_level));
     case core: return give(platform.core_of(arg[0]));
     case assumed: {
       const std::string name = program.string_at(arg[0]).value_or("");
@@ -122,22 +130,27 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
 
     case alloc_page: return statement(operation(op::AllocatePage{false}), arg[0]);
     case alloc_table: return statement(operation(op::AllocatePage{true}), arg[0]);
-    case free_page: return step(op::Free{arg[0]});
+    case add_memory:
+      if (stage != Stage::setup) throw Refusal("memory can be added only in fp_setup()");
+      return step(op::BeginLocal{{arg[0], arg[1]}});
+    case free_page: return step(op::Free{physical(0)});
     case pte: return give(encode_pte(platform.arch, page(0), flags(1)));
-    case pte_page: return give(pte_target(platform.arch, arg[0]));
+    case pte_page: return give(program.mapped(pte_target(platform.arch, arg[0])));
     case slot:
       if (arg[1] >= platform.levels) throw Refusal("fp_slot() is given a level above the root's");
       return give(slot_of(arg[0], flags(1), arg[2]));
     case map:
       if (stage != Stage::setup)
         throw Refusal("fp_map() is for fp_setup() only: store to the slot");
-      return step(op::Map{arg[0], arg[1], page(2), flags(3)});
+      return step(op::Map{physical(0), arg[1], page(2), flags(3)});
 
-    case load_root: return step(op::LoadRoot{arg[0], arg[1], flags(2)});
+    case load_root: return step(op::LoadRoot{physical(0), arg[1], flags(2)});
+    case stage_root: return step(op::StageRoot{physical(0), arg[1]});
+    case synchronise: return step(op::Synchronise{});
     case flush_tlb: return step(op::FlushTlb{arg[0], arg[1], flags(2)});
     case flush_icache: return step(op::FlushIcache{flags(0)});
     case flush_wait: return step(op::AwaitBroadcasts{});
-    case write_code: return step(op::WriteCode{arg[0]});
+    case write_code: return step(op::WriteCode{physical(0)});
     case send_ipi:
       return step(op::SendIpi{arg[0], arg[1], arg[2], enumerator(arg[3], Delivery::queued)});
     case firmware_send: return step(op::FirmwareCall{arg[0], arg[1], arg[2]});
@@ -157,10 +170,10 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case migratable:
     case depart: throw Refusal("this engine does not move tasks");
 
-    case enter_user: return step(op::EnterUser{arg[0]});
+    case enter_user: return step(op::EnterUser{physical(0)});
     case leave_user: return step(op::LeaveUser{});
-    case retire: return step(op::Retire{arg[0], arg[1]});
-    case promise: return step(op::Promise{arg[0]});
+    case retire: return step(op::Retire{physical(0), arg[1]});
+    case promise: return step(op::Promise{physical(0)});
 
     case load:
     case store:
@@ -169,6 +182,12 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case lock: break;
   }
   throw std::logic_error("an access has no meaning without its data");
+}
+
+/// Whether its result is an address in a page, which the code reaches through its direct map.
+constexpr bool gives_page(Primitive primitive) {
+  return primitive == Primitive::alloc_page || primitive == Primitive::alloc_table ||
+         primitive == Primitive::map;
 }
 
 /// A handler's argument is only passed on, so it may be uninitialised.

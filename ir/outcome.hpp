@@ -63,6 +63,15 @@ struct Stats {
   }
 };
 
+/// A template, so that an Outcome can hold it.
+template <class Searched>
+struct RaceWith {
+  std::string name;
+  Searched outcome{};
+  /// By function, whether a run has entered it, if that was noted.
+  std::vector<bool> entered{};
+};
+
 struct Outcome {
   Engine engine = Engine::exhaustive;
   std::optional<Counterexample> counterexample{};
@@ -73,18 +82,29 @@ struct Outcome {
   /// For each of the program's covers: the random runs that hit it, or 1 if a search did.
   std::vector<std::uint64_t> cover_hits{};
   Stats stats{};
+  /// If the program has races, the fields above sum these up, and have the first violation.
+  std::vector<RaceWith<Outcome>> races{};
+  /// Only some of the races were searched, so a cover may be for the others.
+  bool is_part = false;
+
+  [[nodiscard]] bool misses_cover() const {
+    const auto missed = static_cast<std::size_t>(std::ranges::count(cover_hits, 0));
+    return missed > 0 && (!is_part || missed == cover_hits.size());
+  }
 
   /// The one place where a verdict is decided.
   [[nodiscard]] Verdict verdict() const {
     if (counterexample) return Verdict::violated;
     if (stopped_by) return Verdict::inconclusive;
     const bool complete = engine != Engine::random && bounds.empty();
-    if (std::ranges::count(cover_hits, 0) > 0) {
+    if (misses_cover()) {
       return complete ? Verdict::vacuous : Verdict::inconclusive;
     }
     if (engine == Engine::random) return Verdict::not_found;
     return complete ? Verdict::holds : Verdict::holds_bounded;
   }
 };
+
+using Race = RaceWith<Outcome>;
 
 }  // namespace flushproof

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,7 +52,8 @@ enum class Opcode : std::uint8_t {
   end_local,    ///< of Program::locals[target]
   primitive,    ///< result = primitive(a, b...); `target` is its cover, if it is one
   fail,         ///< an assertion fails, because of Program::messages[target]
-  refuse,       ///< the code was not understood, because of Program::messages[target]
+  refuse,       ///< the code was not understood, because of Program::messages[target]; if that is
+                ///< an undefined function, Program::messages[otherwise] is its name
 };
 
 inline constexpr std::uint32_t no_index = ~0U;
@@ -60,6 +62,8 @@ struct Instruction {
   Opcode opcode = Opcode::move;
   Alu alu = Alu::second;
   Primitive primitive = Primitive::load;
+  /// An access that only adds to a counter, or the like: what it reads goes nowhere else.
+  bool counts = false;
   std::uint32_t bits = 64;
   /// It sets `results` registers, from `result` on.
   Register result = 0;
@@ -98,8 +102,10 @@ struct Function {
   std::uint32_t parameters = 0;
   std::uint32_t registers = 0;
   std::vector<Instruction> code{};
-  /// Part of flushproof's own headers. Traces and errors point at its caller instead.
+  /// Part of flushproof's own headers, or one of a tree's atomics and the like. Traces and errors
+  /// point at its caller instead.
   bool is_library = false;
+  bool is_from_tree = false;
 };
 
 /// Just enough of a C type to name a cell and print its value.
@@ -115,6 +121,8 @@ struct Type {
   std::uint64_t size = 0;
   /// An array has one, for its element.
   std::vector<Field> fields{};
+  /// What a pointer points at, if a trace may name things by way of it.
+  std::uint32_t pointee = no_index;
 };
 
 struct Variable {
@@ -123,6 +131,8 @@ struct Variable {
   std::uint32_t type = no_index;
   bool is_constant = false;
   bool is_ghost = false;
+  /// It has an address, but no file that was linked gives it a value.
+  bool is_undefined = false;
 };
 
 /// A local variable that needs an address.
@@ -142,6 +152,8 @@ struct Cover {
   Location where{};
 };
 
+using Primitives = std::bitset<primitive_table.size()>;
+
 struct Program {
   std::vector<Function> functions;
   std::optional<std::uint32_t> setup;
@@ -158,6 +170,18 @@ struct Program {
   std::vector<Type> types;
   std::vector<std::string> files;
   std::vector<std::string> messages;
+
+  /// Set-up is run first, and each way through it is searched alone, from what it leaves.
+  bool has_races = false;
+  /// What the code adds to a page's physical address to reach it.
+  Address direct_map = 0;
+
+  [[nodiscard]] Address physical(Address address) const {
+    return in_pool(address - direct_map) ? address - direct_map : address;
+  }
+  [[nodiscard]] Address mapped(Address address) const {
+    return in_pool(address) ? address + direct_map : address;
+  }
 
   [[nodiscard]] std::optional<std::uint32_t> function_at(Address address) const {
     const std::uint64_t index = (address - function_base) / function_stride;
@@ -198,16 +222,37 @@ struct Program {
     return text;
   }
 
+  [[nodiscard]] Primitives primitives() const {
+    Primitives found;
+    for (const Function& function : functions) {
+      for (const Instruction& instruction : function.code) {
+        if (instruction.opcode == Opcode::primitive)
+          found.set(static_cast<std::size_t>(instruction.primitive));
+      }
+    }
+    return found;
+  }
+
   [[nodiscard]] bool uses(Primitive primitive) const {
-    return std::ranges::any_of(functions, [&](const Function& function) {
-      return std::ranges::any_of(function.code, [&](const auto& i) { return i.is(primitive); });
-    });
+    return primitives().test(static_cast<std::size_t>(primitive));
   }
 
   /// "FILE:LINE".
   [[nodiscard]] std::string describe(const Location& where) const {
     return files.at(where.file) + ":" + std::to_string(where.line);
   }
+};
+
+/// A run has reached a function or variable that another file of a tree may define.
+class Undefined : public Refusal {
+ public:
+  Undefined(const std::string& text, const std::string& name) : Refusal(text), name_(name) {}
+
+  [[nodiscard]] std::string name() const { return name_.what(); }
+
+ private:
+  /// An exception's copy must not throw.
+  std::runtime_error name_;
 };
 
 /// Says where, what, how it was reached, and that nothing was checked. Lines of `message` after
@@ -217,25 +262,13 @@ inline Refusal refusal_at(const std::string& where, const std::string& message,
   constexpr std::size_t most_shown = 12;
   const std::size_t advice = std::min(message.find('\n'), message.size());
   std::string text = where + ": " + message.substr(0, advice) + "\n  reached by: ";
-  for (std::size_t i = 0; i < std::min(callers.size(), most_shown); ++i) {
-    text += (i == 0 ? "" : " > ") + callers[i];
+  for (std::size_t i = 0; i < callers.size(); ++i) {
+    const bool is_shown = i < most_shown / 2 || i + (most_shown / 2) >= callers.size();
+    if (is_shown) text += (i == 0 ? "" : " > ") + callers[i];
+    if (!is_shown && i == most_shown / 2) text += " > ...";
   }
-  if (callers.size() > most_shown) text += " > ... > " + callers.back();
   return Refusal{text + "\n  Going on could hide a bug, so there is no verdict." +
                  message.substr(advice)};
-}
-
-/// A machine with the program's variables in its memory.
-template <Domain D>
-Machine<D> load_program(const Program& program, Platform<D> platform) {
-  for (const Variable& variable : program.variables) {
-    if (!variable.is_constant) platform.variables.push_back(variable.extent);
-  }
-  Machine<D> machine{std::move(platform)};
-  for (const auto& [address, word] : program.initial_values) {
-    machine.memory.cells.set(address, Word<D>{word});
-  }
-  return machine;
 }
 
 }  // namespace flushproof

@@ -20,21 +20,23 @@ struct Block {
   constexpr void add(Mover step) { committed = committed || !step.right; }
 };
 
-inline Context context_of(const Program& program, const Architecture& switches) {
-  return {
-      .return_drops_code = switches.serialising_drops_code && program.uses(Primitive::write_code),
-      .reads_preemption = program.uses(Primitive::read_preemption)};
+/// `code` has a uses(Primitive), as a Program does.
+template <class Code>
+Context context_of(const Code& code, const Architecture& switches) {
+  return {.return_drops_code = switches.serialising_drops_code && code.uses(Primitive::write_code),
+          .reads_preemption = code.uses(Primitive::read_preemption)};
 }
 
 class Movers {
  public:
-  Movers(const Program& program, const Architecture& switches)
-      : context_(context_of(program, switches)),
-        sends_ipis_(program.uses(Primitive::send_ipi) ||
-                    program.uses(Primitive::call_after_grace_period)),
-        calls_firmware_(program.uses(Primitive::firmware_send)),
-        uses_rcu_(program.uses(Primitive::begin_grace_period) ||
-                  program.uses(Primitive::call_after_grace_period)) {}
+  template <class Code>
+  Movers(const Code& code, const Architecture& switches)
+      : context_(context_of(code, switches)),
+        sends_ipis_(code.uses(Primitive::send_ipi) ||
+                    code.uses(Primitive::call_after_grace_period)),
+        calls_firmware_(code.uses(Primitive::firmware_send)),
+        uses_rcu_(code.uses(Primitive::begin_grace_period) ||
+                  code.uses(Primitive::call_after_grace_period)) {}
 
   /// Whether an access moves, and whether a handler races with the operation, is for the engine to
   /// find out.

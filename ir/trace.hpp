@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -74,7 +75,7 @@ struct Statement {
   std::uint32_t cover = no_index;
   Violation fault = Violation::none;
   std::string_view reason{};
-  /// A page's name, for those that allocate one.
+  /// A page's name, for those that allocate one, or a race's.
   Address label = 0;
   /// The innermost place outside flushproof's own headers.
   Location where{};
@@ -131,12 +132,28 @@ inline Schedule schedule_of(const std::vector<Step>& steps) {
   return schedule;
 }
 
+/// What one way through set-up has left. A race is searched from here.
+struct Start {
+  /// The names that fp_race() has said yes to, with slashes between them.
+  std::string race;
+  /// To set-up's choices, in order.
+  std::vector<std::uint64_t> answers;
+  Machine<> machine;
+  /// The events that gave pages and slots their names.
+  std::vector<Event> namings;
+  /// By cover.
+  std::vector<bool> reached;
+};
+
 /// A run that ends in a violation. Its text points into the Program.
 struct Counterexample {
   Violation kind = Violation::none;
   std::vector<Step> steps;
   /// For a deadlock: where each CPU that has not returned is stuck.
   std::vector<std::pair<Cpu, Statement>> stuck;
+  /// For a race: where its steps begin, and the words whose accesses are steps, unless all are.
+  std::shared_ptr<const Start> start{};
+  std::optional<std::vector<Address>> shared{};
 };
 
 }  // namespace flushproof

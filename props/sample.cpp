@@ -90,7 +90,7 @@ Outcome sample(const System& system, Budget& budget, std::uint64_t seed, std::ui
       stream->observations.pass_on();
       return !total.counterexample && !total.stopped_by;
     };
-    spread(streams.size(), budget.jobs(), run_stream, add);
+    spread(streams.size(), system.sharing != nullptr ? 1 : budget.jobs(), run_stream, add);
     if (ran_out_of_memory(total)) return;
     // When time is up, a later stream may have had better luck than the one that it stopped.
     for (std::size_t index = 0; index < streams.size() && !total.counterexample; ++index) {

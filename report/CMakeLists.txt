@@ -4,7 +4,7 @@ flushproof_unit(flushproof_report review.cpp review_text.cpp)
 flushproof_unit(flushproof_report batch.cpp json.cpp review_json.cpp)
 flushproof_unit(flushproof_report
   html/check_page.cpp html/markup.cpp html/parts.cpp html/review_page.cpp html/state.cpp html/trace.cpp)
-flushproof_unit(flushproof_report trace/describe.cpp trace/layout.cpp trace/names.cpp)
+flushproof_unit(flushproof_report trace/describe.cpp trace/layout.cpp trace/names.cpp trace/pointees.cpp)
 flushproof_unit(flushproof_report trace/buffering.cpp trace/diagnose.cpp trace/races.cpp trace/story.cpp)
 target_link_libraries(flushproof_report
   PUBLIC flushproof::results PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,5 +1,8 @@
 #include "report/json.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
 #include <flushproof/core/refusal.hpp>
 
 #include "report/json_parts.hpp"
@@ -20,6 +23,41 @@ Json event_json(const Moment& moment, const Program& program) {
     add_place(event, program, moment.statement->where);
   }
   return event;
+}
+
+/// An address is text, as many readers of JSON would round it.
+Json start_json(const Result& result, const Counterexample& counterexample) {
+  Json shared;
+  if (counterexample.shared) {
+    shared = Json::array();
+    for (const Address word : *counterexample.shared) shared.push_back(fmt::format("{:x}", word));
+  }
+  return {
+      {"answers", counterexample.start->answers}, {"shared", shared}, {"linked", result.linked}};
+}
+
+void read_start(StoredTrace& stored, const Json& start) {
+  stored.answers = start.at("answers").get<std::vector<std::uint64_t>>();
+  stored.linked = start.at("linked").get<std::vector<std::string>>();
+  if (start.at("shared").is_null()) return;
+  stored.shared.emplace();
+  for (const std::string& word : start.at("shared").get<std::vector<std::string>>()) {
+    const char* end = word.data() + word.size();
+    if (std::from_chars(word.data(), end, stored.shared->emplace_back(), 16).ptr != end)
+      throw Refusal("a shared word's address is no hexadecimal number");
+  }
+}
+
+Json races_json(const Outcome& outcome) {
+  Json races = Json::array();
+  for (const Race& race : outcome.races) {
+    const auto& found = race.outcome.counterexample;
+    races.push_back({{"name", race.name},
+                     {"verdict", name(race.outcome.verdict())},
+                     {"kind", found ? Json(name(found->kind)) : Json()},
+                     {"states", race.outcome.stats.states}});
+  }
+  return races;
 }
 
 void add_violation(Json& json, const Result& result, const Counterexample& counterexample) {
@@ -43,6 +81,10 @@ void add_violation(Json& json, const Result& result, const Counterexample& count
                        {"cpu", story.culprit},
                        {"diagnosis", layout.diagnosis},
                        {"table", layout.table}};
+  if (counterexample.start) {
+    json["violation"]["race"] = counterexample.start->race;
+    json["start"] = start_json(result, counterexample);
+  }
   if (result.alternatives.empty()) return;
   Json& violation = json["violation"];
   const auto needed = needed_memory(result);
@@ -79,11 +121,13 @@ Json tree_json(const Result& result) {
     for (const std::string& name : names) unchecked.push_back({{"name", name}, {"file", file}});
   }
   Json replaced = Json::array();
-  for (const auto& [name, standin] : result.standins) {
-    replaced.push_back({{"name", name}, {"by", standin}});
+  for (const auto& [name, model] : result.models) {
+    replaced.push_back({{"name", name}, {"by", model}});
     if (result.erased.contains(name)) replaced.back()["real"] = result.erased.at(name);
   }
   return {{"version", result.kernel_version},
+          {"config", result.config.given.empty() ? Json() : Json(result.config.given)},
+          {"dot_config", result.config.settled},
           {"files", result.tree_files},
           {"ran", ran},
           {"not_run", unchecked},
@@ -130,6 +174,7 @@ Json result_json(const Result& result) {
     add_place(cover, *result.program, result.program->covers[i].where);
     json["covers"].push_back(std::move(cover));
   }
+  if (!outcome.races.empty()) json["races"] = races_json(outcome);
   json["trace"] = Json::array();
   if (outcome.counterexample) add_violation(json, result, *outcome.counterexample);
   return json;
@@ -209,6 +254,8 @@ StoredTrace parse_trace(const std::string& text) {
                                  named<Move>(move_names, step.at("move")),
                                  whole_number(step, "choice", every)});
     }
+    stored.race = json.at("violation").value("race", "");
+    if (json.contains("start")) read_start(stored, json.at("start"));
     return stored;
   } catch (const Json::exception& error) {
     throw Refusal(std::string("it is not the output of check --json: ") + error.what());

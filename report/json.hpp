@@ -16,13 +16,6 @@ std::string as_json(const Result& result);
 std::string as_json(const Surveyed& surveyed);
 std::string as_json(const Mutations& mutations);
 
-/// What a replay needs of a stored result.
-struct StoredTrace {
-  std::vector<std::string> arguments;
-  Violation kind = Violation::none;
-  Schedule schedule;
-};
-
 /// Throws Refusal if it is not the output of `check --json` for a violation.
 StoredTrace parse_trace(const std::string& text);
 

@@ -26,7 +26,10 @@ std::string configuration(const Result& result);
 /// Without its indentation, and cut if it is very long. Empty if it is not known.
 std::string source_line(const Result& result, const Location& where);
 
-/// The files read, and the functions in them that stand-ins replace.
+/// "Linux 7.3.8, small config", or the name of the file of --config.
+std::string kernel_words(const Result& result);
+
+/// The files read, and the functions in them that the scenario replaces.
 std::string tree_scope(const Result& result);
 
 /// Paragraphs on what a verdict of no violation does not say about the tree.

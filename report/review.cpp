@@ -12,7 +12,11 @@ namespace {
 
 /// "sc and tso".
 std::string models_where(const PatchReview& patch, Shift shift) {
-  const std::set<MemoryModel> models = models_with(patch, shift);
+  std::set<MemoryModel> models = models_with(patch, shift);
+  // One protocol does not speak for another.
+  if (shift == Shift::unchanged) {
+    for (const MemoryModel open : models_with(patch, Shift::undecided)) models.erase(open);
+  }
   std::string text;
   for (std::size_t left = models.size(); const MemoryModel model : models) {
     text += name(model);
@@ -32,7 +36,7 @@ bool is_proved(const PatchReview& patch) {
 std::string configuration(const ProtocolReview& protocol) {
   const Result& result = protocol.comparisons.front().after.result;
   std::vector<std::string> facts = protocol.subject;
-  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
+  if (!result.kernel_version.empty()) facts.push_back(kernel_words(result));
   facts.push_back(machine_words(result.platform));
   for (const auto& known : known_assumptions) {
     const bool value = result.platform.assumed[known.assumption];
@@ -82,7 +86,7 @@ std::string summary(const PatchReview& patch) {
   if (judgement == Judgement::unchecked) {
     return fmt::format("Not checked: {}, so this says nothing about the patch.",
                        patch.protocols.empty() && patch.left_out.empty()
-                           ? "no protocol reads a file that it touches"
+                           ? "it affects no architecture that is modelled"
                            : "no hunk touches code that ran");
   }
   std::vector<std::string> sentences;
@@ -94,9 +98,20 @@ std::string summary(const PatchReview& patch) {
   say(Shift::undecided, "Undecided", ", where a check was vacuous or inconclusive");
   if (judgement == Judgement::undecided && std::ranges::any_of(patch.left_out, &Omission::is_gap))
     sentences.emplace_back("Undecided, as a protocol that should check the patch could not run.");
+  if (judgement == Judgement::undecided && std::ranges::any_of(patch.hunks, &HunkReview::is_gap))
+    sentences.emplace_back("Undecided, as the patch also changes how the kernel is built.");
   say(Shift::fixed, is_proved(patch) ? "The patch fixes a violation" : "A violation did not recur",
       "");
-  if (judgement != Judgement::broken) {
+  const bool has_old = std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
+    return std::ranges::any_of(protocol.comparisons, [](const Comparison& comparison) {
+      return shift_of(comparison) == Shift::unchanged &&
+             comparison.after.result.outcome.counterexample;
+    });
+  });
+  if (judgement != Judgement::broken && has_old) {
+    say(Shift::unchanged, "Nothing new goes wrong",
+        ", but some races are violated before and after, and could hide it");
+  } else if (judgement != Judgement::broken) {
     say(Shift::unchanged, is_proved(patch) ? "Nothing goes wrong" : "Random runs found nothing",
         ", before or after");
   }

@@ -31,11 +31,14 @@ void add_protocol(Json& json, std::size_t patch, const ProtocolReview& protocol)
   for (const Comparison& comparison : protocol.comparisons) {
     json["comparisons"].push_back({{"patch", patch},
                                    {"protocol", protocol.name},
+                                   {"arch", name(comparison.after.result.platform.arch)},
                                    {"memory", name(comparison.memory)},
                                    {"change", name(shift_of(comparison))},
                                    {"same_steps", protocol.same_steps},
                                    {"before", side_json(comparison.before)},
                                    {"after", side_json(comparison.after)}});
+    for (const auto& [race, shift] : comparison.races)
+      json["comparisons"].back()["races"][race] = name(shift);
   }
   for (const FunctionCosts& costs : protocol.costs) {
     json["costs"].push_back(

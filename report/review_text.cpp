@@ -50,7 +50,8 @@ std::string caveats(const ProtocolReview& protocol) {
       if (outcome.counterexample) continue;
       for (const std::string& bound : outcome.bounds) all.insert("Bound: " + bound + ".");
       if (outcome.stopped_by) all.insert("Stopped by " + *outcome.stopped_by + ".");
-      for (std::size_t i = 0; i < outcome.cover_hits.size() && !outcome.stopped_by; ++i) {
+      for (std::size_t i = 0;
+           i < outcome.cover_hits.size() && !outcome.stopped_by && outcome.misses_cover(); ++i) {
         if (outcome.cover_hits[i] == 0)
           all.insert("Never reached: " + side->result.program->covers[i].name + ".");
       }
@@ -59,6 +60,31 @@ std::string caveats(const ProtocolReview& protocol) {
   std::string text;
   for (const std::string& caveat : all) text += indented(caveat);
   return text;
+}
+
+/// Those that were compared, and by name those with news.
+std::string race_words(const Comparison& comparison) {
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> clauses;
+  for (const auto& [shift, words] : {std::pair{Shift::broken, "newly violated"},
+                                     {Shift::fixed, "fixed"},
+                                     {Shift::undecided, "undecided"},
+                                     {Shift::unjudged, "violated before and after"}}) {
+    std::vector<std::string> names;
+    for (const auto& race : comparison.races) {
+      if (race.second == shift && !race.first.empty()) names.push_back(race.first);
+    }
+    const std::size_t count = names.size();
+    if (count > most_named) names.resize(most_named), names.emplace_back("...");
+    if (count > 0)
+      clauses.push_back(fmt::format("{} {} ({})", count, words, fmt::join(names, ", ")));
+  }
+  const auto unchanged = std::ranges::count_if(comparison.races, [](const auto& race) {
+    return race.second == Shift::unchanged && !race.first.empty();
+  });
+  if (unchanged > 0)
+    clauses.push_back(fmt::format("{} that run the changed code and hold", unchanged));
+  return clauses.empty() ? "" : fmt::format("of the races, {}", fmt::join(clauses, "; "));
 }
 
 std::string verdict_table(const ProtocolReview& protocol) {
@@ -236,7 +262,7 @@ std::string patch_text(const Review& review, const PatchReview& patch, const Tex
                      "\n" + paragraph(summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
     text += "\n" + paragraph(configuration(protocol) + ":", 2) + verdict_table(protocol) +
-            fine_print(review, protocol);
+            per_model(protocol, race_words) + fine_print(review, protocol);
     if (const std::string needs = per_model(protocol, needs_change); !needs.empty())
       text += "\nHardware assumptions:\n" + needs;
     text += cost_table(protocol);
@@ -270,8 +296,9 @@ std::string reply(const Review& review, const PatchReview& patch, const TextStyl
   std::string text = paragraph("flushproof: " + summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
     text += paragraph("On a model of " + configuration(protocol) + ":", 2) +
-            per_model(protocol, verdicts) + per_model(protocol, needs) + caveats(protocol) +
-            realism(protocol) + cost_changes(protocol);
+            per_model(protocol, verdicts) + per_model(protocol, race_words) +
+            per_model(protocol, needs) + caveats(protocol) + realism(protocol) +
+            cost_changes(protocol);
   }
   text += omissions(patch);
   for (const std::string& note : review.notes) text += paragraph("Note: " + note + ".", 2);

@@ -81,12 +81,33 @@ std::string covers(const Result& result) {
   for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {
     const Cover& cover = result.program->covers[i];
     const std::uint64_t hits = outcome.cover_hits[i];
-    if (!is_random && (hits > 0 || outcome.stopped_by)) continue;
+    if (!is_random && (hits > 0 || outcome.stopped_by || !outcome.misses_cover())) continue;
     const std::string often = hits == 0 ? "Never reached" : "Reached in " + counted(hits, "run");
     text += paragraph(
         fmt::format("{}: {} ({})", often, cover.name, result.program->describe(cover.where)), 2);
   }
   return text;
+}
+
+/// How many have each verdict, and by name those that do not hold.
+std::string races(const Outcome& outcome) {
+  if (outcome.races.size() < 2) return "";
+  std::map<Verdict, std::size_t> counts;
+  std::string lines;
+  for (const Race& race : outcome.races) {
+    const Verdict verdict = race.outcome.verdict();
+    ++counts[verdict];
+    if (verdict < Verdict::violated) continue;
+    const auto& found = race.outcome.counterexample;
+    lines += fmt::format("  {:18}{}\n", found ? name(found->kind) : name(verdict), race.name);
+  }
+  std::vector<std::string> sums;
+  sums.reserve(counts.size());
+  for (const auto& [verdict, count] : counts)
+    sums.push_back(fmt::format("{}: {}", name(verdict), count));
+  return paragraph(fmt::format("{}, each searched alone ({}).",
+                               counted(outcome.races.size(), "race"), fmt::join(sums, ", "))) +
+         lines + "\n";
 }
 
 std::string scope(const Result& result) {
@@ -106,12 +127,17 @@ std::string violation(const Result& result, const TextStyle& style) {
   const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
   std::vector<std::string> arguments = result.arguments;
   arguments.insert(arguments.begin(), "check");
+  const std::string race = violated_race(result);
+  if (const auto given = std::ranges::find(arguments, "--race"); given != arguments.end())
+    arguments.erase(given, given + 2);
+  if (!race.empty()) arguments.insert(arguments.end(), {"--race", race});
   const std::string tree = result.tree_files.empty() ? "" : paragraph(tree_scope(result), 2) + "\n";
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
   const std::string depends = dependence(result);
-  return paragraph(layout.diagnosis) + "\n" + layout.table + "\n" + tree +
-         (depends.empty() ? "" : paragraph(depends)) +
+  return races(result.outcome) +
+         paragraph((race.empty() ? "" : "In the race " + race + ": ") + layout.diagnosis) + "\n" +
+         layout.table + "\n" + tree + (depends.empty() ? "" : paragraph(depends)) +
          paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
                                counted(layout.steps_folded, "step"))) +
          command_line(style.command, arguments);
@@ -119,9 +145,14 @@ std::string violation(const Result& result, const TextStyle& style) {
 
 }  // namespace
 
+std::string kernel_words(const Result& result) {
+  return fmt::format("Linux {}, {}", result.kernel_version,
+                     result.config.given.empty() ? "our small config" : result.config.given);
+}
+
 std::string configuration(const Result& result) {
   std::vector<std::string> facts = result.subject;
-  if (!result.kernel_version.empty()) facts.push_back("Linux " + result.kernel_version);
+  if (!result.kernel_version.empty()) facts.push_back(kernel_words(result));
   facts.insert(facts.end(), {machine_words(result.platform), std::string(name(result.memory))});
   return fmt::format("{}", fmt::join(facts, ", "));
 }
@@ -141,25 +172,41 @@ std::string source_line(const Result& result, const Location& where) {
 }
 
 std::string tree_scope(const Result& result) {
-  std::string text = fmt::format("Read from the tree: {}. All else is stand-ins.",
-                                 fmt::join(result.tree_files, ", "));
+  constexpr std::size_t most_named = 8;
+  std::set<std::string> linked;
+  for (const auto& function : result.tree_functions) linked.insert(function.second);
+  std::string files = linked.empty() ? "no C file" : fmt::format("{}", fmt::join(linked, ", "));
+  if (linked.size() > most_named) files = counted(linked.size(), "C file") + ", which --json lists";
+  std::string text = fmt::format(
+      "Read from the tree: {}, with its own headers. Locks, RCU, cross-CPU calls and allocators "
+      "are models.",
+      files);
   std::vector<std::string> erased;
-  erased.reserve(result.erased.size());
-  for (const auto& function : result.erased) erased.push_back(function.first + "()");
+  for (const auto& [function, real] : result.erased) {
+    if (!result.models.at(function).starts_with("linux/")) erased.push_back(function + "()");
+  }
   if (erased.empty()) return text;
-  return text +
-         fmt::format(" Defined there, but replaced by stand-ins: {}.", fmt::join(erased, ", "));
+  return text + fmt::format(" The scenario also replaces {}.", fmt::join(erased, ", "));
 }
 
 std::string tree_gaps(const Result& result) {
   constexpr std::size_t most_named = 20;
+  constexpr std::size_t most_files = 4;
+  const auto missed = not_run(result);
   std::string text;
-  for (const auto& [file, names] : not_run(result)) {
+  std::size_t count = 0;
+  for (const auto& [file, names] : missed) {
+    count += names.size();
     text += paragraph(fmt::format("Not run in {}: {}.", file,
                                   names.size() > most_named
                                       ? counted(names.size(), "function") + ", which --json lists"
                                       : fmt::format("{}", fmt::join(names, ", "))),
                       2);
+  }
+  if (missed.size() > most_files) {
+    text = paragraph(fmt::format("Not run: {} of the {} in those files, which --json lists.", count,
+                                 counted(result.tree_functions.size(), "function")),
+                     2);
   }
   return result.left_out.empty() ? text : text + paragraph("Left out: " + result.left_out, 2);
 }
@@ -167,7 +214,7 @@ std::string tree_gaps(const Result& result) {
 std::string as_text(const Result& result, const TextStyle& style) {
   if (result.outcome.counterexample) return headline(result) + "\n" + violation(result, style);
   return headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) + "\n" +
-         scope(result);
+         races(result.outcome) + scope(result);
 }
 
 }  // namespace flushproof::report

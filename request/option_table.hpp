@@ -38,6 +38,7 @@ struct OptionInfo {
 inline constexpr std::array option_table{
   OptionInfo{"Code", "--variant", "NAME", Role::target, "apply the protocol's NAME.patch"},
   OptionInfo{"Code", "--tree", "DIR", Role::target, "read this Linux tree in place of kernel.c"},
+  OptionInfo{"Code", "--config", "FILE", Role::target, "the tree's .config (default: a small one of ours)"},
   OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a diff, mail or mbox to a copy (-: stdin)"},
   OptionInfo{"Code", "--upto", "N", Role::position, "stop after patch N of the series"},
   OptionInfo{"Code", "--undo", "", Role::position, "take out a patch that is already applied"},
@@ -53,6 +54,7 @@ inline constexpr std::array option_table{
   OptionInfo{"Machine", "--cores", "2,2,1", Role::setting, "threads per core"},
   OptionInfo{"Machine", "--assume", "NAME", Role::setting, "turn on a hardware assumption: see `list`"},
   OptionInfo{"Machine", "--deny", "NAME", Role::setting, "turn one off"},
+  OptionInfo{"Search", "--race", "NAME", Role::setting, "only this race, or those with these parts"},
   OptionInfo{"Search", "--engine", "ENGINE", Role::setting, "exhaustive (the default), random or z3"},
   OptionInfo{"Search", "--seed", "N", Role::setting, "of the random runs (default 1)"},
   OptionInfo{"Search", "--runs", "N", Role::setting, "how many random runs (default 50000)"},

@@ -25,11 +25,13 @@ Options overlay(Options base, const Options& top) {
   append(base.flags.sources, top.flags.sources);
   append(base.flags.include_dirs, top.flags.include_dirs);
   append(base.flags.defines, top.flags.defines);
+  append(base.flags.wanted, top.flags.wanted);
+  append(base.flags.changed, top.flags.changed);
   append(base.assumptions, top.assumptions);
   if (top.cpus || top.cores) std::tie(base.cpus, base.cores) = std::tie(top.cpus, top.cores);
   replace(&Options::arch, &Options::memory, &Options::engine, &Options::seed, &Options::runs,
           &Options::unwind, &Options::rounds, &Options::strategy, &Options::smt2, &Options::jobs,
-          &Options::timeout, &Options::max_memory, &Options::expect);
+          &Options::timeout, &Options::max_memory, &Options::expect, &Options::race);
   base.reduce = base.reduce && top.reduce;
   return base;
 }

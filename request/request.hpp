@@ -45,6 +45,8 @@ struct Options {
   std::optional<std::vector<Cpu>> cores{};
   /// A later one wins.
   std::vector<AssumptionSetting> assumptions{};
+  /// A race's name, or some of its parts.
+  std::optional<std::string> race{};
   std::optional<Engine> engine{};
   std::optional<std::uint64_t> seed{};
   std::optional<std::uint64_t> runs{};

@@ -21,6 +21,8 @@ struct Target {
   std::optional<std::size_t> upto{};
   /// The sources have the series already: take out what comes after `upto`, or else all of it.
   bool undo = false;
+  /// The tree's .config, in place of ours.
+  std::optional<std::string> config{};
 };
 
 /// What the compiler is told besides.
@@ -31,9 +33,17 @@ struct Flags {
   std::vector<std::string> defines{};
   /// Defines FP_SOLVER. Z3 pays for all code that can be reached, so a scenario may offer it less.
   bool for_solver = false;
+  /// With a tree: names that a run has found undefined, whose files are to be linked too.
+  std::vector<std::string> wanted{};
+  /// And the files that a review's patches change, which both of its sides link.
+  std::vector<std::string> changed{};
+  /// How many files may be compiled at once.
+  unsigned jobs = 1;
 };
 
 /// Called while the front end waits. It throws to stop the work.
 using Poll = std::function<void()>;
+/// Is told what the front end is busy with, from any thread.
+using Say = std::function<void(const std::string&)>;
 
 }  // namespace flushproof

@@ -134,6 +134,7 @@ void read_engine(Options& options, const Given& given) {
     options.engine = s.one_of<Engine>(engine_names, s.text);
   for (const auto& s : settings(given, "--strategy"))
     options.strategy = s.one_of<Strategy>(strategy_names, s.text);
+  for (const auto& s : settings(given, "--race")) options.race = s.text;
   for (const auto& s : settings(given, "--seed")) options.seed = s.number(0, every);
   for (const auto& s : settings(given, "--runs")) options.runs = s.number(1, INT_MAX);
   for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);
@@ -162,6 +163,8 @@ Given words_for(const Request& request) {
   };
   put("--variant", target.variant);
   put("--tree", target.tree);
+  put("--config", target.config);
+  put("--race", options.race);
   put("--patch", target.patch);
   put("--upto", target.upto);
   put("--scenario", target.scenario);
@@ -212,6 +215,8 @@ Target target_from(const std::string& name, const Given& given) {
   Target target{name,           only("--scenario"),    only("--variant"), only("--patch"),
                 only("--tree"), only("--patch-base64")};
   for (const auto& s : settings(given, "--upto")) target.upto = s.number(0, INT_MAX);
+  target.config = only("--config");
+  if (target.config && !target.tree) throw Refusal("--config needs --tree");
   target.undo = given.contains("--undo");
   for (const std::string option : {"--upto", "--undo", "--patch-base64"}) {
     if (given.contains(option) && !target.patch) throw Refusal(option + " needs --patch");

@@ -4,11 +4,13 @@ flushproof_unit(flushproof_props provenance.cpp replay.cpp)
 flushproof_unit(flushproof_props confirm.cpp minimise.cpp)
 flushproof_unit(flushproof_props
   interpreter/accounts.cpp
+  interpreter/keeping.cpp
   interpreter/migration.cpp
   interpreter/packing.cpp
   interpreter/primitives.cpp
   interpreter/sources.cpp
   interpreter/thread.cpp)
+flushproof_unit(flushproof_props races/races.cpp races/set_up.cpp races/sharing.cpp)
 flushproof_unit(flushproof_props state/parts.cpp)
 flushproof_unit(flushproof_props state/perform.cpp state/state.cpp)
 flushproof_unit(flushproof_props

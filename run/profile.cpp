@@ -46,8 +46,8 @@ Price price_of(const Program& program, const Op<>& operation, Cpu cpu) {
                           op::EnterUser, op::LeaveUser, op::SwitchTask, op::ReadCpu,
                           op::ReadAssumption, op::AwaitCalls, op::AwaitPosted, op::Interrupt,
                           op::ReturnFromInterrupt, op::Receive, op::BeginGracePeriod,
-                          op::AwaitGracePeriod, op::CallAfterGracePeriod, op::Retire,
-                          op::Promise> auto&) { return nothing; }},
+                          op::AwaitGracePeriod, op::CallAfterGracePeriod, op::Retire, op::Promise,
+                          op::StageRoot, op::Synchronise> auto&) { return nothing; }},
       operation);
 }
 
@@ -61,7 +61,7 @@ void pay(Ledger& ledger, const Price& price, std::size_t floor) {
 }  // namespace
 
 Profile::Profile(const Program& program, const std::set<std::string>& measured)
-    : program_(&program) {
+    : program_(&program), measured_(measured) {
   for (const Function& function : program.functions) {
     executed_.emplace_back(function.code.size());
     is_measured_.push_back(measured.contains(function.name));
@@ -76,10 +76,33 @@ void Profile::note_all(const Executed& executed) {
   }
 }
 
+void Profile::add(const Profile& other) {
+  note_all(other.executed_);
+  for (const auto& [function, costs] : other.costs_) note_costs(function, costs);
+}
+
+void Profile::clear() {
+  for (std::vector<bool>& function : executed_) function.assign(function.size(), false);
+  costs_.clear();
+  states_.clear();
+  ids_.clear();
+  entries_.resize(1);
+}
+
+void Profile::note_costs(const std::string& function, const CallCosts& costs) {
+  CallCosts& known = costs_.try_emplace(function, costs).first->second;
+  for (std::size_t i = 0; i < cost_names.size(); ++i) {
+    CostRange& range = known.at(i);
+    range = {std::min(range.least, costs.at(i).least), std::max(range.most, costs.at(i).most),
+             range.repeats || costs.at(i).repeats};
+  }
+}
+
 void Profile::enter(Ledger& ledger, std::uint32_t function, std::size_t depth,
                     std::size_t floor) const {
   if (is_measured_[function]) ledger.accounts.push_back({function, depth});
-  if (program_->functions[function].name == load_marker) pay(ledger, {Cost::loads}, floor);
+  if (!ledger.accounts.empty() && program_->functions[function].name == load_marker)
+    pay(ledger, {Cost::loads}, floor);
 }
 
 void Profile::charge(Ledger& ledger, const Statement& statement, Cpu cpu, std::size_t floor) const {
@@ -90,13 +113,10 @@ void Profile::charge(Ledger& ledger, const Statement& statement, Cpu cpu, std::s
 void Profile::leave(Ledger& ledger, std::size_t depth) {
   if (ledger.accounts.empty() || ledger.accounts.back().depth != depth) return;
   const Ledger::Account& account = ledger.accounts.back();
-  const auto [costs, is_first] = costs_.try_emplace(program_->functions[account.function].name);
-  for (std::size_t i = 0; i < cost_names.size(); ++i) {
-    CostRange& range = costs->second.at(i);
-    const std::uint64_t count = account.counts.at(i);
-    range = {is_first ? count : std::min(range.least, count), std::max(range.most, count),
-             range.repeats || account.repeats.at(i)};
-  }
+  CallCosts costs;
+  for (std::size_t i = 0; i < cost_names.size(); ++i)
+    costs.at(i) = {account.counts.at(i), account.counts.at(i), account.repeats.at(i)};
+  note_costs(program_->functions[account.function].name, costs);
   ledger.accounts.pop_back();
   ledger.kept = std::min(ledger.kept, ledger.accounts.size());
 }

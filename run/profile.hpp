@@ -44,9 +44,14 @@ class Profile {
   [[nodiscard]] const std::map<std::string, CallCosts>& costs() const { return costs_; }
 
   [[nodiscard]] bool measures() const { return std::ranges::count(is_measured_, true) > 0; }
+  [[nodiscard]] const std::set<std::string>& measured() const { return measured_; }
 
   /// Adds what other runs of the same program have executed.
   void note_all(const Executed& executed);
+  /// And what their calls have cost.
+  void add(const Profile& other);
+  /// Forgets all runs.
+  void clear();
 
   // What a Thread tells it. Calls below frame `floor` are interrupted, and pay nothing.
   void note(std::uint32_t function, std::uint32_t pc) { executed_[function][pc] = true; }
@@ -69,9 +74,11 @@ class Profile {
     std::size_t kept = 0;
   };
 
+  void note_costs(const std::string& function, const CallCosts& costs);
   void fold_loop(Ledger& ledger, std::size_t state) const;
 
   const Program* program_;
+  std::set<std::string> measured_;
   Executed executed_;
   std::vector<bool> is_measured_;
   std::map<std::string, CallCosts> costs_;

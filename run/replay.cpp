@@ -2,6 +2,7 @@
 
 #include "run/deadlock.hpp"
 #include "run/provenance.hpp"
+#include "run/races/sharing.hpp"
 #include "run/world.hpp"
 
 namespace flushproof::props {
@@ -38,7 +39,10 @@ std::optional<Counterexample> follow(const System& system, const Schedule& sched
 std::optional<Counterexample> replay(const System& system, const Schedule& schedule,
                                      Budget& budget) {
   auto found = follow(system, schedule, budget);
-  if (found) record_provenance(load_program(*system.program, system.platform), found->steps);
+  if (!found) return found;
+  record_provenance(first_machine(system), found->steps);
+  found->start = system.start;
+  if (system.sharing != nullptr) found->shared = system.sharing->shared();
   return found;
 }
 

@@ -4,11 +4,12 @@
 #include <flushproof/core/platform.hpp>
 #include <optional>
 
-#include "ir/program.hpp"
+#include "ir/trace.hpp"
 
 namespace flushproof::props {
 
 class Profile;
+class Sharing;
 
 /// A program on a machine. Both must outlive whatever is made from it.
 struct System {
@@ -18,6 +19,13 @@ struct System {
   std::optional<std::uint64_t> unwind{};
   /// If set, it is told what the runs do.
   Profile* profile = nullptr;
+  /// For one race: where its runs begin, and which of its accesses are steps. The second may be
+  /// null, and then all are.
+  std::shared_ptr<const Start> start{};
+  Sharing* sharing = nullptr;
+
+  /// Whether a run may come to it.
+  [[nodiscard]] bool uses(Primitive primitive) const;
 };
 
 }  // namespace flushproof::props

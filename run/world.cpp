@@ -2,6 +2,9 @@
 
 #include <flushproof/machine.hpp>
 
+#include "ir/load.hpp"
+#include "run/races/sharing.hpp"
+
 namespace flushproof::props {
 
 Effect<> perform_plainly(Machine<>& machine, Cpu cpu, const Statement& statement) {
@@ -19,8 +22,14 @@ Effect<> perform_statement(const Program& program, Machine<>& machine, Cpu cpu,
   }
 }
 
+Machine<> first_machine(const System& system) {
+  Machine<> machine = load_program(*system.program, system.platform, system.start.get());
+  if (system.sharing != nullptr) system.sharing->keep_shared(machine.memory.cells);
+  return machine;
+}
+
 World::World(const System& system, Budget& budget)
-    : system_(&system), budget_(&budget), machine_(load_program(*system.program, system.platform)) {
+    : system_(&system), budget_(&budget), machine_(first_machine(system)) {
   for (Cpu cpu = 0; cpu < cpus(); ++cpu) threads_.emplace_back(system, budget, cpu);
 }
 

@@ -50,6 +50,9 @@ class World {
   std::vector<Thread> threads_;
 };
 
+/// What a run of `system` begins with.
+Machine<> first_machine(const System& system);
+
 /// The model's perform(). Its rules are slow to compile, so the engines all call this copy.
 Effect<> perform_plainly(Machine<>& machine, Cpu cpu, const Statement& statement);
 

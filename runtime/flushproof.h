@@ -4,6 +4,16 @@
 
 #include <flushproof/core.h>
 
+#if FP_TREE
+#include <flushproof/linux.h>
+#else
+/* A tree has more in these: see linux.h. */
+#define FP_EMPTY_MM \
+	{           \
+	}
+#define fp_name_race(name) ((void)0)
+#define fp_task_on(cpu) (&per_cpu(current_task, cpu))
+
 #include <flushproof/kernel/atomic.h>
 #include <flushproof/kernel/barrier.h>
 #include <flushproof/kernel/bitmap.h>
@@ -15,5 +25,6 @@
 #include <flushproof/kernel/rcu.h>
 #include <flushproof/kernel/smp.h>
 #include <flushproof/kernel/spinlock.h>
+#endif
 
 #endif

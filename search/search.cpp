@@ -79,7 +79,7 @@ class Portfolio {
   /// Diagrams that can't do the job leave it to the explicit search, or else stop.
   void run_diagram(bool is_alone) {
     // Small machines and shallow bugs are over before diagrams pay.
-    constexpr std::uint64_t head_start = 4'000;
+    const std::uint64_t head_start = explorer_.system().sharing != nullptr ? 100'000 : 4'000;
     if (!is_alone && note_explicit(explicit_.ends_within(head_start))) return;
     try {
       Explorer own(explorer_, explorer_.system(), *budget_, *outcome_);

@@ -23,6 +23,8 @@ struct Problem {
   std::optional<unsigned> rounds{};
   /// Called now and then, from any thread, but from one at a time. It throws to stop the work.
   std::function<void()> poll = [] {};
+  /// For a race: what set-up has left.
+  const Start* start = nullptr;
 };
 
 /// Runs a plan on the concrete machine, and gives the minimised violation that it leads to, if any.

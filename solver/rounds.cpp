@@ -24,7 +24,7 @@ Rounds::Rounds(Run& run)
     if (run.program().uses(Primitive::firmware_send))
       threads_.emplace_back(run, cpu, Level::firmware);
   }
-  if (run.program().setup) threads_.front().set_up();
+  if (run.program().setup && run.problem().start == nullptr) threads_.front().set_up();
   if (threads_.size() == 1 && !has_broadcasts_) {
     threads_.front().take_turn("cpu0", [] { return true; });
   } else {

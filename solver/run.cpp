@@ -2,6 +2,8 @@
 
 #include <flushproof/machine.hpp>
 
+#include "ir/load.hpp"
+
 namespace flushproof::solver {
 namespace {
 
@@ -73,7 +75,8 @@ Run::Run(const Problem& problem, const Assumptions<Symbolic>& assumed, Lessons& 
     : problem_(&problem),
       lessons_(&lessons),
       movers_(*problem.program, problem.platform.switches()),
-      machine_(load_program(*problem.program, open_platform(problem.platform, assumed))),
+      machine_(
+          load_program(*problem.program, open_platform(problem.platform, assumed), problem.start)),
       covers_(problem.program->covers.size()) {}
 
 const std::vector<Loop>& Run::loops(std::uint32_t function) {

@@ -67,7 +67,7 @@ std::vector<Thread::Case> Thread::cases_of(Path& path, const Instruction& instru
         Case& each = all.emplace_back(Case{applies});
         try {
           const Meaning meaning = meaning_of(program(), run_->problem().platform, cpu_, path.stage,
-                                             instruction, arguments);
+                                             level_, instruction, arguments);
           each.statement = meaning.statement;
           each.value = Value<Symbolic>::of(
               Bits{meaning.statement ? meaning.statement->options : meaning.result});
@@ -91,7 +91,7 @@ std::vector<Thread::Case> Thread::access_cases(Path& path, const Instruction& in
   };
   std::vector<Case> all;
   cases(defined(path, instruction.operands[0]), [&](Address address, const Truth& applies) {
-    const Extent at{address, plain(1)};
+    const Extent at{program().physical(address), plain(1)};
     Case each{applies};
     try {
       const Storage storage = storage_of(program(), instruction.primitive, at);
@@ -224,7 +224,10 @@ Value<Symbolic> Thread::carry_out(Path& path, const Instruction& instruction, co
     run_->end(path, each.applies && effect.blocked);
     run_->end(path, each.applies && effect.overflow,
               Trouble{Trouble::Kind::bound, overflow_bound()});
-    return Value<Symbolic>::of(effect.value);
+    const bool is_mapped = instruction.opcode == Opcode::primitive &&
+                           gives_page(instruction.primitive) && program().direct_map != 0;
+    return Value<Symbolic>::of(is_mapped ? effect.value + Bits{program().direct_map}
+                                         : effect.value);
   } catch (const Refusal& refusal) {
     refuse(path, each.applies, std::string("Z3 can't encode this: ") + refusal.what());
     return {};

@@ -11,6 +11,11 @@ const Alternative* alternative_under(const Result& result, MemoryModel memory) {
 
 }  // namespace
 
+std::string violated_race(const Result& result) {
+  const auto& found = result.outcome.counterexample;
+  return found && found->start ? found->start->race : "";
+}
+
 std::optional<MemoryModel> needed_memory(const Result& result) {
   for (const auto& [weaker, stronger] :
        {std::pair{MemoryModel::tso, MemoryModel::sc}, {MemoryModel::weak, MemoryModel::tso}}) {

@@ -44,9 +44,16 @@ struct Result {
   /// Empty without --tree.
   std::string kernel_version{};
   std::vector<std::string> tree_files{};
-  /// By name, "FILE:LINE" of each stand-in that takes the place of a function or macro of the
-  /// kernel, and of the real function if the files read define it.
-  std::map<std::string, std::string> standins{};
+  /// The file of --config, or empty for ours; and the .config that Kconfig has made of it.
+  struct {
+    std::string given;
+    std::string settled;
+  } config{};
+  /// The names whose files were linked because a run reached them.
+  std::vector<std::string> linked{};
+  /// By name, "FILE:LINE" of each model that takes the place of a function of the kernel, and of
+  /// the real function if a linked file defines it.
+  std::map<std::string, std::string> models{};
   std::map<std::string, std::string> erased{};
   /// The name and file of each of the tree's functions that a run entered, if that is known.
   std::optional<std::set<std::pair<std::string, std::string>>> ran{};
@@ -63,6 +70,21 @@ struct Result {
   /// What the protocol has to say about its violations that need `weak`.
   std::string weak_memory_note{};
 };
+
+/// What a replay needs of a stored result.
+struct StoredTrace {
+  std::vector<std::string> arguments;
+  Violation kind = Violation::none;
+  Schedule schedule;
+  /// For a race: what Start, Counterexample and Result say under the same names.
+  std::string race{};
+  std::optional<std::vector<std::uint64_t>> answers{};
+  std::optional<std::vector<Address>> shared{};
+  std::vector<std::string> linked{};
+};
+
+/// Empty if the violation is in no named race, or there is none.
+std::string violated_race(const Result& result);
 
 /// The strongest memory model under which it is violated, if it holds under the one before.
 std::optional<MemoryModel> needed_memory(const Result& result);

@@ -3,19 +3,30 @@
 namespace flushproof {
 namespace {
 
-bool is_open(const Side& side) {
-  const Verdict verdict = side.result.outcome.verdict();
-  return verdict == Verdict::vacuous || verdict == Verdict::inconclusive;
+bool is_open(const Outcome& outcome) {
+  return outcome.verdict() == Verdict::vacuous || outcome.verdict() == Verdict::inconclusive;
 }
 
 }  // namespace
 
+Shift shift_of(const Outcome& before, const Outcome& after) {
+  const auto& old = before.counterexample;
+  if (const auto& now = after.counterexample)
+    return old && old->kind == now->kind ? Shift::unjudged : Shift::broken;
+  if (is_open(before) || is_open(after)) return Shift::undecided;
+  return old ? Shift::fixed : Shift::unchanged;
+}
+
 Shift shift_of(const Comparison& comparison) {
-  const auto& before = comparison.before.result.outcome.counterexample;
-  const auto& after = comparison.after.result.outcome.counterexample;
-  if (after) return before && before->kind == after->kind ? Shift::unjudged : Shift::broken;
-  if (is_open(comparison.before) || is_open(comparison.after)) return Shift::undecided;
-  return before ? Shift::fixed : Shift::unchanged;
+  const Outcome& after = comparison.after.result.outcome;
+  if (comparison.races.empty()) return shift_of(comparison.before.result.outcome, after);
+  const auto has = [&](Shift shift) {
+    return std::ranges::count(comparison.races, shift, &std::pair<std::string, Shift>::second) > 0;
+  };
+  if (has(Shift::broken)) return Shift::broken;
+  if (has(Shift::undecided) || after.stopped_by || is_open(after)) return Shift::undecided;
+  if (has(Shift::fixed)) return Shift::fixed;
+  return has(Shift::unchanged) ? Shift::unchanged : Shift::unjudged;
 }
 
 std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift) {
@@ -34,6 +45,7 @@ Judgement judgement_of(const PatchReview& patch) {
   if (has(Shift::undecided)) return Judgement::undecided;
   if (std::ranges::any_of(patch.left_out, &Omission::is_gap)) return Judgement::undecided;
   if (std::ranges::none_of(patch.hunks, &HunkReview::ran)) return Judgement::unchecked;
+  if (std::ranges::any_of(patch.hunks, &HunkReview::is_gap)) return Judgement::undecided;
   return !has(Shift::unchanged) && !has(Shift::fixed) ? Judgement::unjudged : Judgement::passed;
 }
 

@@ -29,6 +29,8 @@ struct Comparison {
   MemoryModel memory = MemoryModel::sc;
   Side before{};
   Side after{};
+  /// Each race that has entered changed code, or goes wrong after the patch.
+  std::vector<std::pair<std::string, Shift>> races{};
 };
 
 struct FunctionCosts {
@@ -76,6 +78,8 @@ struct HunkReview {
   std::string reason{};
   /// It counts as touching code that ran.
   bool ran = false;
+  /// It changes how the kernel is built, in a way that was not tried.
+  bool is_gap = false;
 };
 
 /// A built-in protocol that reads a file of the patch, but was not run.
@@ -114,6 +118,7 @@ enum class Judgement : std::uint8_t {
   broken,
 };
 
+Shift shift_of(const Outcome& before, const Outcome& after);
 Shift shift_of(const Comparison& comparison);
 /// The memory models under which the patch has that effect on some protocol.
 std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift);

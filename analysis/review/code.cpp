@@ -48,7 +48,7 @@ std::string spelling(const Program& program, const Instruction& instruction, boo
 std::map<std::string, std::string> bodies_of(const Program& program) {
   std::map<std::string, std::string> bodies;
   for (const Function& function : program.functions) {
-    if (function.is_library) continue;
+    if (function.is_library && !function.is_from_tree) continue;
     for (const Instruction& instruction : function.code)
       bodies[function.name] += spelling(program, instruction, true);
   }

@@ -4,13 +4,18 @@
 
 #include <flushproof/core/refusal.hpp>
 
+#include "analysis/review/races.hpp"
 #include "analysis/review/version.hpp"
+#include "front/kbuild/kconfig.hpp"
 #include "front/protocols.hpp"
 #include "request/words.hpp"
 #include "run/workers.hpp"
+#include "support/text.hpp"
 
 namespace flushproof::analysis {
 namespace {
+
+constexpr const char* already_found = "a new violation was already found";
 
 /// The line of defaults is a comment that changes the machine.
 bool changes_defaults(const front::Change& change) {
@@ -23,11 +28,46 @@ bool changes_defaults(const front::Change& change) {
   });
 }
 
+/// A protocol, and the architecture to check it on if it has none of its own.
+struct Pick {
+  std::string protocol;
+  std::optional<Arch> arch{};
+
+  [[nodiscard]] std::string name() const {
+    return arch ? fmt::format("{} on {}", protocol, flushproof::name(*arch)) : protocol;
+  }
+};
+
+/// A file under arch/ is that architecture's alone.
+bool affects(const front::Change& change, Arch arch) {
+  return std::ranges::any_of(change.files, [&](const front::FileChange& file) {
+    return !is_within(file.name, "arch") || is_within(file.name, fs::path("arch") / name(arch)) ||
+           file.name == "arch/Kconfig";
+  });
+}
+
 /// One protocol, before and after one patch.
 struct Sides {
-  std::string protocol;
+  Pick pick;
   std::array<Version*, 2> versions{};
   bool same_steps = false;
+  /// It is no TARGET.
+  bool is_picked = false;
+  /// If it has races: by memory model, as far as they have been begun.
+  std::deque<RaceComparison> races{};
+
+  [[nodiscard]] bool has_races() const {
+    return versions[0]->has_races() && versions[1]->has_races();
+  }
+  RaceComparison& races_under(std::size_t model) {
+    // The first model is sc, or the one that was asked for. The others can take hours.
+    constexpr std::uint64_t most_states = 30'000;
+    while (races.size() <= model) {
+      races.emplace_back(versions[0]->job(races.size()), versions[1]->job(races.size()),
+                         is_picked && !races.empty() ? std::optional(most_states) : std::nullopt);
+    }
+    return races[model];
+  }
 
   [[nodiscard]] PatchCoverage coverage(std::optional<bool> supposing = {}) const {
     return {versions[0]->coverage(*versions[1], supposing),
@@ -41,7 +81,7 @@ bool any_ran(const std::vector<HunkReview>& hunks) {
 
 /// Why a protocol that we picked could add nothing to `patch`. Empty if it could.
 std::string needless(const Sides& sides, const front::Change& change, const PatchReview& patch) {
-  if (judgement_of(patch) == Judgement::broken) return "a new violation was already found";
+  if (judgement_of(patch) == Judgement::broken) return already_found;
   if (sides.same_steps &&
       (any_ran(patch.hunks) || !any_ran(judge_hunks(change, {sides.coverage(true)})))) {
     return "the patch changes none of its compiled code";
@@ -56,7 +96,6 @@ class Reviewer {
         options_(request.options),
         is_reversed_(reversed),
         hooks_(std::move(hooks)) {
-    hooks_.since = std::chrono::steady_clock::now();
     review_.arguments = to_arguments(request, reversed);
     require_usable();
   }
@@ -71,6 +110,8 @@ class Reviewer {
     for (std::size_t index = 0; index < changes_.size(); ++index) {
       try {
         review_.patches.push_back(review_patch(index));
+      } catch (const Undefined&) {
+        throw;
       } catch (const Refusal& refusal) {
         if (changes_.size() == 1) throw;
         throw Refusal(fmt::format("\"{}\": {}", changes_[index].title, refusal.what()));
@@ -109,69 +150,93 @@ class Reviewer {
     changes_ = project->changes(is_reversed_ && !is_merged_);
     review_.notes = project->notes();
     if (!target_.tree) return;
+    for (const front::Change& change : changes_) {
+      for (const front::FileChange& file : change.files)
+        options_.flags.changed.push_back(file.name);
+    }
     for (const front::Protocol& protocol : front::built_in_protocols()) {
       if (!protocol.reads_trees) continue;
-      const front::Project own(Target{protocol.name}, poll);
-      tree_files_[protocol.name] =
-          project->tree_files_of(own.folder(), defaults_of(own).arch.value_or(Arch::riscv));
+      own_arch_[protocol.name] = defaults_of(front::Project(Target{protocol.name}, poll)).arch;
     }
   }
 
   [[nodiscard]] bool picks_protocols() const { return target_.name.empty(); }
 
-  /// The built-in protocols that read a file of the patch.
-  [[nodiscard]] std::vector<std::string> readers_of(const front::Change& change) const {
-    std::vector<std::string> names;
-    for (const auto& [protocol, files] : tree_files_) {
-      const auto is_read = [&, &files = files](const auto& file) {
-        return files.contains(file.name);
-      };
-      if (std::ranges::any_of(change.files, is_read)) names.push_back(protocol);
+  /// The built-in protocols of each architecture that the patch affects.
+  [[nodiscard]] std::vector<Pick> readers_of(const front::Change& change) const {
+    std::vector<Pick> picks;
+    for (const Architecture& each : architectures) {
+      if (options_.arch.value_or(each.arch) != each.arch || !affects(change, each.arch)) continue;
+      for (const auto& [protocol, arch] : own_arch_) {
+        if (arch == each.arch) picks.push_back({protocol});
+      }
+      for (const auto& [protocol, arch] : own_arch_) {
+        if (!arch) picks.push_back({protocol, each.arch});
+      }
     }
-    return names;
+    return picks;
   }
 
   /// A protocol may be written for other versions of the kernel.
-  [[nodiscard]] bool reads_unpatched_tree(const std::string& protocol) const {
+  [[nodiscard]] bool reads_unpatched_tree(const Pick& pick) const {
     try {
-      const Job unpatched(request_for(protocol, is_merged_ ? changes_.size() : 0), hooks_);
+      const Job unpatched(request_for(pick, is_merged_ ? changes_.size() : 0), hooks_);
       return true;
     } catch (const Refusal&) {
       return false;
     }
   }
 
-  /// Compiles the target, or else each protocol that reads a file of the patch. Those whose code it
-  /// changes come first.
+  /// Compiles the target, or else each protocol that the patch may bear on, and hunts in it. Those
+  /// whose code it changes come first, unless one is broken.
   std::vector<Sides> pick(std::size_t index, PatchReview& patch) {
     std::vector<Sides> picked;
-    if (!picks_protocols()) picked.push_back(sides_of(target_.name, index));
+    if (!picks_protocols()) {
+      picked.push_back(sides_of({target_.name}, index));
+      const Arch arch = picked.front().versions[1]->job(0).system().platform.arch;
+      for (const Pick& other : readers_of(changes_[index])) {
+        if (other.protocol != target_.name && other.arch.value_or(arch) == arch &&
+            own_arch_.at(other.protocol).value_or(arch) == arch)
+          patch.left_out.push_back(
+              {other.protocol, "it may run the changed code too, but is not TARGET"});
+      }
+      return picked;
+    }
     std::string problem;
-    for (const std::string& protocol : readers_of(changes_[index])) {
-      if (!picks_protocols()) {
-        if (protocol != target_.name)
-          patch.left_out.push_back({protocol, "it reads a changed file too, but is not TARGET"});
+    bool is_broken = false;
+    for (const Pick& each : readers_of(changes_[index])) {
+      if (is_broken) {
+        patch.left_out.push_back({each.name(), already_found});
         continue;
       }
       try {
-        picked.push_back(sides_of(protocol, index));
+        picked.push_back(sides_of(each, index));
       } catch (const Refusal& refusal) {
-        problem = protocol + ": " + refusal.what();
-        if (reads_unpatched_tree(protocol)) throw Refusal(problem);
-        patch.left_out.push_back({protocol, "it can't read this tree", true});
+        problem = each.name() + ": " + refusal.what();
+        if (reads_unpatched_tree(each)) throw Refusal(problem);
+        patch.left_out.push_back({each.name(), "it can't read this tree", true});
+        continue;
       }
+      Sides& sides = picked.back();
+      is_broken = !sides.same_steps && sides.has_races() && sides.races_under(0).hunt();
     }
     if (picked.empty() && !problem.empty()) throw Refusal(problem);
-    std::ranges::sort(picked, {},
-                      [](const Sides& it) { return std::tie(it.same_steps, it.protocol); });
-    return picked;
+    if (is_broken) std::ranges::rotate(picked, picked.end() - 1);
+    std::vector<Sides> ordered;
+    for (const bool same_steps : {false, true}) {
+      for (Sides& sides : picked) {
+        if (sides.same_steps == same_steps) ordered.push_back(std::move(sides));
+      }
+    }
+    return ordered;
   }
 
   /// What `check` is asked, to see the first `count` patches and no more.
-  [[nodiscard]] Request request_for(const std::string& protocol, std::size_t count) const {
+  [[nodiscard]] Request request_for(const Pick& pick, std::size_t count) const {
     Request request{target_, options_};
     Target& target = request.target;
-    target.name = protocol;
+    target.name = pick.protocol;
+    if (pick.arch) request.options.arch = pick.arch;
     const std::size_t as_it_is = is_merged_ ? changes_.size() : 0;
     if (count == as_it_is) {
       (target.patch ? target.patch : target.variant).reset();
@@ -188,32 +253,40 @@ class Reviewer {
     props::spread(2, in_turn ? 1 : jobs_of(options_), work);
   }
 
-  Sides sides_of(const std::string& protocol, std::size_t index) {
+  Sides sides_of(const Pick& pick, std::size_t index) {
     std::array counts{index, index + 1};
     if (is_reversed_ && !is_merged_) std::swap(counts[0], counts[1]);
     std::erase_if(versions_, [&](const auto& row) { return row.first.second < index; });
-    const std::array slots{&versions_[{protocol, counts[0]}], &versions_[{protocol, counts[1]}]};
+    const std::array slots{&versions_[{pick.name(), counts[0]}],
+                           &versions_[{pick.name(), counts[1]}]};
     on_both([&](std::size_t side) {
-      if (!*slots.at(side)) slots.at(side)->emplace(request_for(protocol, counts.at(side)), hooks_);
+      if (!*slots.at(side)) slots.at(side)->emplace(request_for(pick, counts.at(side)), hooks_);
     });
     Version& before = slots[0]->value();
     Version& after = slots[1]->value();
     const bool compiled = before.program() != nullptr && after.program() != nullptr;
     if (compiled && before.memory_models() != after.memory_models())
       throw Refusal("the patch changes which memory models apply\n  help: give one with --memory");
-    return {protocol,
+    return {pick,
             {&before, &after},
             compiled && !changes_defaults(changes_[index]) && before.levels() == after.levels() &&
-                have_same_steps(*before.program(), *after.program())};
+                have_same_steps(*before.program(), *after.program()),
+            picks_protocols()};
   }
 
-  void measure(ProtocolReview& review, const std::array<Version*, 2>& versions) const {
+  void measure(ProtocolReview& review, const Sides& sides) const {
+    const auto& versions = sides.versions;
     const Program* before = versions[0]->costed_program();
     const Program* after = versions[1]->costed_program();
     if (before == nullptr || after == nullptr) return;
     const std::set<std::string> functions = changed_functions(*before, *after);
     std::array<Measured, 2> measured;
-    on_both([&](std::size_t side) { measured.at(side) = versions.at(side)->measure(functions); });
+    on_both([&](std::size_t side) {
+      Version& version = *versions.at(side);
+      measured.at(side) = sides.races.empty()
+                              ? version.measure(functions)
+                              : version.measure_races(functions, sides.races.front().entering());
+    });
     review.costs_cut_by = measured[0].cut_by.empty() ? measured[1].cut_by : measured[0].cut_by;
     for (const std::string& function : functions) {
       const auto costs = [&](const Measured& side) {
@@ -234,22 +307,40 @@ class Reviewer {
         sides.same_steps);
   }
 
+  /// Under each memory model, as far as the first with a new violation.
+  void check(Sides& sides) {
+    race_shifts_.clear();
+    if (!sides.has_races()) return on_both(sides, &Version::check);
+    for (std::size_t model = 0; model < sides.versions[1]->memory_models(); ++model) {
+      Comparison comparison = sides.races_under(model).finish();
+      const bool is_broken = shift_of(comparison) == Shift::broken;
+      sides.versions[0]->record(model, std::move(comparison.before));
+      sides.versions[1]->record(model, std::move(comparison.after));
+      race_shifts_.push_back(std::move(comparison.races));
+      if (is_broken) break;
+    }
+    if (sides.same_steps) sides.versions[0]->adopt(*sides.versions[1]);
+  }
+
   /// After the checks. `in_full` adds the costs and assumptions, which take several searches more.
   [[nodiscard]] ProtocolReview compare(const Sides& sides, bool in_full) const {
     ProtocolReview review{
-        .name = sides.protocol, .same_steps = sides.same_steps, .verdicts_only = !in_full};
+        .name = sides.pick.protocol, .same_steps = sides.same_steps, .verdicts_only = !in_full};
     if (in_full) {
-      measure(review, sides.versions);
+      measure(review, sides);
       on_both(sides, &Version::survey);
     }
     const auto& before = sides.versions[0]->sides();
     const auto& after = sides.versions[1]->sides();
-    for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    const std::size_t models =
+        sides.has_races() ? race_shifts_.size() : std::min(before.size(), after.size());
+    for (std::size_t i = 0; i < models; ++i) {
       review.comparisons.push_back({after[i].result.memory, before[i], after[i]});
+      if (sides.has_races()) review.comparisons.back().races = race_shifts_[i];
       if (!in_full)
         review.comparisons.back().before.needs = review.comparisons.back().after.needs = {};
     }
-    review.subject = subject_of(sides.protocol, after.front().result);
+    review.subject = subject_of(sides.pick.protocol, after.front().result);
     return review;
   }
 
@@ -273,22 +364,26 @@ class Reviewer {
     PatchReview patch{title_of(change)};
     patch.hunks = judge_hunks(change, {});
     std::vector<PatchCoverage> coverages;
-    for (const Sides& sides : pick(index, patch)) {
+    for (Sides& sides : pick(index, patch)) {
       const std::string why_not = picks_protocols() ? needless(sides, change, patch) : "";
-      if (why_not.empty()) on_both(sides, &Version::check);
+      if (why_not.empty()) check(sides);
       coverages.push_back(why_not.empty() ? sides.coverage() : sides.coverage(false));
-      const auto known = std::exchange(patch.hunks, judge_hunks(change, coverages));
+      patch.hunks = judge_hunks(change, coverages);
       if (!why_not.empty()) {
-        patch.left_out.push_back({sides.protocol, why_not});
+        patch.left_out.push_back({sides.pick.name(), why_not});
         continue;
       }
-      const auto standing = [](const HunkReview& hunk) {
-        return hunk.ran ? std::optional(hunk.coverage) : std::nullopt;
-      };
-      const bool runs_more = !std::ranges::equal(known, patch.hunks, {}, standing, standing);
-      patch.protocols.push_back(compare(sides, false));
-      if (!picks_protocols() || runs_more || judgement_of(patch) == Judgement::broken)
-        patch.protocols.back() = compare(sides, true);
+      // Every race, under every assumption, would take too long for a protocol that was not asked
+      // for.
+      patch.protocols.push_back(compare(sides, !picks_protocols()));
+    }
+    for (HunkReview& hunk : patch.hunks) {
+      hunk.is_gap = target_.tree && front::is_build_file(hunk.file);
+      if (!hunk.is_gap) continue;
+      hunk.ran = false;
+      hunk.coverage = Coverage::unchecked;
+      hunk.reason = front::is_kconfig_file(hunk.file) ? "at most one configuration is tried"
+                                                      : "a patch's build system is never run";
     }
     return patch;
   }
@@ -300,8 +395,10 @@ class Reviewer {
   bool is_merged_ = false;
   Hooks hooks_;
   std::vector<front::Change> changes_;
-  /// What each built-in protocol reads of the tree.
-  std::map<std::string, std::set<std::string>> tree_files_;
+  /// The built-in protocols that read trees, each with its architecture if it has only one.
+  std::map<std::string, std::optional<Arch>> own_arch_;
+  /// Comparison::races under each memory model, of the protocol that was last checked.
+  std::vector<std::vector<std::pair<std::string, Shift>>> race_shifts_;
   /// By protocol and the number of patches applied.
   std::map<std::pair<std::string, std::size_t>, std::optional<Version>> versions_;
   Review review_;
@@ -310,7 +407,10 @@ class Reviewer {
 }  // namespace
 
 Review review(const Request& request, bool reversed, const Hooks& hooks) {
-  return Reviewer(request, reversed, hooks).run();
+  Hooks timed = hooks;
+  timed.since = std::chrono::steady_clock::now();
+  return linking_on_demand(
+      request, [&](const Request& now) { return Reviewer(now, reversed, timed).run(); });
 }
 
 }  // namespace flushproof::analysis

@@ -6,7 +6,7 @@ namespace flushproof::analysis {
 namespace {
 
 Request with_costs(Request request) {
-  request.options.flags.defines.emplace_back("FP_COSTS=1");
+  if (!request.target.tree) request.options.flags.defines.emplace_back("FP_COSTS=1");
   return request;
 }
 
@@ -25,12 +25,17 @@ Version::Version(Request request, Hooks hooks)
     : hooks_(std::move(hooks)), costed_(with_costs(request), hooks_) {
   for (const MemoryModel model : memory_models_of(costed_)) {
     request.options.memory = model;
-    jobs_.push_back(jobs_.empty() ? Job(request, hooks_) : jobs_.front().under(model));
+    if (request.target.tree || !jobs_.empty()) {
+      jobs_.push_back((jobs_.empty() ? costed_ : jobs_.front()).under(model));
+    } else {
+      jobs_.emplace_back(request, hooks_);
+    }
   }
   if (program() != nullptr) profile_.emplace(*program());
 }
 
 void Version::adopt(const Version& same) {
+  if (has_races() && profile_ && same.profile_) return profile_->add(*same.profile_);
   if (!sides_.empty() || !same.profile_) return;
   for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].adopt(same.jobs_.at(i));
   profile_ = same.profile_;
@@ -69,13 +74,38 @@ void Version::check() {
   if (!saw_all && profile_) tour(jobs_.front(), *profile_);
 }
 
+void Version::record(std::size_t model, Side side) {
+  if (profile_ && !side.result.outcome.races.empty()) profile_->add(job(model).racing().profile());
+  sides_.resize(std::max(sides_.size(), model + 1));
+  sides_[model] = std::move(side);
+}
+
+Measured Version::measure_races(const std::set<std::string>& functions,
+                                const std::set<std::string>& races) {
+  constexpr std::uint64_t most_states = 100'000;
+  if (races.empty()) return {};
+  Options options = costed_.options();
+  options.engine = Engine::exhaustive;
+  props::System system = costed_.system();
+  system.platform.memory = jobs_.front().system().platform.memory;
+  try {
+    Racing racing(system, budget_for(options, hooks_), options, functions);
+    const Outcome outcome = racing.settle(
+        [&](const std::string& name) { return races.contains(name); }, {}, most_states);
+    return {racing.profile().costs(),
+            outcome.stopped_by.value_or(outcome.counterexample ? "a violation" : "")};
+  } catch (const props::Stopped& stopped) {
+    return {{}, stopped.what()};
+  }
+}
+
 void Version::survey() {
-  for (std::size_t i = jobs_.size(); i-- > 0;) {
+  for (std::size_t i = sides_.size(); i-- > 0;) {
     Side& side = sides_[i];
     const Platform<>& platform = side.result.platform;
     if (side.needs || side.result.outcome.engine == Engine::random) continue;
     // What always holds on a weaker machine always holds on this one.
-    if (const auto& weaker = sides_[std::min(i + 1, jobs_.size() - 1)].needs;
+    if (const auto& weaker = sides_[std::min(i + 1, sides_.size() - 1)].needs;
         weaker && weaker->holds_when == std::vector<Condition>(1)) {
       side.needs = weaker;
       continue;

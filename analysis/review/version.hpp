@@ -24,11 +24,20 @@ class Version {
   void check();
   /// Finds the assumptions that it needs, after check().
   void survey();
-  /// Takes over the searches of a version with the same steps.
+  /// Takes over the searches of a version with the same steps. Of races, only what code they ran.
   void adopt(const Version& same);
   /// Under the strongest memory model, after check().
   Measured measure(const std::set<std::string>& functions);
 
+  /// In place of check(), for a program with races: under each memory model in turn, it is told
+  /// what the searches of that job have found.
+  Job& job(std::size_t model) { return jobs_.at(model); }
+  void record(std::size_t model, Side side);
+  /// Then, in place of measure(): in a short search of each of those races.
+  Measured measure_races(const std::set<std::string>& functions,
+                         const std::set<std::string>& races);
+
+  [[nodiscard]] bool has_races() const { return program() != nullptr && program()->has_races; }
   [[nodiscard]] const std::vector<Side>& sides() const { return sides_; }
   [[nodiscard]] std::size_t memory_models() const { return jobs_.size(); }
   [[nodiscard]] unsigned levels() const { return costed_.system().platform.levels; }
@@ -42,7 +51,7 @@ class Version {
   Outcome tour(const Job& job, props::Profile& profile) const;
 
   Hooks hooks_;
-  /// With the loads that per-CPU data costs in Linux.
+  /// With the loads that per-CPU data costs in Linux, which a tree's own code has anyway.
   Job costed_;
   std::deque<Job> jobs_;
   std::vector<Side> sides_;

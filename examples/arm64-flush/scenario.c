@@ -1,64 +1,27 @@
-// flushproof: --arch arm64 --cpus 2 -I include
+// flushproof: --arch arm64 --cpus 2
 /*
  * Two processes map one rewritten page executable at once, through a tree's arch/arm64/mm/flush.c.
  */
-#include <linux/kernel.h>
-#include <linux/mm.h>
-#include <linux/page-flags.h>
-
-#include <asm/pgtable.h>
-
-static struct page page_of_text;
-static void *text;
-
-/* What the file needs from headers that are not read. There is only one page. */
-#define PageHuge(page) false
-#define pte_page(pte) (&page_of_text)
-#define page_address(page) text
-#define page_size(page) PAGE_SIZE
-#define folio_address page_address
-#define folio_size page_size
-#define icache_is_aliasing() (ALIASING)
+#include <flushproof/linux.h>
 
 #ifndef ALIASING
 #define ALIASING 0 /* 1: the whole icache is invalidated, by inline assembly */
 #endif
 
-#include "arch/arm64/mm/flush.c"
-
-/* These two are in cache.S. */
-void dcache_clean_pou(unsigned long start, unsigned long end)
+/* Linux learns this from a register as it boots. */
+FP_REPLACES(icache_is_aliasing) static int has_aliases(void)
 {
-	fp_flush_wait();
+	return ALIASING;
 }
 
-void caches_clean_inval_pou(unsigned long start, unsigned long end)
-{
-	dcache_clean_pou(start, end);
-	fp_flush_icache(FP_BROADCAST);
-	fp_flush_wait();
-}
-
-/* <instructions.h> has these and more. They are written out here to show how. */
-FP_ASM("ic ialluis") static void ic_ialluis(void)
-{
-	fp_flush_icache(FP_BROADCAST);
-}
-
-FP_ASM("dsb ish") static void dsb_ish(void)
-{
-	fp_flush_wait();
-}
-
-static void *roots[NR_CPUS];
-static fp_pte_t *slots[NR_CPUS];
+static void *text, *roots[FP_CPUS];
+static fp_pte_t *slots[FP_CPUS];
 
 void fp_setup(void)
 {
-	unsigned int cpu;
-
+	fp_boot(0);
 	text = fp_alloc_page("text");
-	for_each_possible_cpu(cpu) {
+	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++) {
 		roots[cpu] = fp_alloc_table("root");
 		slots[cpu] = fp_map(roots[cpu], 0x1000, NULL, 0);
 	}

@@ -1,5 +1,5 @@
 // Calls: to functions, to the scenario API, to the compiler's builtins, and inline assembly.
-#include "front/lower/function.hpp"
+#include "front/lower/assembly.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -16,7 +16,7 @@ const std::map<std::string, std::string>& runtime_names() {
 
 }  // namespace
 
-FunctionLowering::Operands FunctionLowering::arguments_of(const llvm::CallInst& call) {
+Operands FunctionLowering::arguments_of(const llvm::CallBase& call) {
   Operands arguments;
   for (const llvm::Use& argument : call.args()) {
     for (const Operand& part : values(argument)) arguments.push_back(part);
@@ -26,37 +26,38 @@ FunctionLowering::Operands FunctionLowering::arguments_of(const llvm::CallInst& 
 
 void FunctionLowering::lower_call(const llvm::CallInst& call) {
   const llvm::Value* callee = call.getCalledOperand()->stripPointerCastsAndAliases();
-  if (const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(callee)) {
-    return lower_assembly(call, *assembly);
-  }
+  if (llvm::isa<llvm::InlineAsm>(callee)) return lower_assembly(call);
   if (const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call)) {
     return lower_intrinsic(*intrinsic);
   }
   Operands arguments = arguments_of(call);
   if (const auto* function = llvm::dyn_cast<llvm::Function>(callee)) {
-    return call_function(*function, arguments, values(&call));
+    const llvm::Function& real = module_->callee_for(*function, source_);
+    return call_function(
+        real, arguments, values(&call),
+        &real == function ? module_->immediates().bindings_for(call, bindings_) : Bindings{});
   }
   arguments.insert(arguments.begin(), value(callee));
   emit(Opcode::call, arguments, values(&call));
 }
 
 void FunctionLowering::call_function(const llvm::Function& callee, Operands arguments,
-                                     const Operands& results) {
-  if (callee.isDeclaration()) return call_undefined(callee.getName().str(), arguments, results);
-  arguments.insert(arguments.begin(), Operand::constant(module_->address_of(callee)));
+                                     const Operands& results, const Bindings& bindings) {
+  if (module_->is_undefined(callee))
+    return call_undefined(callee.getName().str(), arguments, results);
+  arguments.insert(arguments.begin(), Operand::constant(module_->address_of(callee, bindings)));
   emit(Opcode::call, arguments, results);
 }
 
 void FunctionLowering::call_undefined(const std::string& name, Operands arguments,
                                       const Operands& results) {
   if (const auto found = runtime_names().find(name); found != runtime_names().end()) {
-    return call_function(*module_->runtime(found->second), std::move(arguments), results);
+    return call_function(*module_->function_named("fp_runtime_" + found->second),
+                         std::move(arguments), results);
   }
   const auto* found = std::ranges::find(primitive_table, name, &PrimitiveInfo::function);
-  if (found == primitive_table.end()) {
-    throw NotUnderstood("undefined function " + name +
-                        "\n  help: define it, or add the file that does with --source");
-  }
+  if (found == primitive_table.end())
+    return stop(Opcode::refuse, module_->missing_function(name), name);
   if (arguments.size() != found->arity || results.size() > 1) {
     throw NotUnderstood(name + " is not declared as in <flushproof/core.h>");
   }
@@ -65,7 +66,7 @@ void FunctionLowering::call_undefined(const std::string& name, Operands argument
 
 Operand FunctionLowering::call_runtime(const std::string& name, Operands arguments) {
   const Operands result = fresh(1);
-  call_function(*module_->runtime(name), std::move(arguments), result);
+  call_function(*module_->function_named("fp_runtime_" + name), std::move(arguments), result);
   return result.front();
 }
 
@@ -79,6 +80,16 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
     define(call, {call_runtime(name, {argument(0), Operand::constant(width_of(call.getType()))})});
   };
   const auto on_bytes = [&](const char* name) {
+    // A PTE is a struct, so this is how Linux loads and stores one.
+    const auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&call);
+    if (copy != nullptr && module_->is_for_tree() && argument(2) == number(word_size) &&
+        copy->getDestAlign().valueOrOne() >= word_size &&
+        copy->getSourceAlign().valueOrOne() >= word_size) {
+      const Operand word =
+          primitive(Primitive::load, {argument(1), argument(2), number(Order::relaxed)});
+      primitive(Primitive::store, {argument(0), argument(2), number(Order::relaxed), word});
+      return;
+    }
     call_runtime(name, {argument(0), argument(1), argument(2)});
   };
   switch (call.getIntrinsicID()) {
@@ -111,6 +122,14 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
       return define(
           call, {compute(Alu::bit_or, shifted(Alu::shl, is_left), shifted(Alu::lshr, !is_left))});
     }
+    case id::read_register:
+    case id::read_volatile_register:
+    case id::write_register: return lower_register(call);
+    case id::objectsize:
+      return define(call,
+                    {number(argument(1) == number(0) ? low_bits(width_of(call.getType())) : 0)});
+    case id::returnaddress:
+    case id::frameaddress:
     case id::stacksave:
     case id::is_constant: return define(call, {Operand::constant(0)});
     case id::assume:
@@ -159,20 +178,32 @@ void FunctionLowering::lower_overflow(const llvm::WithOverflowInst& call) {
   define(call, {result, overflows});
 }
 
-void FunctionLowering::lower_assembly(const llvm::CallInst& call, const llvm::InlineAsm& assembly) {
+/// A global register variable. The stack pointer is only ever passed to assembly that makes a call.
+void FunctionLowering::lower_register(const llvm::IntrinsicInst& call) {
+  const auto* node = llvm::cast<llvm::MetadataAsValue>(call.getArgOperand(0))->getMetadata();
+  const std::string name =
+      llvm::cast<llvm::MDString>(llvm::cast<llvm::MDNode>(node)->getOperand(0))->getString().str();
+  const bool writes = call.arg_size() > 1;
+  if (name.ends_with("sp")) return writes ? void() : define(call, {number(0)});
+  if (name != "tp") throw NotUnderstood("a global variable in the register " + name);
+  ProgramHost host(*module_, *this);
+  const auto set = isa::InstructionSet::of(module_->arch(), *this, host);
+  writes ? set->write(name, value(call.getArgOperand(1))) : define(call, {set->read(name)});
+}
+
+void FunctionLowering::lower_assembly(const llvm::CallBase& call) {
+  const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
   const std::string text = normalise_assembly(std::string(assembly.getAsmString()));
-  const Operands results = values(&call);
-  if (const llvm::Function* meaning = module_->meaning_of(text)) {
-    return call_function(*meaning, arguments_of(call), results);
+  if (const llvm::Function* meaning = module_->symbols().meaning_of(text))
+    return call_function(*meaning, arguments_of(call), values(&call));
+  // An empty one only restrains the compiler.
+  if (text.empty() && call.getType()->isVoidTy()) return;
+  AssemblyLowering lowering(*this, call);
+  try {
+    lowering.run();
+  } catch (const NotUnderstood& problem) {
+    throw NotUnderstood(lowering.complaint(problem.what()));
   }
-  // An empty one only restrains the compiler. "+r" passes a value through it.
-  if (text.empty() && results.empty()) return;
-  if (text.empty() && llvm::StringRef(assembly.getConstraintString()).starts_with("=r,0")) {
-    return assign(results, arguments_of(call));
-  }
-  throw NotUnderstood("unknown assembly \"" + text +
-                      "\"\n  help: say what it does, in a function marked FP_ASM(\"" + text +
-                      "\")");
 }
 
 }  // namespace flushproof::front

@@ -53,28 +53,39 @@ void require_object_size(const std::string& name, std::uint64_t size) {
 }
 
 FunctionLowering::FunctionLowering(ModuleLowering& module, const llvm::Function& source,
-                                   std::uint32_t index)
-    : module_(&module), source_(&source), index_(index) {
-  const llvm::DISubprogram* description = source.getSubprogram();
-  function_.name = (description != nullptr ? description->getName() : source.getName()).str();
-  if (description != nullptr) where_ = module.location(description, description->getLine());
-}
+                                   Bindings bindings, std::uint32_t index)
+    : Builder(module.messages()),
+      module_(&module),
+      source_(&source),
+      bindings_(std::move(bindings)),
+      index_(index) {}
 
 Function FunctionLowering::run() {
+  const llvm::DISubprogram* description = source_->getSubprogram();
+  const std::string name =
+      (description != nullptr ? description->getName() : source_->getName()).str();
+  if (description != nullptr) set_location(module_->location(description, description->getLine()));
+  Operands parameters;
   understand([&] {
-    Operands parameters;
     for (const llvm::Argument& parameter : source_->args()) {
       for (const Operand& part : values(&parameter)) parameters.push_back(part);
     }
-    function_.parameters = function_.registers;
-    if (!source_->isDeclaration()) return lower_body();
+    if (!module_->is_undefined(*source_)) return lower_body();
     // Its address was taken, so it needs a body.
     const Operands results = fresh(scalars_in(source_->getReturnType()).size());
-    call_undefined(function_.name, parameters, results);
+    call_undefined(name, parameters, results);
     emit(Opcode::ret, results);
   });
-  for (const Jump& jump : jumps_) function_.code[jump.at].*jump.field = block_starts_[jump.block];
-  return std::move(function_);
+  Function function = finish();
+  function.name = name;
+  function.parameters = static_cast<std::uint32_t>(parameters.size());
+  return function;
+}
+
+Builder::Label FunctionLowering::label_of(const llvm::BasicBlock* block) {
+  const auto [known, is_new] = labels_.try_emplace(block);
+  if (is_new) known->second = label();
+  return known->second;
 }
 
 void FunctionLowering::understand(const std::function<void()>& lowering) {
@@ -95,11 +106,11 @@ void FunctionLowering::lower_body() {
     define(parameter, {copy});
   }
   for (const llvm::BasicBlock& block : *source_) {
-    block_starts_[&block] = here();
+    place(label_of(&block));
     for (const Llvm& instruction : block) {
       if (const llvm::DILocation* at = instruction.getDebugLoc();
           at != nullptr && at->getLine() != 0) {
-        where_ = module_->location(at->getScope(), at->getLine());
+        set_location(module_->location(at->getScope(), at->getLine()));
       }
       understand([&] { lower(instruction); });
     }
@@ -169,25 +180,22 @@ void FunctionLowering::lower_terminator(const Llvm& terminator) {
          ret->getReturnValue() != nullptr ? values(ret->getReturnValue()) : Operands{});
   } else if (const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator)) {
     for (const auto& arm : choice->cases()) {
-      const Operand hit =
-          compute(Alu::eq, value(choice->getCondition()), value(arm.getCaseValue()));
-      const std::uint32_t next_arm = here() + 1;
-      emit(Opcode::branch, {hit}).otherwise = next_arm;
-      go_to(&Instruction::target, arm.getCaseSuccessor());
+      branch(compute(Alu::eq, value(choice->getCondition()), value(arm.getCaseValue())),
+             label_of(arm.getCaseSuccessor()));
     }
-    emit(Opcode::jump);
-    go_to(&Instruction::target, choice->getDefaultDest());
+    jump(label_of(choice->getDefaultDest()));
   } else if (terminator.getOpcode() == Llvm::Br && terminator.getNumSuccessors() == 2) {
-    emit(Opcode::branch, {value(terminator.getOperand(0))});
-    go_to(&Instruction::target, terminator.getSuccessor(0));
-    go_to(&Instruction::otherwise, terminator.getSuccessor(1));
+    branch(value(terminator.getOperand(0)), label_of(terminator.getSuccessor(0)),
+           label_of(terminator.getSuccessor(1)));
   } else if (terminator.getOpcode() == Llvm::Br) {
-    emit(Opcode::jump);
-    go_to(&Instruction::target, terminator.getSuccessor(0));
+    jump(label_of(terminator.getSuccessor(0)));
+  } else if (const auto* assembly = llvm::dyn_cast<llvm::CallBrInst>(&terminator)) {
+    lower_assembly(*assembly);
+    jump(label_of(assembly->getDefaultDest()));
   } else if (terminator.getOpcode() == Llvm::Unreachable) {
     stop(Opcode::fail, "reaches code that is marked unreachable");
   } else {
-    throw NotUnderstood("asm goto (inline assembly), or a computed goto");
+    throw NotUnderstood("a computed goto");
   }
 }
 
@@ -202,6 +210,7 @@ void FunctionLowering::lower_cast(const llvm::CastInst& cast) {
     case Llvm::Trunc:
     case Llvm::PtrToInt:
       return define(cast, {compute(Alu::bit_and, from, Operand::constant(low_bits(bits)))});
+    case Llvm::AddrSpaceCast: throw NotUnderstood("a named address space");
     default: throw NotUnderstood("floating point");
   }
 }
@@ -264,7 +273,7 @@ std::size_t FunctionLowering::position_in(llvm::Type* type,
   return position;
 }
 
-FunctionLowering::Operands FunctionLowering::values(const llvm::Value* value) {
+Operands FunctionLowering::values(const llvm::Value* value) {
   if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) {
     if (!value->getType()->isAggregateType()) return {module_->constant(*constant)};
     Operands parts;
@@ -282,62 +291,6 @@ FunctionLowering::Operands FunctionLowering::values(const llvm::Value* value) {
 Operand FunctionLowering::value(const llvm::Value* scalar) {
   width_of(scalar->getType());
   return values(scalar).front();
-}
-
-FunctionLowering::Operands FunctionLowering::fresh(std::size_t count) {
-  Operands made;
-  while (made.size() < count) made.push_back(Operand::reg(function_.registers++));
-  return made;
-}
-
-void FunctionLowering::assign(const Operands& registers, const Operands& from) {
-  for (std::size_t i = 0; i < registers.size(); ++i)
-    emit(Opcode::move, {from.at(i)}, {registers[i]});
-}
-
-Instruction& FunctionLowering::emit(Opcode opcode, Operands operands, const Operands& results) {
-  return function_.code.emplace_back(
-      Instruction{.opcode = opcode,
-                  .result = results.empty() ? 0 : static_cast<Register>(results.front().value),
-                  .results = static_cast<std::uint32_t>(results.size()),
-                  .operands = std::move(operands),
-                  .where = where_});
-}
-
-Operand FunctionLowering::compute(Alu alu, Operand a, Operand b, unsigned bits) {
-  if (a.kind == Operand::Kind::constant && b.kind == Operand::Kind::constant) {
-    return Operand::constant(flushproof::compute<Concrete>(alu, a.value, b.value, bits));
-  }
-  const Operands result = fresh(1);
-  Instruction& instruction = emit(Opcode::compute, {a, b}, result);
-  instruction.alu = alu;
-  instruction.bits = bits;
-  return result.front();
-}
-
-Operand FunctionLowering::sign_extended(Operand number, unsigned from, unsigned to) {
-  if (from == to) return number;
-  const Operand spare = Operand::constant(to - from);
-  return compute(Alu::ashr, compute(Alu::shl, number, spare, to), spare, to);
-}
-
-Operand FunctionLowering::primitive(Primitive which, Operands operands) {
-  const Operands result = fresh(1);
-  emit(Opcode::primitive, std::move(operands), result).primitive = which;
-  return result.front();
-}
-
-void FunctionLowering::stop(Opcode opcode, std::string message) {
-  emit(opcode).target = module_->add_message(std::move(message));
-}
-
-/// Sets a field of the last instruction, once the block's place is known.
-void FunctionLowering::go_to(std::uint32_t Instruction::* field, const llvm::BasicBlock* block) {
-  jumps_.push_back({here() - 1, field, block});
-}
-
-std::uint32_t FunctionLowering::here() const {
-  return static_cast<std::uint32_t>(function_.code.size());
 }
 
 }  // namespace flushproof::front

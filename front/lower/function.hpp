@@ -20,15 +20,20 @@ std::uint64_t element_offset(const llvm::DataLayout& layout, llvm::Type* aggrega
 Alu alu_of(unsigned binary_opcode);
 void require_object_size(const std::string& name, std::uint64_t size);
 
-class FunctionLowering {
+class FunctionLowering : public Builder {
  public:
-  FunctionLowering(ModuleLowering& module, const llvm::Function& source, std::uint32_t index);
+  FunctionLowering(ModuleLowering& module, const llvm::Function& source, Bindings bindings,
+                   std::uint32_t index);
 
   Function run();
 
- private:
-  using Operands = std::vector<Operand>;
+  [[nodiscard]] ModuleLowering& module() const { return *module_; }
+  [[nodiscard]] const Bindings& bindings() const { return bindings_; }
+  Operands values(const llvm::Value* value);
+  Operand value(const llvm::Value* scalar);
+  Label label_of(const llvm::BasicBlock* block);
 
+ private:
   /// An aggregate value takes a register per scalar in it.
   struct Scalar {
     llvm::Type* type;
@@ -45,23 +50,13 @@ class FunctionLowering {
   void lower_element_pointer(const llvm::GetElementPtrInst& element);
   [[nodiscard]] std::size_t position_in(llvm::Type* type, llvm::ArrayRef<unsigned> indices) const;
   [[nodiscard]] std::vector<Scalar> scalars_in(llvm::Type* type) const;
-  Operands values(const llvm::Value* value);
-  Operand value(const llvm::Value* scalar);
-  Operands fresh(std::size_t count);
-  void assign(const Operands& registers, const Operands& from);
   void define(const llvm::Value& defined, const Operands& as) { assign(values(&defined), as); }
-  Instruction& emit(Opcode opcode, Operands operands = {}, const Operands& results = {});
-  Operand compute(Alu alu, Operand a, Operand b, unsigned bits = 64);
-  Operand sign_extended(Operand number, unsigned from, unsigned to = 64);
-  Operand primitive(Primitive which, Operands operands);
-  void stop(Opcode opcode, std::string message);
-  void go_to(std::uint32_t Instruction::* field, const llvm::BasicBlock* block);
-  [[nodiscard]] std::uint32_t here() const;
 
   // memory.cpp: locals and accesses.
   void lower_alloca(const llvm::AllocaInst& alloca);
   Operand add_local(Local local, const llvm::DIType* type);
-  static Operands place(Operand address, llvm::Type* type, llvm::AtomicOrdering ordering);
+  Operand part_of(const llvm::Value* pointer, std::uint64_t offset);
+  static Operands access(Operand address, llvm::Type* type, llvm::AtomicOrdering ordering);
   void lower_load(const llvm::LoadInst& load);
   void lower_store(const llvm::StoreInst& store);
   void lower_update(const llvm::AtomicRMWInst& update);
@@ -70,30 +65,25 @@ class FunctionLowering {
 
   // calls.cpp: functions, primitives, intrinsics and assembly.
   void lower_call(const llvm::CallInst& call);
-  void call_function(const llvm::Function& callee, Operands arguments, const Operands& results);
+  void call_function(const llvm::Function& callee, Operands arguments, const Operands& results,
+                     const Bindings& bindings = {});
   void call_undefined(const std::string& name, Operands arguments, const Operands& results);
   Operand call_runtime(const std::string& name, Operands arguments);
   void lower_intrinsic(const llvm::IntrinsicInst& call);
   void lower_overflow(const llvm::WithOverflowInst& call);
-  void lower_assembly(const llvm::CallInst& call, const llvm::InlineAsm& assembly);
-  Operands arguments_of(const llvm::CallInst& call);
+  void lower_register(const llvm::IntrinsicInst& call);
+  void lower_assembly(const llvm::CallBase& call);
+  Operands arguments_of(const llvm::CallBase& call);
 
   ModuleLowering* module_;
   const llvm::Function* source_;
+  Bindings bindings_;
   std::uint32_t index_;
-  Function function_;
-  Location where_;
-  std::map<const llvm::Value*, Operands> registers_;
+  std::unordered_map<const llvm::Value*, Operands> registers_;
   /// Scalar locals whose address is never taken, and what each phi is about to become.
   std::map<const llvm::Value*, Operands> variables_;
   std::vector<std::uint32_t> locals_;
-  std::map<const llvm::BasicBlock*, std::uint32_t> block_starts_;
-  struct Jump {
-    std::uint32_t at;
-    std::uint32_t Instruction::* field;
-    const llvm::BasicBlock* block;
-  };
-  std::vector<Jump> jumps_;
+  std::unordered_map<const llvm::BasicBlock*, Label> labels_;
 };
 
 }  // namespace flushproof::front

@@ -7,11 +7,6 @@
 namespace flushproof::front {
 namespace {
 
-template <class Enum>
-Operand code_of(Enum value) {
-  return Operand::constant(static_cast<std::uint64_t>(value));
-}
-
 Order order_of(llvm::AtomicOrdering ordering) {
   switch (ordering) {
     case llvm::AtomicOrdering::Acquire: return Order::acquire;
@@ -54,7 +49,7 @@ void FunctionLowering::lower_alloca(const llvm::AllocaInst& alloca) {
   if (!size || (source == nullptr && (!alloca.isStaticAlloca() || alloca.isArrayAllocation()))) {
     throw NotUnderstood("a variable-length array, or alloca()");
   }
-  if (source != nullptr) where_ = module_->location(source->getScope(), source->getLine());
+  if (source != nullptr) set_location(module_->location(source->getScope(), source->getLine()));
   const bool is_ghost = llvm::any_of(alloca.users(), [](const llvm::User* user) {
     const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
     return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::var_annotation;
@@ -73,10 +68,16 @@ Operand FunctionLowering::add_local(Local local, const llvm::DIType* type) {
   return address.front();
 }
 
+Operand FunctionLowering::part_of(const llvm::Value* pointer, std::uint64_t offset) {
+  if (pointer->getType()->getPointerAddressSpace() != 0)
+    throw NotUnderstood("a named address space");
+  return offset == 0 ? value(pointer) : compute(Alu::add, value(pointer), number(offset));
+}
+
 /// The operands that every access begins with: address, size and order.
-FunctionLowering::Operands FunctionLowering::place(Operand address, llvm::Type* type,
-                                                   llvm::AtomicOrdering ordering) {
-  return {address, Operand::constant((width_of(type) + 7) / 8), code_of(order_of(ordering))};
+Operands FunctionLowering::access(Operand address, llvm::Type* type,
+                                  llvm::AtomicOrdering ordering) {
+  return {address, Operand::constant((width_of(type) + 7) / 8), number(order_of(ordering))};
 }
 
 void FunctionLowering::lower_load(const llvm::LoadInst& load) {
@@ -86,8 +87,8 @@ void FunctionLowering::lower_load(const llvm::LoadInst& load) {
   }
   Operands loaded;
   for (const Scalar& scalar : scalars_in(load.getType())) {
-    const Operand address = compute(Alu::add, value(pointer), Operand::constant(scalar.offset));
-    Operand part = primitive(Primitive::load, place(address, scalar.type, load.getOrdering()));
+    const Operand address = part_of(pointer, scalar.offset);
+    Operand part = primitive(Primitive::load, access(address, scalar.type, load.getOrdering()));
     if (const unsigned bits = width_of(scalar.type); bits % 8 != 0) {
       part = compute(Alu::bit_and, part, Operand::constant(low_bits(bits)));
     }
@@ -104,8 +105,8 @@ void FunctionLowering::lower_store(const llvm::StoreInst& store) {
   }
   std::size_t next = 0;
   for (const Scalar& scalar : scalars_in(store.getValueOperand()->getType())) {
-    const Operand address = compute(Alu::add, value(pointer), Operand::constant(scalar.offset));
-    Operands operands = place(address, scalar.type, store.getOrdering());
+    const Operand address = part_of(pointer, scalar.offset);
+    Operands operands = access(address, scalar.type, store.getOrdering());
     operands.push_back(stored[next++]);
     primitive(Primitive::store, operands);
   }
@@ -121,8 +122,8 @@ void FunctionLowering::lower_update(const llvm::AtomicRMWInst& update) {
   const auto operation = operations.find(update.getOperation());
   if (operation == operations.end()) throw NotUnderstood("a floating-point atomic operation");
   Operands operands =
-      place(value(update.getPointerOperand()), update.getType(), update.getOrdering());
-  operands.insert(operands.end(), {code_of(operation->second), value(update.getValOperand())});
+      access(value(update.getPointerOperand()), update.getType(), update.getOrdering());
+  operands.insert(operands.end(), {number(operation->second), value(update.getValOperand())});
   define(update, {primitive(Primitive::update, operands)});
 }
 
@@ -130,29 +131,29 @@ void FunctionLowering::lower_compare_exchange(const llvm::AtomicCmpXchgInst& swa
   const Operand expected = value(swap.getCompareOperand());
   const Operand address = value(swap.getPointerOperand());
   llvm::Type* type = swap.getCompareOperand()->getType();
-  Operands operands = place(address, type, swap.getMergedOrdering());
+  Operands operands = access(address, type, swap.getMergedOrdering());
   // Unlike Linux's cmpxchg_acquire(), this one is an acquire even if it fails.
   if (swap.getMergedOrdering() == llvm::AtomicOrdering::Acquire &&
       swap.getFailureOrdering() == llvm::AtomicOrdering::Acquire) {
-    operands.back() = code_of(Order::annotated_acquire);
+    operands.back() = number(Order::annotated_acquire);
   }
   operands.insert(operands.end(), {expected, value(swap.getNewValOperand())});
-  const Operands failing = place(address, type, swap.getFailureOrdering());
+  const Operands failing = access(address, type, swap.getFailureOrdering());
 
   // With load-reserved and store-conditional, a weak one may fail for no reason.
-  std::optional<std::uint32_t> skip;
+  const Label done = label();
   if (swap.isWeak() && module_->arch() != Arch::x86) {
-    const Operand spurious = primitive(Primitive::choose, {Operand::constant(2)});
-    const std::uint32_t branch = here();
-    emit(Opcode::branch, {spurious}).target = branch + 1;
-    define(swap, {primitive(Primitive::load, failing), Operand::constant(0)});
-    skip = here();
-    emit(Opcode::jump);
-    function_.code[branch].otherwise = here();
+    const Label fails = label();
+    const Label tries = label();
+    branch(primitive(Primitive::choose, {number(2)}), fails, tries);
+    place(fails);
+    define(swap, {primitive(Primitive::load, failing), number(0)});
+    jump(done);
+    place(tries);
   }
   const Operand old = primitive(Primitive::compare_exchange, operands);
   define(swap, {old, compute(Alu::eq, old, expected)});
-  if (skip) function_.code[*skip].target = here();
+  place(done);
 }
 
 void FunctionLowering::lower_fence(const llvm::FenceInst& fence) {
@@ -161,7 +162,7 @@ void FunctionLowering::lower_fence(const llvm::FenceInst& fence) {
                                                  {Order::release, Barrier::release},
                                                  {Order::acq_rel, Barrier::acq_rel},
                                                  {Order::seq_cst, Barrier::full}};
-  primitive(Primitive::fence, {code_of(barriers.at(order_of(fence.getOrdering())))});
+  primitive(Primitive::fence, {number(barriers.at(order_of(fence.getOrdering())))});
 }
 
 }  // namespace flushproof::front

@@ -1,15 +1,13 @@
 #include "front/lower/module.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/Support/SaveAndRestore.h>
+#include <llvm/Support/Regex.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <flushproof/core/refusal.hpp>
-#include <flushproof/memory/cells.hpp>
-#include <sstream>
 
+#include "front/isa/arm64.hpp"
 #include "front/lower/function.hpp"
+#include "front/lower/host.hpp"
 #include "front/protocols.hpp"
 #include "support/text.hpp"
 
@@ -20,144 +18,137 @@ fs::path path_of(const llvm::DIFile& file) {
   return (fs::path("/") / file.getDirectory().str() / file.getFilename().str()).lexically_normal();
 }
 
-bool is_in_library(const llvm::Function& function) {
-  const llvm::DISubprogram* source = function.getSubprogram();
-  return source == nullptr || is_within(path_of(*source->getFile()), runtime_folder());
-}
-
-const llvm::DIGlobalVariable* source_of(const llvm::GlobalVariable& global) {
-  llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
-  global.getDebugInfo(descriptions);
-  return descriptions.empty() ? nullptr : descriptions.front()->getVariable();
+/// A tree's files for single accesses, masks, lists and locks. Their callers say what is going
+/// on.
+bool is_vocabulary(const std::string& file) {
+  static const llvm::Regex header(
+      "include/"
+      ".*(atomic|barrier|bitmap|bitops|cmpxchg|cpufeature|cpumask|current|find|instrumented|"
+      "invpcid|irqflags|jump_label|/list|page-flags|page_ref|percpu|preempt|rcupdate|refcount|"
+      "seqlock|/smp|special_insns|spinlock)[^.]*\\.h$|^kernel/locking/|^lib/"
+      "(bitmap|find_bit|hweight)");
+  return header.match(file);
 }
 
 }  // namespace
 
-std::string normalise_assembly(std::string text) {
-  std::istringstream words(text);
-  text.clear();
-  for (std::string word; words >> word;) text += (text.empty() ? "" : " ") + word;
-  boost::replace_all(text, ", ", ",");
-  std::ranges::replace(text, '$', '%');
-  return text;
-}
+ModuleLowering::ModuleLowering(const Symbols& symbols, Arch arch, Cpu cpus, NameFile name_file,
+                               IsInTree is_in_tree)
+    : symbols_(&symbols),
+      arch_(arch),
+      cpus_(cpus),
+      name_file_(std::move(name_file)),
+      is_in_tree_(std::move(is_in_tree)) {}
 
-ModuleLowering::ModuleLowering(const llvm::Module& module, Arch arch, Cpu cpus, NameFile name_file)
-    : module_(&module), arch_(arch), cpus_(cpus), name_file_(std::move(name_file)) {}
+isa::Assembler& ModuleLowering::assembler() {
+  return assembler_ ? *assembler_ : assembler_.emplace(arch_);
+}
 
 Program ModuleLowering::run(const std::string& scenario) {
   program_.files.push_back(scenario);  // for code that has no line
-  read_annotations();
+  file_numbers_[scenario] = 0;
   const auto main = entry_point("fp_main");
   if (!main)
     throw Refusal(scenario + ": no fp_main\n  help: define void fp_main(unsigned int cpu)");
   program_.main = *main;
   program_.setup = entry_point("fp_setup");
   program_.final = entry_point("fp_final");
+  program_.direct_map = static_cast<Address>(symbols_->setting("fp_direct_map").value_or(0));
 
   for (std::uint32_t index = 0; index < functions_.size(); ++index) {
-    const llvm::Function& source = *functions_[index];
-    Function lowered = FunctionLowering(*this, source, index).run();
-    lowered.is_library = is_in_library(source);
+    const auto [source, bindings] = functions_[index];
+    read_body(*source);
+    Function lowered = FunctionLowering(*this, *source, bindings, index).run();
+    classify(lowered, *source);
     program_.functions.push_back(std::move(lowered));
   }
+  if (program_.uses(Primitive::stage_root)) synchronise_on_return();
+  follow_pointers();
+  program_.has_races = is_for_tree() || program_.uses(Primitive::race);
   std::ranges::sort(program_.variables, {}, [](const Variable& v) { return v.extent.address; });
   return std::move(program_);
 }
 
-void ModuleLowering::read_annotations() {
-  const auto* table = module_->getNamedGlobal("llvm.global.annotations");
-  if (table == nullptr) return;
-  for (const llvm::Use& row : table->getInitializer()->operands()) {
-    const auto* annotation = llvm::cast<llvm::Constant>(row);
-    const llvm::Value* subject = annotation->getOperand(0)->stripPointerCasts();
-    llvm::StringRef text;
-    llvm::getConstantStringInfo(annotation->getOperand(1), text);
-    if (text == "fp_ghost") ghosts_.insert(subject);
-    if (text == "fp_per_cpu") per_cpu_.insert(subject);
-    if (text.consume_front("fp_asm:")) {
-      // The user's meaning overrides ours, whichever comes first.
-      const llvm::Function*& meaning = assembly_[normalise_assembly(text.str())];
-      if (meaning == nullptr || is_in_library(*meaning))
-        meaning = llvm::dyn_cast<llvm::Function>(subject);
+void ModuleLowering::classify(Function& lowered, const llvm::Function& source) {
+  const llvm::DISubprogram* description = source.getSubprogram();
+  lowered.is_library = description == nullptr;
+  if (description == nullptr) return;
+  const auto [known, is_new] = origins_.try_emplace(description->getFile());
+  if (is_new) {
+    const fs::path file = path_of(*description->getFile());
+    const bool is_from_tree = is_for_tree() && is_in_tree_(file);
+    known->second = {
+        is_from_tree ? is_vocabulary(name_file_(file)) : is_within(file, runtime_folder()),
+        is_from_tree};
+  }
+  std::tie(lowered.is_library, lowered.is_from_tree) = known->second;
+}
+
+/// R17: arm64's return to user mode acts as an ISB.
+void ModuleLowering::synchronise_on_return() {
+  const Operand address = number(function_address(program_.functions.size()));
+  for (Function& function : program_.functions) {
+    for (Instruction& instruction : function.code) {
+      if (!instruction.is(Primitive::enter_user)) continue;
+      instruction.opcode = Opcode::call;
+      instruction.operands.insert(instruction.operands.begin(), address);
     }
   }
+  Builder code(program_.messages);
+  const Operands root = code.fresh(1);
+  ProgramHost host(*this, code);
+  isa::Arm64(code, host).synchronise();
+  code.emit(Opcode::ret, {code.primitive(Primitive::enter_user, root)});
+  Function& made = program_.functions.emplace_back(code.finish());
+  made.name = "fp_enter_user";
+  made.parameters = 1;
+  made.is_library = true;
 }
 
 std::optional<std::uint32_t> ModuleLowering::entry_point(const char* name) {
-  const llvm::Function* function = module_->getFunction(name);
-  if (function == nullptr || function->isDeclaration()) return std::nullopt;
+  const llvm::Function* function = function_named(name);
+  if (function == nullptr) return std::nullopt;
   return (address_of(*function) - function_base) / function_stride;
 }
 
-const llvm::Function* ModuleLowering::runtime(const std::string& name) const {
-  return module_->getFunction("fp_runtime_" + name);
+const llvm::Function* ModuleLowering::function_named(const std::string& name) const {
+  if (const llvm::Function* replacement = symbols_->replacement_of(name)) return replacement;
+  return llvm::dyn_cast_or_null<llvm::Function>(symbols_->find(name, false));
 }
 
-const llvm::Function* ModuleLowering::meaning_of(const std::string& assembly) const {
-  const auto found = assembly_.find(assembly);
-  return found == assembly_.end() ? nullptr : found->second;
+std::string ModuleLowering::missing_function(const std::string& name) const {
+  return "undefined function " + name +
+         (is_for_tree()
+              ? "\n  help: no file that may be linked defines it. Model it in your scenario, "
+                "with FP_REPLACES(" +
+                    name + "): see docs/trees.md"
+              : "\n  help: define it, or add the file that does with --source");
 }
 
-Address ModuleLowering::address_of(const llvm::Function& function) {
+std::string ModuleLowering::place_of(const llvm::Function& function) {
+  read_body(function);
+  const llvm::DISubprogram* source = function.getSubprogram();
+  if (source == nullptr) return "";
+  return name_file_(path_of(*source->getFile())) + ":" + std::to_string(source->getLine());
+}
+
+const llvm::Function& ModuleLowering::callee_for(const llvm::Function& used,
+                                                 const llvm::Function* caller) {
+  const std::string name = used.getName().str();
+  const auto* real = llvm::dyn_cast_or_null<llvm::Function>(symbols_->definition_of(used));
+  const llvm::Function* replacement = symbols_->replacement_of(name);
+  if (replacement == nullptr || replacement == caller)
+    return real != nullptr ? *real : *undefined_functions_.try_emplace(name, &used).first->second;
+  if (!replaced_.contains(name))
+    replaced_[name] = {place_of(*replacement), real != nullptr ? place_of(*real) : ""};
+  return *replacement;
+}
+
+Address ModuleLowering::address_of(const llvm::Function& function, const Bindings& bindings) {
   const auto [known, added] =
-      addresses_.try_emplace(&function, function_address(functions_.size()));
-  if (added) functions_.push_back(&function);
+      function_addresses_.try_emplace({&function, bindings}, function_address(functions_.size()));
+  if (added) functions_.push_back(known->first);
   return known->second;
-}
-
-Address ModuleLowering::address_of(const llvm::GlobalVariable& global) {
-  const auto [known, added] = addresses_.try_emplace(&global, global_address(globals_));
-  if (added) {
-    const llvm::SaveAndRestore nested(initialiser_depth_, initialiser_depth_ + 1);
-    try {
-      if (initialiser_depth_ > max_call_depth) throw NotUnderstood("initialisers nest too deeply");
-      if (++globals_ > max_globals) {
-        throw NotUnderstood("over the limit of " + std::to_string(max_globals) + " variables");
-      }
-      define(global, known->second);
-    } catch (const NotUnderstood& problem) {
-      not_understood_[&global] = problem.what();
-    }
-  }
-  if (not_understood_.contains(&global)) throw NotUnderstood(not_understood_[&global]);
-  return known->second;
-}
-
-void ModuleLowering::define(const llvm::GlobalVariable& global, Address address) {
-  const llvm::DIGlobalVariable* source = source_of(global);
-  const std::string name = (source != nullptr ? source->getName() : global.getName()).str();
-  if (global.isDeclaration())
-    throw NotUnderstood("undefined variable " + name +
-                        "\n  help: define it, or add the file that does");
-  if (global.isThreadLocal()) throw NotUnderstood(name + " is thread-local: use DEFINE_PER_CPU");
-  const std::uint64_t size = layout().getTypeAllocSize(global.getValueType());
-  require_object_size(name, size);
-
-  const std::uint32_t type = source != nullptr ? type_index(source->getType()) : no_index;
-  const auto place = [&](const std::string& called, Address at) {
-    auto& cells = global.isConstant() ? program_.constants : program_.initial_values;
-    write_constant(cells, at, *global.getInitializer());
-    program_.variables.push_back(
-        {called, {at, size}, type, global.isConstant(), ghosts_.contains(&global)});
-  };
-  if (!per_cpu_.contains(&global)) return place(name, address);
-  for (Cpu cpu = 0; cpu < cpus_; ++cpu) {
-    place("per_cpu(" + name + "," + std::to_string(cpu) + ")", address + per_cpu_offset(cpu));
-  }
-}
-
-void ModuleLowering::write_constant(Cells<Concrete>& cells, Address address,
-                                    const llvm::Constant& value) {
-  if (value.isNullValue() || llvm::isa<llvm::UndefValue>(value)) return;
-  llvm::Type* type = value.getType();
-  if (!type->isAggregateType()) {
-    const std::uint64_t word = constant(value).value;
-    return write_cells(cells, {address, layout().getTypeStoreSize(type)}, word);
-  }
-  for (unsigned i = 0; const llvm::Constant* element = value.getAggregateElement(i); ++i) {
-    write_constant(cells, address + element_offset(layout(), type, i), *element);
-  }
 }
 
 Operand ModuleLowering::constant(const llvm::Constant& value) {
@@ -170,11 +161,15 @@ Operand ModuleLowering::constant(const llvm::Constant& value) {
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value)) {
     return Operand::constant(real->getValue().bitcastToAPInt().getZExtValue());
   }
+  // Linux only ever prints or compares the address of a label.
+  if (llvm::isa<llvm::BlockAddress>(value))
+    return Operand::constant(
+        addresses_.try_emplace(&value, function_base - 1 - addresses_.size()).first->second);
   if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&value)) {
     return constant(*alias->getAliasee());
   }
   if (const auto* function = llvm::dyn_cast<llvm::Function>(&value)) {
-    return Operand::constant(address_of(*function));
+    return Operand::constant(address_of(callee_for(*function, nullptr)));
   }
   if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&value)) {
     return Operand::constant(address_of(*global));
@@ -182,7 +177,7 @@ Operand ModuleLowering::constant(const llvm::Constant& value) {
   if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&value)) {
     return Operand::constant(evaluate(*expression) & low_bits(width_of(value.getType())));
   }
-  throw NotUnderstood("a constant of a kind that is not modelled, such as a label's address");
+  throw NotUnderstood("a constant of a kind that is not modelled");
 }
 
 std::uint64_t ModuleLowering::evaluate(const llvm::ConstantExpr& expression) {
@@ -210,7 +205,7 @@ Location ModuleLowering::location(const llvm::DIScope* scope, unsigned line) {
     // Each unit describes a header anew, but its lines are the same lines.
     auto& files = program_.files;
     const std::string name = name_file_(path_of(*scope->getFile()));
-    known->second = static_cast<std::uint32_t>(std::ranges::find(files, name) - files.begin());
+    known->second = file_numbers_.try_emplace(name, files.size()).first->second;
     if (known->second == files.size()) files.push_back(name);
   }
   return {known->second, line};
@@ -224,11 +219,6 @@ std::uint32_t ModuleLowering::add_local(Local local, const llvm::DIType* type) {
   local.type = type_index(type);
   program_.locals.push_back(std::move(local));
   return static_cast<std::uint32_t>(program_.locals.size() - 1);
-}
-
-std::uint32_t ModuleLowering::add_message(std::string message) {
-  program_.messages.push_back(std::move(message));
-  return static_cast<std::uint32_t>(program_.messages.size() - 1);
 }
 
 }  // namespace flushproof::front

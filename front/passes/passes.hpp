@@ -12,7 +12,11 @@ void find_escaping_locals(Program& program);
 void find_live_registers(Program& program);
 
 /// Lists the covers that the entry points can reach, and refuses reachable code that was not
-/// understood. It needs the live registers.
-void find_reachable_code(Program& program);
+/// understood. It needs the live registers. A tree has too much that can be reached and never runs,
+/// so there it looks at the scenario alone, and leaves refusing to the runs.
+void find_reachable_code(Program& program, bool is_for_tree = false);
+
+/// Sets Instruction::counts. It needs the live registers.
+void find_counters(Program& program);
 
 }  // namespace flushproof::front

@@ -37,7 +37,11 @@ Known fold(const Instruction& instruction, const std::vector<Known>& operands) {
 
 class Reach {
  public:
-  explicit Reach(Program& program) : program_(&program), results_(program.functions.size()) {}
+  Reach(Program& program, bool is_for_tree)
+      : program_(&program),
+        results_(program.functions.size()),
+        is_for_tree_(is_for_tree),
+        strict_(!is_for_tree) {}
 
   void run() {
     for (const auto entry : {program_->setup, std::optional{program_->main}, program_->final}) {
@@ -46,7 +50,11 @@ class Reach {
     // A table of functions may hold some that are never called. If one of those is not
     // understood, the run that calls it is refused instead.
     strict_ = false;
-    while (!tables_.empty()) {
+    while (!tables_.empty() || !passed_over_.empty()) {
+      if (!passed_over_.empty()) {
+        take_addresses_in_next();
+        continue;
+      }
       const Extent table = tables_.back();
       tables_.pop_back();
       for (const auto* cells : {&program_->initial_values, &program_->constants}) {
@@ -68,7 +76,12 @@ class Reach {
 
   Known enter(std::uint32_t function, Constants arguments) {
     auto& results = results_[function];
+    const Function& code = program_->functions[function];
     if (stack_.size() >= max_call_depth) return std::nullopt;
+    if (code.is_from_tree || (is_for_tree_ && code.is_library)) {
+      if (results.try_emplace({}).second) passed_over_.push_back(function);
+      return std::nullopt;
+    }
     if (results.size() >= max_contexts && !results.contains(arguments)) arguments.clear();
     const auto [result, added] = results.try_emplace(arguments);
     if (!added) return result->second;
@@ -157,6 +170,17 @@ class Reach {
     }
   }
 
+  /// A tree is too large to follow constants through, but it may call back into the scenario.
+  void take_addresses_in_next() {
+    const std::uint32_t function = passed_over_.back();
+    passed_over_.pop_back();
+    for (const Instruction& instruction : program_->functions[function].code) {
+      for (const Operand& operand : instruction.operands) {
+        if (operand.kind == Operand::Kind::constant) take_address(operand.value);
+      }
+    }
+  }
+
   void add_cover(Instruction& instruction, const std::string& name) {
     if (instruction.target != no_index) return;
     auto& covers = program_->covers;
@@ -183,11 +207,13 @@ class Reach {
   std::vector<const Frame*> stack_;
   std::set<const Variable*> seen_;
   std::vector<Extent> tables_;
-  bool strict_ = true;
+  std::vector<std::uint32_t> passed_over_;
+  bool is_for_tree_;
+  bool strict_;
 };
 
 }  // namespace
 
-void find_reachable_code(Program& program) { Reach(program).run(); }
+void find_reachable_code(Program& program, bool is_for_tree) { Reach(program, is_for_tree).run(); }
 
 }  // namespace flushproof::front

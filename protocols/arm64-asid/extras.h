@@ -1,6 +1,6 @@
 /*
- * Short runs of a tree's other ways to flush. The last CPU runs one mm, and then CPU 0 joins it and
- * flushes it once. In the first three, there are several rollovers.
+ * Short races of a tree's other ways to flush. The last CPU runs one mm, and then CPU 0 joins it
+ * and flushes it once. In the first three, there are several rollovers.
  */
 enum extra {
 	NO_EXTRA,
@@ -31,11 +31,16 @@ static fp_pte_t *first_pte, *last_pte;
 
 static void plan_extra(void)
 {
+	static const char *const names[] = {
+		"switches",   "late-switch",	  "late-flush", "pinned",     "one-page",
+		"batch",      "batch-of-another", "gathered",	"whole-mm",   "kernel-range",
+		"everything", "gathered-table",	  "range",	"long-range", "exit"};
 	unsigned int rights = FP_READ;
 
-	if (EXTRAS != 2 && !fp_choose(2))
+	extra = EXTRAS == 2 ? 1 + fp_choose(EXTRA_COUNT - 1) : fp_choose(EXTRA_COUNT);
+	fp_name_race(names[extra]);
+	if (!extra)
 		return;
-	extra = 1 + fp_choose(EXTRA_COUNT - 1);
 	limits_rollovers = false;
 	first_va = USER_AREA;
 	if (extra == KERNEL_RANGE || extra == EVERYTHING) {
@@ -65,10 +70,12 @@ static void flush(struct vm_area_struct *vma)
 	switch (extra) {
 #ifdef CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH
 	case BATCH:
-		arch_tlbbatch_add_pending(&(struct arch_tlbflush_unmap_batch){}, &mm[0], first_va);
+		fp_batch_page(&(struct arch_tlbflush_unmap_batch){}, &mm[0], first_va);
 		return arch_tlbbatch_flush(&(struct arch_tlbflush_unmap_batch){});
+#if FP_BEFORE(6, 17)
 	case BATCH_OF_ANOTHER:
 		return arch_flush_tlb_batched_pending(&mm[0]);
+#endif
 #endif
 	case GATHERED:
 	case GATHERED_TABLE:
@@ -119,6 +126,7 @@ static void roll_over(void)
 	for (unsigned int i = 6 + fp_choose(3); i; i--)
 		run(&mm[1 + i % (MMS - 1)]);
 	rolled_over = true;
+	fp_cover("several rollovers");
 }
 
 /* A device holds the ASID in the last CPU's place, so it must not change. */

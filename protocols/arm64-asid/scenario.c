@@ -21,7 +21,7 @@
 #include <flushproof.h>
 
 /* The fewest that leave one free after a rollover. */
-#define USABLE_ASIDS (NR_CPUS + 1)
+#define USABLE_ASIDS (FP_CPUS + 1)
 
 static FP_GHOST unsigned int rollovers, mms_used;
 
@@ -33,9 +33,11 @@ static void begin_rollover(void)
 }
 
 /* A rollover begins with the allocator's only atomic addition, which is to the generation. */
+#if !FP_TREE
 #define atomic64_add_return(...) (begin_rollover(), atomic64_add_return(__VA_ARGS__))
 #define atomic64_add_return_relaxed(...) \
 	(begin_rollover(), atomic64_add_return_relaxed(__VA_ARGS__))
+#endif
 
 #include "kernel.c"
 
@@ -53,11 +55,11 @@ void fp_setup(void)
 					    "mm[3]'s root", "mm[4]'s root", "mm[5]'s root",
 					    "mm[6]'s root", "mm[7]'s root"};
 
+	boot();
 	for (unsigned int i = 0; i < MMS; i++) {
 		mm[i].pgd = fp_alloc_table(roots[i]);
 		pte[i] = fp_map(mm[i].pgd, VA, fp_alloc_page("page"), FP_READ | FP_WRITE);
 	}
-	boot();
 #if EXTRAS
 	plan_extra();
 #endif

@@ -1,47 +1,24 @@
-/* With --tree, this takes the place of kernel.c: the tree's own files, on our stand-ins. */
+/* With --tree, this takes the place of kernel.c. */
 #ifndef EXTRAS
-#define EXTRAS (!FP_SOLVER && MMS == 4 && ROLLOVERS == 1 && !UNMAP) /* the runs of extras.h */
+#define EXTRAS (!FP_SOLVER && MMS == 4 && ROLLOVERS == 1 && !UNMAP) /* the races of extras.h */
 #endif
-#define CONFIG_MMU_GATHER_TABLE_FREE 1
-#define CONFIG_MMU_GATHER_RCU_TABLE_FREE 1
-#define CONFIG_PGTABLE_LEVELS 4
 
-#include <linux/kernel.h>
-#include <linux/hugetlb.h>
-#include <linux/mm.h>
-#include <linux/mmu_notifier.h>
-#include <linux/sched.h>
-#include <linux/slab.h>
-
-#include <asm/alternative.h>
-#include <asm/barrier.h>
-#include <asm/pgtable.h>
-#include <asm/spectre.h>
-#include <asm/sysreg.h>
-#include <instructions.h>
-
-#if __has_include("arch/arm64/include/asm/tlbbatch.h")
-#define CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH 1
-#include "arch/arm64/include/asm/tlbbatch.h"
-#endif
-#include "arch/arm64/include/asm/tlbflush.h"
-
-#include "arch/arm64/include/asm/mmu_context.h"
-#include "arch/arm64/include/asm/tlb.h"
+#include <flushproof/linux.h>
+#include <linux/mmu_context.h>
 
 /* Hardware has 8 or 16 bits. We want few ASIDs, so the rest are taken in each map from the start.
  */
-#define ASID_BITS fls(USABLE_ASIDS)
-#define get_cpu_asid_bits(...) ASID_BITS
-#undef bitmap_zalloc
-#define bitmap_zalloc(bits, flags) new_asid_map()
+FP_REPLACES(get_cpu_asid_bits) static unsigned int fewest_asid_bits(void)
+{
+	return fls(USABLE_ASIDS);
+}
 
-static unsigned long *new_asid_map(void)
+FP_REPLACES(bitmap_zalloc) static unsigned long *new_asid_map(unsigned int bits)
 {
 	static DECLARE_BITMAP(maps[2], 2 * USABLE_ASIDS);
 	static unsigned int used;
 
-	bitmap_set(maps[used], USABLE_ASIDS + 1, BIT(ASID_BITS) - USABLE_ASIDS - 1);
+	bitmap_set(maps[used], USABLE_ASIDS + 1, bits - USABLE_ASIDS - 1);
 	return maps[used++];
 }
 
@@ -56,8 +33,6 @@ static atomic64_t *changing(atomic64_t *counter)
 	return counter;
 }
 
-#undef atomic64_add_return
-#undef atomic64_add_return_relaxed
 #define atomic64_add(i, v) atomic64_add(i, changing(v))
 #define atomic64_add_return(i, v) atomic64_add_return(i, changing(v))
 #define atomic64_add_return_relaxed(i, v) atomic64_add_return_relaxed(i, changing(v))
@@ -67,10 +42,8 @@ static atomic64_t *changing(atomic64_t *counter)
 
 #include "arch/arm64/mm/context.c"
 
-struct mm_struct init_mm;
-
 static void boot(void)
 {
-	asids_init();
+	fp_boot(FP_HAS_ASIDS);
 	limits_rollovers = true;
 }

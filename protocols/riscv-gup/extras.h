@@ -1,6 +1,6 @@
 /*
- * Short runs of a tree's other reasons not to pin. CPU 1 tries once, and must leave the count as it
- * found it.
+ * Short races of a tree's other reasons not to pin. CPU 1 tries once, and must leave the count as
+ * it found it.
  */
 enum extra {
 	NO_EXTRA,
@@ -18,8 +18,11 @@ static FP_GHOST enum extra extra;
 
 static void plan_extra(void)
 {
-	if (EXTRAS == 2 || fp_choose(2))
-		extra = 1 + fp_choose(EXTRA_COUNT - 1);
+	static const char *const names[] = {"unmap",	 "collapse", "fork",	"free-by-ipi",
+					    "read-only", "shared",   "special", "past-the-end"};
+
+	extra = EXTRAS == 2 ? 1 + fp_choose(EXTRA_COUNT - 1) : fp_choose(EXTRA_COUNT);
+	fp_name_race(names[extra]);
 	if (extra == READ_ONLY || extra == SHARED)
 		*pte = fp_pte(data, FP_READ);
 	if (extra == SHARED)
@@ -40,7 +43,7 @@ static void collapse_huge_page(void)
 		release_page(&data_page);
 }
 
-static void copy_page_range(void)
+static void protect_for_fork(void)
 {
 	WRITE_ONCE(mm.write_protect_seq.sequence, 1);
 	smp_mb();
@@ -82,6 +85,7 @@ static void pin_once(void)
 		(void)READ_ONCE(*(char *)data);
 	}
 	fp_assert(page_count(&data_page) == 1);
+	fp_cover("the count is as it was");
 }
 
 static void run_extra(unsigned int cpu)
@@ -91,7 +95,7 @@ static void run_extra(unsigned int cpu)
 	else if (cpu == 0 && extra == COLLAPSE)
 		collapse_huge_page();
 	else if (cpu == 0 && extra == FORK)
-		copy_page_range();
+		protect_for_fork();
 	else if (cpu == 0 && extra == FREE_BY_IPI)
 		free_pte_range();
 }

@@ -26,16 +26,19 @@ static fp_pte_t *pte, *pmd;
 
 /* The one user page, and its reference count, which outlives it. */
 static void *data;
-static struct page data_page;
 
 static FP_GHOST unsigned int still_loading = FP_CPUS;
 static FP_GHOST bool is_free;
+
+#if !FP_TREE
+static struct page data_page;
 
 struct page *virt_to_page(void *address)
 {
 	fp_assert(address == data);
 	return &data_page;
 }
+#endif
 
 static void release_page(struct page *page)
 {
@@ -59,6 +62,9 @@ void fp_setup(void)
 	unsigned int cpu;
 
 	data = fp_alloc_page("page");
+#if FP_TREE
+	boot();
+#endif
 	atomic_set(&data_page._refcount, 1);
 	mm.pgd = fp_alloc_table("mm's root");
 	pte = fp_map(mm.pgd, VA, data, FP_READ | FP_WRITE);
@@ -68,7 +74,7 @@ void fp_setup(void)
 		pmd = fp_slot(fp_pte_page(*pmd), level - 1, VA);
 
 	for_each_possible_cpu(cpu)
-		per_cpu(current_task, cpu).mm = &mm;
+		fp_task_on(cpu)->mm = &mm;
 #if EXTRAS
 	plan_extra();
 #endif

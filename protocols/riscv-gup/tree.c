@@ -1,43 +1,42 @@
-/* With --tree, this takes the place of kernel.c: the tree's own files, on our stand-ins. */
+/* With --tree, this takes the place of kernel.c. */
 #ifndef EXTRAS
-#define EXTRAS (!FP_SOLVER && SBI && RCU && FP_CPUS > 1) /* the runs of extras.h */
+#define EXTRAS (!FP_SOLVER && SBI && RCU && FP_CPUS > 1) /* the races of extras.h */
 #endif
-#define CONFIG_HAVE_GUP_FAST 1
-#define CONFIG_ARCH_HAS_PTE_DEVMAP 1
-#define CONFIG_ARCH_HAS_PTE_SPECIAL 1
-#define CONFIG_PGTABLE_LEVELS 5
 #ifndef FP_LEVELS
 #define FP_LEVELS 5 /* Sv57; 3 and 4 work too */
 #endif
 
-#include <linux/kernel.h>
-#include <linux/mm.h>
-#include <linux/page-flags.h>
-#include <linux/sched.h>
+/* Linux has that name too. */
+#pragma push_macro("RCU")
+#undef RCU
+#include <flushproof/linux.h>
+#pragma pop_macro("RCU")
 
-#include <asm/alternative.h>
-#include <instructions.h>
+#include "mm/internal.h"
 
-#include <debug.h>
+FP_LINK("arch/riscv/mm/pgtable.c mm/gup.c mm/memory.c mm/mm_init.c mm/pgtable-generic.c");
 
-#include "arch/riscv/include/asm/pgtable-bits.h"
-#include "arch/riscv/include/asm/pgtable.h"
-#include "include/linux/page_ref.h"
-#include "include/linux/pgtable.h"
-
-#include "arch/riscv/mm/pgtable.c"
-#include "mm/pgtable-generic.c"
-
-#include "mm/gup.c"
-
-bool pgtable_l4_enabled = FP_LEVELS >= 4;
-bool pgtable_l5_enabled = FP_LEVELS >= 5;
+/* These are static. */
+unsigned long gup_fast(unsigned long start, unsigned long end, unsigned int flags,
+		       struct page **pages);
+void gup_put_folio(struct folio *folio, int references, unsigned int flags);
 
 #define gup_put_page(page, gup_flags) gup_put_folio(page_folio(page), 1, gup_flags)
 
+static void *data;
+#define data_page (*virt_to_page(data))
+
 static void release_page(struct page *page);
 
-void __folio_put(struct folio *folio)
+FP_REPLACES(__folio_put) static void release_folio(struct folio *folio)
 {
 	release_page(&folio->page);
+}
+
+/* The page is anonymous, and this mm's alone. */
+static void boot(void)
+{
+	fp_boot(0);
+	data_page.mapping = (void *)1;
+	SetPageAnonExclusive(&data_page);
 }

@@ -17,7 +17,7 @@
 
 #include "kernel.c"
 
-static struct mm_struct mm, other_mm;
+static struct mm_struct mm = FP_EMPTY_MM, other_mm = FP_EMPTY_MM;
 static void *text;
 
 /* Ghosts, as a lock would add barriers. */

@@ -10,25 +10,27 @@
 
 #include "kernel.c"
 
-#ifndef PG_dcache_clean
+#if !FP_TREE
 #error this scenario needs --tree
 #endif
-#include "mapping.h"
 
-static struct mm_struct mm[NR_CPUS];
-static fp_pte_t *slots[NR_CPUS];
+static struct {
+	struct mm_struct mm;
+	cpumask_t harts;
+} spaces[FP_CPUS];
+static fp_pte_t *slots[FP_CPUS];
 static void *text;
 
 void fp_setup(void)
 {
-	unsigned int cpu;
-
+	boot(NULL, NULL);
 	text = fp_alloc_page("text");
-	for_each_possible_cpu(cpu) {
-		mm[cpu].pgd = fp_alloc_table("root");
-		slots[cpu] = fp_map(mm[cpu].pgd, 0x1000, NULL, 0);
-		cpumask_set_cpu(cpu, mm_cpumask(&mm[cpu]));
-		per_cpu(current_task, cpu).active_mm = &mm[cpu];
+	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++) {
+		struct mm_struct *mm = fp_task_on(cpu)->active_mm = &spaces[cpu].mm;
+
+		mm->pgd = fp_alloc_table("root");
+		slots[cpu] = fp_map(mm->pgd, 0x1000, NULL, 0);
+		cpumask_set_cpu(cpu, mm_cpumask(mm));
 	}
 	fp_write_code(text);
 	fp_promise(NULL);
@@ -36,7 +38,9 @@ void fp_setup(void)
 
 void fp_main(unsigned int cpu)
 {
-	fp_load_root(mm[cpu].pgd, 0, 0);
-	set_pte_at(&mm[cpu], slots[cpu], fp_pte(text, FP_READ | FP_EXEC));
-	fp_enter_user(mm[cpu].pgd);
+	struct mm_struct *mm = &spaces[cpu].mm;
+
+	fp_load_root(mm->pgd, 0, 0);
+	set_pte_at(mm, 0x1000, (pte_t *)slots[cpu], __pte(fp_pte(text, FP_READ | FP_EXEC)));
+	fp_enter_user(mm->pgd);
 }

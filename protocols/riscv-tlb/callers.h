@@ -1,6 +1,7 @@
 /*
- * Who flushes in Linux, and how. Each caller keeps the stores and atomics that come between the
- * real one's change and its flush, as those decide what weaker memory may reorder.
+ * Each way into the architecture's flushes, with the stores and atomics that come between a change
+ * and its flush, as those decide what weaker memory may reorder. The protocol linux runs mm/
+ * itself.
  */
 
 /* Wider than 32 bits, and each in a table of its own. */
@@ -15,6 +16,7 @@
 enum races { RACE_NONE, RACE_FLUSH, RACE_ALL };
 
 struct caller {
+	const char *name;
 	void (*change)(const struct caller *caller);
 	unsigned long start, size;
 	enum races races;
@@ -42,14 +44,14 @@ static struct mm_struct *owner(unsigned long va)
 	return va >= VMALLOC ? &init_mm : &mm;
 }
 
-static fp_pte_t *pte_offset(struct mm_struct *space, unsigned long va)
+static fp_pte_t *slot_for(struct mm_struct *space, unsigned long va)
 {
 	return fp_slot(fp_pte_page(*fp_slot(space->pgd, 1, va)), 0, va);
 }
 
 static void clear_pte(struct mm_struct *space, unsigned long va)
 {
-	fp_pte_t *pte = pte_offset(space, va);
+	fp_pte_t *pte = slot_for(space, va);
 
 	fp_retire(space->pgd, va);
 	xchg(pte, 0);
@@ -64,7 +66,7 @@ static void clear_range(const struct caller *caller)
 static struct vm_area_struct vma = {.vm_mm = &mm, .vm_start = HEAP, .vm_end = AREA + 4 * PMD_SIZE};
 
 /* Migration, or a write fault that copies. */
-static void migrate_page(const struct caller *caller)
+static void unmap_page(const struct caller *caller)
 {
 	clear_pte(&mm, caller->start);
 	flush_tlb_page(&vma, caller->start);
@@ -72,14 +74,14 @@ static void migrate_page(const struct caller *caller)
 }
 
 /* A kernel thread does the same. It switches no mm as it moves, and so the run ends with it. */
-static void kcompactd(const struct caller *caller)
+static void unmap_moving(const struct caller *caller)
 {
 	fp_migratable(MOVES, NULL, NULL);
-	migrate_page(caller);
+	unmap_page(caller);
 	fp_assume(false);
 }
 
-static void move_ptes(const struct caller *caller)
+static void move_range(const struct caller *caller)
 {
 	clear_range(caller);
 	flush_tlb_range(&vma, caller->start, caller->start + caller->size);
@@ -87,9 +89,9 @@ static void move_ptes(const struct caller *caller)
 }
 
 /* fork() takes away the right to write, with a relaxed atomic. */
-static void dup_mmap(const struct caller *caller)
+static void protect_for_fork(const struct caller *caller)
 {
-	fp_pte_t *pte = pte_offset(&mm, caller->start);
+	fp_pte_t *pte = slot_for(&mm, caller->start);
 
 	fp_retire(mm.pgd, caller->start);
 	__atomic_fetch_and(pte, fp_pte(fp_pte_page(*pte), FP_READ), __ATOMIC_RELAXED);
@@ -97,7 +99,7 @@ static void dup_mmap(const struct caller *caller)
 	fp_promise(mm.pgd);
 }
 
-static void zap_pte_range(struct mmu_gather *tlb, const struct caller *caller)
+static void gather_range(struct mmu_gather *tlb, const struct caller *caller)
 {
 	__tlb_reset_range(tlb);
 	for_each_mapped(va, caller) {
@@ -110,11 +112,11 @@ static void zap_pte_range(struct mmu_gather *tlb, const struct caller *caller)
 }
 
 /* RISC-V flushes at the end of each VMA, so before any table is unlinked. */
-static void unmap_vmas(const struct caller *caller)
+static void unmap_range(const struct caller *caller)
 {
 	struct mmu_gather tlb = {.mm = &mm};
 
-	zap_pte_range(&tlb, caller);
+	gather_range(&tlb, caller);
 	tlb_flush_mmu_tlbonly(&tlb);
 	fp_promise(mm.pgd);
 }
@@ -124,7 +126,7 @@ static void unmap_nested(const struct caller *caller)
 {
 	struct mmu_gather tlb = {.mm = &mm};
 
-	zap_pte_range(&tlb, caller);
+	gather_range(&tlb, caller);
 	tlb.fullmm = true;
 	__tlb_reset_range(&tlb);
 	tlb.freed_tables = true;
@@ -132,14 +134,14 @@ static void unmap_nested(const struct caller *caller)
 	fp_promise(mm.pgd);
 }
 
-static void unmap_region(const struct caller *caller)
+static void unmap_table(const struct caller *caller)
 {
 	static atomic_long_t pgtables_bytes;
 	struct mmu_gather tlb = {.mm = &mm};
 	fp_pte_t *pmd = fp_slot(mm.pgd, 1, caller->start);
 	void *table;
 
-	unmap_vmas(caller);
+	unmap_range(caller);
 
 	__tlb_reset_range(&tlb);
 	table = fp_pte_page(*pmd);
@@ -155,7 +157,20 @@ static void unmap_region(const struct caller *caller)
 	fp_free_page(table);
 }
 
-static void vunmap_range(const struct caller *caller)
+static FP_GHOST bool frees_as_tree_does;
+
+#if OWN_FREEING
+static void free_own_table(const struct caller *caller)
+{
+	unmap_range(caller);
+	fp_unlink_table(&mm, caller->start);
+}
+
+static const struct caller own_freeing = {"own-freeing", free_own_table, AREA + PAGE_SIZE,
+					  PAGE_SIZE, RACE_FLUSH};
+#endif
+
+static void unmap_kernel(const struct caller *caller)
 {
 	clear_range(caller);
 	flush_tlb_kernel_range(caller->start, caller->start + caller->size);
@@ -181,7 +196,7 @@ static void set_memory(const struct caller *caller)
 static void remap_early(void)
 {
 #ifdef flush_cache_vmap_early
-	static const struct caller early = {NULL, VMALLOC + PMD_SIZE / 2, 2 * PAGE_SIZE};
+	static const struct caller early = {NULL, NULL, VMALLOC + PMD_SIZE / 2, 2 * PAGE_SIZE};
 	void *page = fp_alloc_page("early page");
 
 	for_each_mapped(va, &early)
@@ -197,36 +212,40 @@ static void remap_early(void)
 }
 
 #ifdef CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH
-static void try_to_unmap_one(struct arch_tlbflush_unmap_batch *batch, struct mm_struct *space,
-			     unsigned long va)
+static void batch_page(struct arch_tlbflush_unmap_batch *batch, struct mm_struct *space,
+		       unsigned long va)
 {
 	bool defer = arch_tlbbatch_should_defer(space);
 
 	clear_pte(space, va);
 	if (defer)
-		arch_tlbbatch_add_pending(batch, space, va);
+		fp_batch_page(batch, space, va);
 	else
 		flush_tlb_page(&(struct vm_area_struct){.vm_mm = space}, va);
 }
 
 /* Reclaim has one flush for pages of several mms. */
-static void shrink_folio_list(const struct caller *caller)
+static void reclaim(const struct caller *caller)
 {
 	struct arch_tlbflush_unmap_batch batch = {};
 
-	try_to_unmap_one(&batch, &mm, caller->start);
-	try_to_unmap_one(&batch, &other_mm, HEAP);
+	batch_page(&batch, &mm, caller->start);
+	batch_page(&batch, &other_mm, HEAP);
 	arch_tlbbatch_flush(&batch);
 	fp_promise(NULL);
 }
 
 /* Whoever finds the PTE gone before reclaim has flushed must do so in its place. */
-static void flush_tlb_batched_pending(const struct caller *caller)
+static void flush_for_reclaim(const struct caller *caller)
 {
 	struct arch_tlbflush_unmap_batch batch = {};
 
-	try_to_unmap_one(&batch, &mm, caller->start);
+	batch_page(&batch, &mm, caller->start);
+#if FP_BEFORE(6, 17)
 	arch_flush_tlb_batched_pending(&mm);
+#else
+	flush_tlb_mm(&mm);
+#endif
 	fp_promise(mm.pgd);
 }
 #endif
@@ -234,21 +253,21 @@ static void flush_tlb_batched_pending(const struct caller *caller)
 #ifdef CONFIG_HUGETLB_PAGE
 static struct hstate hstate;
 
-struct hstate *hstate_vma(struct vm_area_struct *area)
+FP_REPLACES(hstate_vma) static struct hstate *only_hstate(void)
 {
 	return &hstate;
 }
 
-static void move_hugetlb_page_tables(const struct caller *caller)
+static void move_huge(const struct caller *caller)
 {
-	struct vm_area_struct huge = {&mm, AREA, AREA + 2 * PMD_SIZE, VM_HUGETLB};
+	static struct vm_area_struct huge = {.vm_mm = &mm, .vm_flags = VM_HUGETLB};
 
 	clear_range(caller);
 	flush_tlb_range(&huge, caller->start, caller->start + caller->size);
 	fp_promise(mm.pgd);
 }
 
-static void pmdp_huge_clear_flush(const struct caller *caller)
+static void clear_huge(const struct caller *caller)
 {
 	clear_range(caller);
 	flush_pmd_tlb_range(&vma, caller->start, caller->start + caller->size);
@@ -257,43 +276,47 @@ static void pmdp_huge_clear_flush(const struct caller *caller)
 #endif
 
 static const struct caller callers[] = {
-	{migrate_page, AREA + PAGE_SIZE, PAGE_SIZE, RACE_ALL},
-	{unmap_region, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
-	{dup_mmap, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
-	{unmap_nested, AREA + PAGE_SIZE, PAGE_SIZE},
-	{unmap_vmas, AREA + PAGE_SIZE, 2 * PAGE_SIZE},
-	{move_ptes, AREA + PAGE_SIZE, 3 * PAGE_SIZE},
-	{move_ptes, AREA + PAGE_SIZE, 65 * PAGE_SIZE},
-	{vunmap_range, VMALLOC + PAGE_SIZE, PAGE_SIZE},
-	{vunmap_range, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
-	{vunmap_range, VMALLOC + PAGE_SIZE, 65 * PAGE_SIZE},
-	{protect_object, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
-	{set_memory, VMALLOC + PAGE_SIZE, PAGE_SIZE},
+	{"page", unmap_page, AREA + PAGE_SIZE, PAGE_SIZE, RACE_ALL},
+	{"table", unmap_table, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
+	{"fork", protect_for_fork, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
+	{"nested", unmap_nested, AREA + PAGE_SIZE, PAGE_SIZE},
+	{"pages", unmap_range, AREA + PAGE_SIZE, 2 * PAGE_SIZE},
+	{"range", move_range, AREA + PAGE_SIZE, 3 * PAGE_SIZE},
+	{"long-range", move_range, AREA + PAGE_SIZE, 65 * PAGE_SIZE},
+	{"kernel-page", unmap_kernel, VMALLOC + PAGE_SIZE, PAGE_SIZE},
+	{"kernel-pages", unmap_kernel, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
+	{"kernel-long-range", unmap_kernel, VMALLOC + PAGE_SIZE, 65 * PAGE_SIZE},
+	{"kernel-object", protect_object, VMALLOC + PAGE_SIZE, 2 * PAGE_SIZE},
+	{"everything", set_memory, VMALLOC + PAGE_SIZE, PAGE_SIZE},
 #ifdef CONFIG_HUGETLB_PAGE
-	{unmap_vmas, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
-	{pmdp_huge_clear_flush, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
-	{move_hugetlb_page_tables, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
-	{move_hugetlb_page_tables, AREA, 16 * PAGE_SIZE, RACE_NONE, 16 * PAGE_SIZE},
+	{"huge-unmap", unmap_range, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
+	{"huge-clear", clear_huge, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
+	{"huge-move", move_huge, AREA, 2 * PMD_SIZE, RACE_NONE, PMD_SIZE},
+	{"napot-move", move_huge, AREA, 16 * PAGE_SIZE, RACE_NONE, 16 * PAGE_SIZE},
 #endif
 #ifdef CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH
-	{shrink_folio_list, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
-	{flush_tlb_batched_pending, AREA + PAGE_SIZE, PAGE_SIZE},
+	{"batch", reclaim, AREA + PAGE_SIZE, PAGE_SIZE, RACE_FLUSH},
+	{"batch-of-another", flush_for_reclaim, AREA + PAGE_SIZE, PAGE_SIZE},
 #endif
 #if MOVES
-	{kcompactd, AREA + PAGE_SIZE, PAGE_SIZE},
+	{"moving", unmap_moving, AREA + PAGE_SIZE, PAGE_SIZE},
 #endif
 };
-static const struct caller unmap_heap = {migrate_page, HEAP, PAGE_SIZE};
+static const struct caller unmap_heap = {"heap", unmap_page, HEAP, PAGE_SIZE};
 
 static void map_pages(const struct caller *caller)
 {
 	void *page = fp_alloc_page("page");
 
+#if OWN_FREEING
+	if (frees_as_tree_does)
+		fp_link_table(&mm, AREA);
+#endif
 	fp_map(mm.pgd, AREA, NULL, 0);
 	for_each_mapped(va, caller)
 		fp_map(owner(va)->pgd, va, page,
 		       FP_READ | FP_WRITE | (owner(va) == &init_mm ? FP_GLOBAL : 0));
 #ifdef CONFIG_HUGETLB_PAGE
-	hstate.fp_size = caller->huge_size;
+	hstate.order = caller->huge_size ? get_order(caller->huge_size) : 0;
 #endif
 }

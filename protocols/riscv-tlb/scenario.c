@@ -6,14 +6,20 @@
  * changes the tables in one of the ways in callers.h. Once the flush has returned, no hart may use
  * the old translations, or walk a table that was freed.
  *
- * Linux 6.12 has two short windows in which a switching hart's walker can reach a freed table. They
- * would hide every other bug, so they are left out unless WINDOWS is 1.
+ * Linux 6.12 has two short windows in which a switching hart's walker can reach a freed table. A
+ * tree's own way to free one is a race of its own. kernel.c has them only if WINDOWS is 1.
  */
 #ifndef WINDOWS
 #define WINDOWS 0
+#define OWN_FREEING FP_TREE
+#else
+#define OWN_FREEING (FP_TREE && WINDOWS)
 #endif
 #ifndef MOVES
-#define MOVES 0 /* how often a flushing kernel thread may move to another hart */
+#define MOVES                  \
+	(FP_TREE && !FP_SOLVER \
+		 ? 2           \
+		 : 0) /* how often a flushing kernel thread may move to another hart */
 #endif
 
 #include <flushproof/core.h>
@@ -23,8 +29,10 @@ static FP_GHOST _Bool use_asids, use_sbi;
 
 #include "kernel.c"
 
+#if !FP_TREE
 struct mm_struct init_mm;
-static struct mm_struct mm, other_mm;
+#endif
+static struct mm_struct mm = FP_EMPTY_MM, other_mm = FP_EMPTY_MM;
 
 #include "callers.h"
 
@@ -37,7 +45,11 @@ static FP_GHOST bool flushed;
 /* R24: the barrier is the scheduler's, and none is sure to follow. */
 static void context_switch(struct mm_struct *next)
 {
+#if FP_TREE
+	static struct task_struct task;
+#else
 	struct task_struct task = {.mm = next, .active_mm = next};
+#endif
 
 	/* A kernel thread may come between. It borrows the mm, and so next may be the same. */
 	current->mm = NULL;
@@ -65,12 +77,12 @@ static void create_mm(struct mm_struct *new, const char *name)
 #define NUM_ASIDS 0
 #endif
 
-static struct mm_struct brief_mm[2];
+static struct mm_struct even_mm = FP_EMPTY_MM, odd_mm = FP_EMPTY_MM;
 
 static void run_brief_processes(unsigned int count)
 {
 	for (; count; count--) {
-		struct mm_struct *brief = &brief_mm[count % 2];
+		struct mm_struct *brief = count % 2 ? &odd_mm : &even_mm;
 
 		/* Between two rollovers mm may run, and so renew its ASID. */
 		if (count == NUM_ASIDS - 1 && fp_choose(2))
@@ -86,14 +98,16 @@ static void run_brief_processes(unsigned int count)
 /* Either one rollover races with all else, or there are two, and harts take turns. */
 static void plan_rollovers(void)
 {
-	create_mm(&brief_mm[0], "brief_mm[0]'s root");
-	create_mm(&brief_mm[1], "brief_mm[1]'s root");
+	create_mm(&even_mm, "even_mm's root");
+	create_mm(&odd_mm, "odd_mm's root");
 	last_caller = NULL;
 	if (fp_choose(2)) {
+		fp_name_race("rollovers");
 		races = RACE_NONE;
 		brief_processes = 2 * (NUM_ASIDS - 1);
 		return;
 	}
+	fp_name_race("rollover");
 	/* Use up every ASID. A rollover hands out the lowest first, so those go to our two. */
 	context_switch(&mm);
 	context_switch(&other_mm);
@@ -106,16 +120,19 @@ static bool rollovers_wanted(void)
 {
 #ifndef SBI
 	/* One of the two will do, and firmware can cut in wherever an IPI can. */
-	if (!use_sbi)
+	if (!use_sbi && !frees_as_tree_does)
 		return false;
 #endif
 	/* Freeing a table after a rollover is the second window. */
-	return use_asids && (next_caller->change == migrate_page ||
-			     (WINDOWS && next_caller->change == unmap_region));
+	return use_asids && (next_caller->change == unmap_page || frees_as_tree_does ||
+			     (WINDOWS && next_caller->change == unmap_table));
 }
 
 void fp_setup(void)
 {
+#if OWN_FREEING && !defined(CALLER)
+	frees_as_tree_does = fp_choose(2);
+#endif
 #ifdef ASID
 	use_asids = ASID;
 #else
@@ -126,11 +143,12 @@ void fp_setup(void)
 #else
 	use_sbi = fp_choose(2);
 #endif
-	init_mm.pgd = fp_alloc_table("init_mm's root");
+	boot();
+	if (!FP_TREE)
+		init_mm.pgd = fp_alloc_table("init_mm's root");
 	fp_map(init_mm.pgd, VMALLOC, NULL, 0);
 	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++)
-		per_cpu(current_task, cpu).active_mm = &init_mm;
-	boot();
+		fp_task_on(cpu)->active_mm = &init_mm;
 	remap_early();
 	create_mm(&mm, "mm's root");
 	create_mm(&other_mm, "other_mm's root");
@@ -138,9 +156,12 @@ void fp_setup(void)
 #ifdef CALLER
 	_Static_assert(CALLER < ARRAY_SIZE(callers), "CALLER must be a row of callers[]");
 	next_caller = &callers[CALLER];
+#elif OWN_FREEING
+	next_caller = frees_as_tree_does ? &own_freeing : &callers[fp_choose(ARRAY_SIZE(callers))];
 #else
 	next_caller = &callers[fp_choose(ARRAY_SIZE(callers))];
 #endif
+	fp_name_race(next_caller->name);
 	races = next_caller->races;
 	/* A second unmap shows whether a race has left mm_cpumask wrong. */
 	last_caller = races == RACE_NONE ? NULL : &unmap_heap;
@@ -175,7 +196,7 @@ static void change_tables(struct mm_struct *running)
 	flushed = true;
 }
 
-static struct mm_struct *schedule(struct mm_struct *next, unsigned int brief_first)
+static struct mm_struct *run_next(struct mm_struct *next, unsigned int brief_first)
 {
 	switching++;
 	brief_processes -= brief_first;
@@ -207,11 +228,11 @@ void fp_main(unsigned int cpu)
 				change_tables(running);
 		} else if (ROLLOVER && action == ROLL_OVER) {
 			if (brief_processes && !flushed && may_switch()) {
-				running = schedule(&other_mm, brief_processes);
+				running = run_next(&other_mm, brief_processes);
 				fp_cover("ASIDs run out");
 			}
 		} else if (may_switch()) {
-			running = schedule(action == RUN_MM ? &mm : &other_mm, 0);
+			running = run_next(action == RUN_MM ? &mm : &other_mm, 0);
 		}
 	}
 }

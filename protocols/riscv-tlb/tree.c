@@ -1,62 +1,23 @@
-/* With --tree, this takes the place of kernel.c: the tree's own files, on our stand-ins. */
-#define CONFIG_RISCV_SBI 1
-#define CONFIG_RISCV_ISA_SVNAPOT 1
-#define CONFIG_PGTABLE_LEVELS 5
-#define CONFIG_HUGETLB_PAGE 1
-#define CONFIG_TRANSPARENT_HUGEPAGE 1
-#define CONFIG_MMU_GATHER_TABLE_FREE 1
-#define CONFIG_MMU_GATHER_RCU_TABLE_FREE 1
-#define FP_SBI_RFENCE use_sbi
-/* Linux uses ASIDs only if there are over twice as many as CPUs. */
-#define ASID_BITS (32 - __builtin_clz(2 * FP_CPUS))
-#define NUM_ASIDS (1 << ASID_BITS)
-#define FP_ASID_BITS (use_asids ? ASID_BITS : 1)
-/* Asking for any other extension does not compile, as a silent no would skip its code. */
-#define riscv_has_extension_likely(extension) HAS_##extension
-#define riscv_has_extension_unlikely(extension) HAS_##extension
-#define HAS_RISCV_ISA_EXT_SVNAPOT true
+/* With --tree, this takes the place of kernel.c. */
+#include <flushproof/linux.h>
+#include <linux/mmu_context.h>
 
-#include <linux/kernel.h>
-#include <linux/hugetlb.h>
-#include <linux/mmu_notifier.h>
-#include <linux/sched.h>
-#include <linux/slab.h>
+#include <asm/cacheflush.h>
 
-#include <asm/alternative.h>
-#include <asm/sbi.h>
-#include <instructions.h>
+FP_LINK("arch/riscv/mm/tlbflush.c mm/folio.c mm/huge_memory.c mm/mm_init.c mm/mmu_gather.c "
+	"mm/swap.c");
 
-#include <debug.h>
+#define NUM_ASIDS (1 << FP_ASID_BITS)
 
-#include "arch/riscv/include/asm/asm.h"
-#include "arch/riscv/include/asm/csr.h"
-#include "arch/riscv/include/asm/errata_list.h"
-#include "arch/riscv/include/asm/fence.h"
-
-#include "arch/riscv/include/asm/cacheflush.h"
-#include "arch/riscv/include/asm/mmu_context.h"
-#include "arch/riscv/include/asm/switch_to.h"
-#if __has_include("arch/riscv/include/asm/membarrier.h")
-#include "arch/riscv/include/asm/membarrier.h"
-#endif
-#if __has_include("arch/riscv/include/asm/tlbbatch.h")
-#define CONFIG_ARCH_WANT_BATCHED_UNMAP_TLB_FLUSH 1
-#include "arch/riscv/include/asm/tlbbatch.h"
-#endif
-#include "arch/riscv/include/asm/tlbflush.h"
-
-#include "arch/riscv/include/asm/pgtable-bits.h"
-#include "arch/riscv/include/asm/pgtable.h"
-#include "arch/riscv/include/asm/tlb.h"
-
-#include "arch/riscv/mm/context.c"
-#include "arch/riscv/mm/tlbflush.c"
-
-u64 satp_mode = SATP_MODE_39;
-bool pgtable_l4_enabled, pgtable_l5_enabled;
+/* The harts have Svnapot. */
+FP_REPLACES(has_svnapot) static bool has_napot_pages(void)
+{
+	return true;
+}
 
 static void boot(void)
 {
-	asids_init();
-	fp_assert(static_branch_unlikely(&use_asid_allocator) == use_asids);
+	fp_name_race(use_asids ? "asid" : "no-asid");
+	fp_name_race(use_sbi ? "sbi" : "ipi");
+	fp_boot((use_asids ? FP_HAS_ASIDS : 0) | (use_sbi ? FP_HAS_SBI : 0));
 }

@@ -17,7 +17,7 @@ static bool switch_to_kernel_cr3(void)
 static void switch_to_user_cr3(void)
 {
 	unsigned long flags, cr3, bit;
-	u16 *pending = this_cpu_ptr(&cpu_tlbstate.user_pcid_flush_mask);
+	u16 *pending = raw_cpu_ptr(&cpu_tlbstate.user_pcid_flush_mask);
 
 	if (!boot_cpu_has(X86_FEATURE_PTI))
 		return;
@@ -54,25 +54,15 @@ static bool is_target(int cpu, void *request)
 	return !call->cond || call->cond(cpu, call->info);
 }
 
+/* So every handler of tlb.c's comes in through interrupt_entry(). */
+FP_REPLACES(fp_call_many)
 static void call_many(const struct cpumask *mask, smp_cond_func_t cond, smp_call_func_t func,
 		      void *info, bool wait, bool with_self)
 {
-	struct call *call = this_cpu_ptr(&sent_call);
+	struct call *call = raw_cpu_ptr(&sent_call);
 
-	if (boot_cpu_has(X86_FEATURE_PTI)) {
-		*call = (struct call){func, cond, info};
-		fp_call_many(mask, is_target, interrupt_entry, call, wait, with_self);
-	} else {
-		fp_call_many(mask, cond, func, info, wait, with_self);
-	}
+	if (!boot_cpu_has(X86_FEATURE_PTI))
+		return fp_call_many(mask, cond, func, info, wait, with_self);
+	*call = (struct call){func, cond, info};
+	fp_call_many(mask, is_target, interrupt_entry, call, wait, with_self);
 }
-
-static int call_single(int cpu, smp_call_func_t func, void *info, bool wait)
-{
-	call_many(cpumask_of(cpu), NULL, func, info, wait, true);
-	return 0;
-}
-
-/* So every handler of tlb.c's comes in through interrupt_entry(). */
-#define fp_call_many call_many
-#define smp_call_function_single call_single

@@ -6,15 +6,20 @@
  * Once a flush has returned, no CPU may use what it was for.
  *
  * Tables are freed after a grace period. Linux 6.12 on bare hardware frees most at once, and is
- * then violated: see RCU=0 in docs/protocols/x86-pcid.md.
+ * then violated. So a tree's own way to free one is a race of its own.
  */
 #ifndef RCU
 #define RCU 1 /* 0: a table is freed as soon as its flush returns */
+#define OWN_FREEING FP_TREE
 #endif
 
 enum { NO_PCID = 1, NO_INVPCID = 2, PTI = 4 }; /* boot options, which only a tree has */
 
 #include "kernel.c"
+
+#if !FP_TREE
+#define fp_batch_page arch_tlbbatch_add_pending
+#endif
 
 /* Bits, so that a plan can name several. IDLE is LAZY, and then leave_mm(). */
 enum place { IN_MM = 1, IN_OTHER_MM = 2, LAZY = 4, IDLE = 8, ANYWHERE = 15 };
@@ -31,10 +36,12 @@ enum change {
 	EMPTY_TABLE = 1 << 7,
 	PROTECT = 1 << 8,
 	KERNEL = 1 << 9,
+	OWN_TABLE = 1 << 10,
 };
 
 /* Everything at once has too many states, so each run follows one of these. */
 static const struct plan {
+	const char *name;
 	struct role {
 		unsigned int starts, goes; /* where it may start, and then go any number of times */
 		unsigned int flushes;
@@ -43,23 +50,34 @@ static const struct plan {
 	bool crowded; /* CPU 0's PCIDs are all taken, and mm's is the next to go */
 } plans[] = {
 	/* Any unmap against any switches, by a CPU that runs the mm or not. */
-	{{{IN_MM, ANYWHERE, 0}, {IN_MM | IN_OTHER_MM, 0, 1}}, ANY_UNMAP},
+	{"switches", {{IN_MM, ANYWHERE, 0}, {IN_MM | IN_OTHER_MM, 0, 1}}, ANY_UNMAP},
 	/* PCIDs change hands. */
-	{{{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 1}}, BY_PAGE, .crowded = true},
+	{"crowded", {{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 1}}, BY_PAGE, .crowded = true},
 	/* A CPU misses a generation: another's, or its own. */
-	{{{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 2}}, BY_PAGE | GATHERED_TABLE},
-	{{{IN_MM, ANYWHERE, 2}, {IDLE, 0, 0}}, ANY_UNMAP},
+	{"missed-other", {{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 2}}, BY_PAGE | GATHERED_TABLE},
+	{"missed-own", {{IN_MM, ANYWHERE, 2}, {IDLE, 0, 0}}, ANY_UNMAP},
 	/* Two flushes overlap, so generations arrive out of order. */
-	{{{IN_MM, 0, 1}, {IN_MM | LAZY, 0, 1}}, BY_PAGE | BATCHED | WHOLE_MM},
-	{{{IN_MM, IN_MM | IN_OTHER_MM | LAZY, 1}, {IN_OTHER_MM, 0, 1}}, BY_PAGE},
+	{"overlap", {{IN_MM, 0, 1}, {IN_MM | LAZY, 0, 1}}, BY_PAGE | BATCHED | WHOLE_MM},
+	{"overlap-switches",
+	 {{IN_MM, IN_MM | IN_OTHER_MM | LAZY, 1}, {IN_OTHER_MM, 0, 1}},
+	 BY_PAGE},
 	/* Other changes. Nobody runs an mm that exits. */
-	{{{LAZY, ANYWHERE & ~IN_MM, 0}, {LAZY, 0, 1}}, EXIT},
-	{{{IN_MM, IN_MM | LAZY, 0}, {IN_MM, 0, 1}}, EMPTY_TABLE | PROTECT},
+	{"exit", {{LAZY, ANYWHERE & ~IN_MM, 0}, {LAZY, 0, 1}}, EXIT},
+	{"other-changes", {{IN_MM, IN_MM | LAZY, 0}, {IN_MM, 0, 1}}, EMPTY_TABLE | PROTECT},
 	/* Kernel mappings, and other hardware. */
-	{{{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}}, KERNEL},
-	{{{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}}, BY_PAGE | GATHERED | KERNEL, NO_PCID | NO_INVPCID},
-	{{{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}}, BY_PAGE | WHOLE_MM | KERNEL, PTI},
-	{{{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 1}}, BY_PAGE | KERNEL, PTI | NO_INVPCID},
+	{"kernel", {{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}}, KERNEL},
+	{"no-pcid",
+	 {{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}},
+	 BY_PAGE | GATHERED | KERNEL,
+	 NO_PCID | NO_INVPCID},
+	{"pti", {{IN_MM, ANYWHERE, 0}, {IN_MM, 0, 1}}, BY_PAGE | WHOLE_MM | KERNEL, PTI},
+	{"pti-no-invpcid",
+	 {{IN_MM, ANYWHERE, 0}, {IN_OTHER_MM, 0, 1}},
+	 BY_PAGE | KERNEL,
+	 PTI | NO_INVPCID},
+#if OWN_FREEING
+	{"own-freeing", {{IN_MM, ANYWHERE, 0}, {IN_MM | IN_OTHER_MM, 0, 1}}, OWN_TABLE},
+#endif
 };
 
 /* Two pages under a table of their own. The long range is too long to flush page by page. */
@@ -75,7 +93,11 @@ static struct region {
 };
 
 static const struct plan *plan;
-static struct mm_struct mm, other_mm, crowd[TLB_NR_DYN_ASIDS - 1];
+static struct mm_struct mm = FP_EMPTY_MM, other_mm = FP_EMPTY_MM;
+static struct {
+	struct mm_struct mm;
+	cpumask_t room;
+} crowd[TLB_NR_DYN_ASIDS - 1];
 static struct vm_area_struct vma = {.vm_mm = &mm};
 static DEFINE_PER_CPU(struct arch_tlbflush_unmap_batch, tlb_ubc);
 
@@ -114,7 +136,7 @@ static void move(enum place to)
 	}
 }
 
-static void clear_ptes(struct mm_struct *space, const struct region *region, bool both)
+static void clear_region(struct mm_struct *space, const struct region *region, bool both)
 {
 	fp_retire(space->pgd, region->first);
 	WRITE_ONCE(*region->first_pte, 0);
@@ -126,7 +148,7 @@ static void clear_ptes(struct mm_struct *space, const struct region *region, boo
 
 static void unmap_kernel(const struct region *region)
 {
-	clear_ptes(&init_mm, region, true);
+	clear_region(&init_mm, region, true);
 	if (fp_choose(2))
 		flush_tlb_kernel_range(region->first, region->last + PAGE_SIZE);
 	else if (fp_choose(2))
@@ -169,7 +191,7 @@ static void unmap(const struct region *region, enum change kind)
 	bool both = kind >= GATHERED, unlink = kind >= GATHERED_TABLE;
 
 	if (kind != EMPTY_TABLE)
-		clear_ptes(&mm, region, both);
+		clear_region(&mm, region, both);
 	if (unlink)
 		WRITE_ONCE(*fp_slot(mm.pgd, 1, region->first), 0);
 
@@ -178,8 +200,8 @@ static void unmap(const struct region *region, enum change kind)
 		flush_tlb_page(&vma, region->first);
 		break;
 	case BATCHED:
-		arch_tlbbatch_add_pending(this_cpu_ptr(&tlb_ubc), &mm, region->first);
-		arch_tlbbatch_flush(this_cpu_ptr(&tlb_ubc));
+		fp_batch_page(raw_cpu_ptr(&tlb_ubc), &mm, region->first);
+		arch_tlbbatch_flush(raw_cpu_ptr(&tlb_ubc));
 		break;
 	case BY_RANGE:
 		flush_tlb_range(&vma, region->first, region->last + PAGE_SIZE);
@@ -208,6 +230,10 @@ static void change(void)
 		fp_cover("two flushes overlap");
 	if (kind == KERNEL)
 		unmap_kernel(&regions[VMALLOC]);
+#if OWN_FREEING
+	else if (kind == OWN_TABLE)
+		fp_unlink_table(&mm, regions[EMPTY].first);
+#endif
 	else if (kind == PROTECT)
 		protect(region);
 	else
@@ -251,12 +277,18 @@ void fp_setup(void)
 #else
 	plan = &plans[fp_choose(ARRAY_SIZE(plans))];
 #endif
+	fp_name_race(plan->name);
 	boot(plan->options);
-	create(&init_mm, "init_mm's root");
+	if (!FP_TREE)
+		create(&init_mm, "init_mm's root");
 	map(&init_mm, &regions[VMALLOC], plan->options & PTI ? FP_READ : FP_READ | FP_GLOBAL);
 	create_user(&mm, "mm's root");
 	map(&mm, &regions[SHORT], FP_READ | FP_WRITE);
 	map(&mm, &regions[LONG], FP_READ);
+#if OWN_FREEING
+	if (plan->kinds == OWN_TABLE)
+		fp_link_table(&mm, regions[EMPTY].first);
+#endif
 	regions[EMPTY].first_pte = fp_map(mm.pgd, regions[EMPTY].first, NULL, 0);
 	create_user(&other_mm, "other_mm's root");
 	fp_map(other_mm.pgd, regions[SHORT].first, fp_alloc_page("other_mm's page"), FP_READ);
@@ -264,9 +296,9 @@ void fp_setup(void)
 	start_cpu();
 	/* Each leaves a later generation in its slot than the next owner has. */
 	for (unsigned int i = 0; plan->crowded && i < ARRAY_SIZE(crowd); i++) {
-		create_user(&crowd[i], "a third mm's root");
-		context_switch(&crowd[i]);
-		flush_tlb_mm(&crowd[i]);
+		create_user(&crowd[i].mm, "a third mm's root");
+		context_switch(&crowd[i].mm);
+		flush_tlb_mm(&crowd[i].mm);
 	}
 }
 

@@ -94,7 +94,8 @@ Html costs_table(const ProtocolReview& protocol) {
 /// The trace of what is new, or else of what was fixed, under the strongest model that shows it.
 Html telling_trace(const ProtocolReview& protocol, const TextStyle& style) {
   for (const Shift shift : {Shift::broken, Shift::fixed}) {
-    const auto found = std::ranges::find(protocol.comparisons, shift, shift_of);
+    const auto found = std::ranges::find(protocol.comparisons, shift,
+                                         [](const Comparison& it) { return shift_of(it); });
     if (found == protocol.comparisons.end()) continue;
     const Result& result = (shift == Shift::broken ? found->after : found->before).result;
     return html("<h3>{} the patch, under {}: {}</h3>\n{}",

@@ -59,6 +59,10 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
                                load.asid != 0 ? fmt::format(", ASID {}", load.asid) : "",
                                (load.how & how::flush) != 0 ? ", flush" : "");
           },
+          [&](const StageRoot& stage) {
+            return fmt::format("TTBRs: {}, ASID {}", page(stage.root), stage.asid);
+          },
+          [](const Synchronise&) -> Text { return "ISB"; },
           [](const FlushTlb& flush) {
             return fmt::format("{} {}{}", flush_verb(flush.how), flush_scope(flush.asid, flush.va),
                                (flush.how & how::leaf) != 0 ? ", leaf only" : "");
@@ -108,10 +112,12 @@ Weight weight_of(const Statement& statement) {
   // Each is listed, so that a new operation has to be given its weight.
   return std::visit(
       Overloaded{
-          [](const OneOf<LoadRoot, FlushTlb, FlushIcache, WriteCode, SendIpi, FirmwareCall,
-                         Interrupt, Receive, Promise, Free> auto&) { return Weight::key; },
-          [](const OneOf<EnterUser, AwaitCalls, AwaitBroadcasts, AllocatePage, BeginGracePeriod,
-                         AwaitGracePeriod, CallAfterGracePeriod, ReadCpu> auto&) {
+          [](const OneOf<LoadRoot, StageRoot, FlushTlb, FlushIcache, WriteCode, SendIpi,
+                         FirmwareCall, Interrupt, Receive, Promise, Free> auto&) {
+            return Weight::key;
+          },
+          [](const OneOf<EnterUser, Synchronise, AwaitCalls, AwaitBroadcasts, AllocatePage,
+                         BeginGracePeriod, AwaitGracePeriod, CallAfterGracePeriod, ReadCpu> auto&) {
             return Weight::detail;
           },
           [](const OneOf<SetIrqs, LeaveUser, ReturnFromInterrupt, Retire, EndLocal> auto&) {

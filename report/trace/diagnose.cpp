@@ -143,6 +143,9 @@ class Diagnosis : Narrator {
     if (kind_ == Violation::foreign_tlb || !life.declared_dead) return;
     const bool is_code = kind_ == Violation::stale_icache;
     Moment& declaring = moment(*life.declared_dead);
+    // A race's trace begins after its set-up.
+    if (declaring.statement->kind == Statement::Kind::begin)
+      return say("Set-up had promised that it was gone.");
     std::string verdict = "freed it";
     if (declaring.statement->as<op::Promise>() != nullptr) {
       declaring.text = is_code ? "PROMISE: old code is gone" : "PROMISE: old entry is gone";

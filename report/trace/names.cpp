@@ -20,16 +20,23 @@ void Names::name_page(Address page, std::string name, bool is_table) {
 std::string Names::page(Address page) const {
   if (page == 0) return "the empty root";
   const auto known = pages_.find(page_of(page));
-  return known == pages_.end() ? pointer(page) : fmt::format("\"{}\"", known->second.name);
+  if (known == pages_.end()) return pointer(page);
+  const auto& [name, is_table] = known->second;
+  const char* kind = is_table ? "a table" : "a page";
+  return fmt::format("\"{}\"", name.empty() ? kind : name);
 }
 
 std::string Names::pointer(Address address) const {
   if (address == 0) return "NULL";
+  address = program_->physical(address);
   if (knows_page(address)) return page(address);
+  if (const auto known = pointees_.find(address); known != pointees_.end())
+    return known->second.pointer;
   if (const auto function = program_->function_at(address))
     return program_->functions[*function].name;
   const bool is_known = program_->variable_at(address) != nullptr ||
-                        program_->local_at(address) != nullptr || knows_page(page_of(address));
+                        program_->local_at(address) != nullptr || knows_page(page_of(address)) ||
+                        in_pointee({address, 0});
   return is_known ? "&" + cell({address, 0}) : fmt::format("{:#x}", address);
 }
 
@@ -40,6 +47,8 @@ Names::Resolved Names::resolve(const Extent& at) const {
     if (pages_.at(base).is_table) return {fmt::format("{}[{}]", page(base), offset / word_size)};
     return {offset == 0 ? page(base) : fmt::format("{}+{}", page(base), offset)};
   }
+  if (const auto known = in_pointee(at)) return *known;
+  if (const auto known = in_page_array(at)) return *known;
   if (const Local* local = program_->local_at(at.address)) {
     const std::uint64_t offset = at.address - StackSlot::of(at.address).address();
     return descend({.name = local->name, .offset = offset}, local->type, at.size);
@@ -57,6 +66,7 @@ Names::Resolved Names::descend(Resolved cell, std::uint32_t type, std::uint64_t 
   while (type != no_index && (size != 0 || cell.offset != 0)) {
     const Type& outer = program_->types[type];
     cell.kind = outer.kind;
+    cell.type = type;
     if (outer.kind == Type::Kind::cpumask && cell.offset < outer.size) return cell;
     type = no_index;
     for (const Type::Field& field : outer.fields) {

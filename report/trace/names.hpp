@@ -16,6 +16,8 @@ class Names {
   /// Pages and slots get their names as a run makes them.
   void name_page(Address page, std::string name, bool is_table);
   void name_slot(Address slot, std::string name) { slots_[slot] = std::move(name); }
+  /// Names what set-up has allocated by the pointers and the tables that lead to it.
+  void learn_from(const Machine<>& machine);
   [[nodiscard]] bool knows_page(Address page) const { return pages_.contains(page); }
 
   /// "mm.context.icache_stale_mask", "PTE of 0x1000".
@@ -27,15 +29,31 @@ class Names {
 
  private:
   struct Resolved {
-    std::string name;
+    std::string name{};
     Type::Kind kind = Type::Kind::number;
     /// Into the scalar or mask.
     std::uint64_t offset = 0;
+    std::uint32_t type = no_index;
   };
   struct NamedPage {
+    /// Empty if it has none.
     std::string name;
     bool is_table = false;
   };
+
+  /// What a pointer points at.
+  struct Pointee {
+    std::string pointer;
+    std::uint32_t type = no_index;
+  };
+
+  // pointees.cpp.
+  bool note_pointer(const Machine<>& machine, Address word, Address value);
+  void name_tables(const Machine<>& machine, Address root, const std::string& name);
+  [[nodiscard]] std::optional<Resolved> in_pointee(const Extent& at) const;
+  [[nodiscard]] std::optional<Resolved> in_page_array(const Extent& at) const;
+  [[nodiscard]] std::optional<Resolved> within(Address start, const Pointee& pointee,
+                                               const Extent& at) const;
 
   [[nodiscard]] Resolved resolve(const Extent& at) const;
   [[nodiscard]] Resolved descend(Resolved cell, std::uint32_t type, std::uint64_t size) const;
@@ -45,6 +63,9 @@ class Names {
   Arch arch_;
   std::map<Address, NamedPage> pages_;
   std::map<Address, std::string> slots_;
+  std::map<Address, Pointee> pointees_;
+  /// By fp_builtin_add_memory().
+  Extent added_{};
 };
 
 /// "{0,2}", for bits that count from `first`.

@@ -5,14 +5,15 @@
 #include <flushproof/machine.hpp>
 #include <set>
 
+#include "ir/load.hpp"
+
 namespace flushproof::report {
 namespace {
 
 void learn_names(Names& names, const Event& event, const Program& program,
                  const Machine<>& machine) {
   if (const auto* allocate = event.statement.as<op::AllocatePage>()) {
-    const char* unnamed = allocate->is_table ? "a table" : "a page";
-    names.name_page(event.value, program.string_at(event.statement.label).value_or(unnamed),
+    names.name_page(event.value, program.string_at(event.statement.label).value_or(""),
                     allocate->is_table);
   }
   if (const auto* map = event.statement.as<op::Map>()) {
@@ -55,8 +56,9 @@ void weigh_accesses(std::vector<Moment>& moments, const Program& program) {
 
 /// Operations on a cache, or promises, that the violation is not about.
 bool is_beside_the_point(const Statement& statement, Violation kind) {
-  const bool on_tlb =
-      statement.as<op::LoadRoot>() != nullptr || statement.as<op::FlushTlb>() != nullptr;
+  const bool on_tlb = statement.as<op::LoadRoot>() != nullptr ||
+                      statement.as<op::FlushTlb>() != nullptr ||
+                      statement.as<op::StageRoot>() != nullptr;
   if (kind == Violation::stale_icache) return on_tlb;
   return kind != Violation::stale_tlb && statement.as<op::Promise>() != nullptr;
 }
@@ -75,6 +77,27 @@ void shorten_cells(std::vector<Moment>& moments) {
     if (moment.cell.size() > long_name && cells[field] == std::set{moment.cell})
       moment.cell = field;
   }
+}
+
+/// A loop over a long range is told by its last flush.
+void fold_ranges(std::vector<Moment>& moments) {
+  constexpr std::size_t long_range = 4;
+  std::map<Cpu, std::vector<Moment*>> runs;
+  const auto finish = [](std::vector<Moment*>& run) {
+    if (run.size() >= long_range) {
+      run.back()->text += fmt::format(", the last of {}", run.size());
+      for (Moment* earlier : std::span(run).first(run.size() - 1)) earlier->weight = Weight::noise;
+    }
+    run.clear();
+  };
+  for (Moment& moment : moments) {
+    const bool flushes = moment.statement->as<op::FlushTlb>() != nullptr;
+    if (!flushes && moment.statement->as<op::Receive>() != nullptr) continue;
+    auto& run = runs[moment.cpu];
+    if (!run.empty() && run.back()->statement->where != moment.statement->where) finish(run);
+    if (flushes) run.push_back(&moment);
+  }
+  for (auto& [cpu, run] : runs) finish(run);
 }
 
 /// Memory's value, unless the CPU has a newer one in its buffer.
@@ -96,7 +119,8 @@ std::string describe_access(const Moment& moment) {
 
 Machine<> rerun(const Result& result,
                 const std::function<void(std::size_t, const Machine<>&)>& visit) {
-  Machine<> machine = load_program(*result.program, result.platform);
+  Machine<> machine = load_program(*result.program, result.platform,
+                                   result.outcome.counterexample.value().start.get());
   std::size_t index = 0;
   for (const Step& step : result.outcome.counterexample.value().steps) {
     for (const Event& event : step.events) {
@@ -126,6 +150,10 @@ Story tell(const Result& result, const Onlooker& onlooker) {
 
   Names names(program, result.platform.arch);
   std::uint64_t before = 0;
+  if (const auto& start = result.outcome.counterexample->start) {
+    for (const Event& event : start->namings) learn_names(names, event, program, start->machine);
+    names.learn_from(start->machine);
+  }
   const Machine<> last = rerun(result, [&](std::size_t index, const Machine<>& machine) {
     Moment& moment = story.moments[index];
     learn_names(names, *moment.event, program, machine);
@@ -158,6 +186,7 @@ Story tell(const Result& result, const Onlooker& onlooker) {
       moment.weight =
           moment.statement->kind == Statement::Kind::choice ? Weight::context : Weight::noise;
   }
+  fold_ranges(story.moments);
   annotate_buffering(story.moments);
   diagnose(story, result, names, last);
   return story;

@@ -62,6 +62,8 @@ void Thread::depart() {
   while (!frames_.empty()) pop();
   task_ = max_cpus + cpu_;
   locals_ = {};
+  kept_ = {};
+  has_stepped_ = 0;
   local_sources_.clear();
   rounds_ = {};
   end_task();

@@ -39,6 +39,10 @@ void put_rows(Packed& packed, const Rows& rows, const PutRow& put_row) {
 
 Thread::Thread(const System& system, Budget& budget, const Packed& packed)
     : system_(&system), budget_(&budget), cpu_(static_cast<Cpu>(packed.front())) {
+  // A real kernel's stacks are deep, and growing them frame by frame would be most of a step's
+  // work.
+  constexpr std::size_t deep_stack = 4096;
+  if (program().has_races) registers_.reserve(deep_stack);
   auto word = packed.begin() + 1;
   for (std::uint64_t tasks = *word++; tasks > 0; --tasks) {
     preempted_.push_back({take_list(word), take_mode(word), *word++ != 0});
@@ -78,10 +82,11 @@ void Thread::unpack_task(Reader word) {
       if (tracks_sources()) pass_sources(frame.base + live, take_list(word));
     }
   }
-  for (auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
+  for (auto* table : {&locals_.cells, &locals_.initialised, &rounds_, &kept_}) {
     *table = {};
     for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) table->set(word[0], word[1]);
   }
+  has_stepped_ = *word++;
   local_sources_.clear();
   for (std::uint64_t rows = *word++; rows > 0; --rows) {
     const Address address = *word++;
@@ -121,15 +126,17 @@ Packed Thread::pack_task() const {
   const auto is_live = [&](Address address) {
     return std::ranges::binary_search(pointed_at, address >> object_shift);
   };
-  for (const auto* table : {&locals_.cells, &locals_.initialised, &rounds_}) {
+  for (const auto* table : {&locals_.cells, &locals_.initialised, &rounds_, &kept_}) {
     put_rows(packed, *table, [&](const auto& row) {
-      if (table != &rounds_ && !is_live(row.first)) return false;
+      if (table != &rounds_ && table != &kept_ && !is_live(row.first)) return false;
       packed.insert(packed.end(), {row.first, row.second});
       return true;
     });
   }
+  packed.push_back(has_stepped_);
   put_rows(packed, local_sources_, [&](const auto& row) {
-    if (!is_live(row.first)) return false;
+    const Local* local = program().local_at(row.first);
+    if (local != nullptr && !local->escapes && !is_live(row.first)) return false;
     packed.push_back(row.first);
     put_list(packed, row.second);
     return true;

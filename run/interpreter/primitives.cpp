@@ -1,6 +1,7 @@
 // Each primitive is either done on the spot, or becomes a statement.
 #include "ir/locals.hpp"
 #include "run/interpreter/thread.hpp"
+#include "run/races/sharing.hpp"
 
 namespace flushproof::props {
 
@@ -15,8 +16,10 @@ void Thread::complete_statement(const Instruction& current, std::uint64_t result
     rounds_.set(site(), result != 0 ? rounds_.get(site()) + 1 : 0);
   } else if (current.is(Primitive::pin)) {
     ++mobility_.pins;
+  } else if (current.opcode == Opcode::primitive && gives_page(current.primitive)) {
+    result = program().mapped(result);
   } else if (current.is(PrimitiveKind::access)) {
-    const Address address = value(current.operands[0]).bits;
+    const Address address = program().physical(value(current.operands[0]).bits);
     note_locks(current, address);
     if (tracks_sources() && !program().is_ghost(address)) sources = {address};
   }
@@ -42,6 +45,7 @@ std::vector<Address> Thread::locks() const {
 
 std::optional<Statement> Thread::primitive(const Instruction& instruction) {
   if (is_access(instruction.primitive)) return access(instruction);
+  if (system_->sharing != nullptr) system_->sharing->note(instruction.primitive);
   if (instruction.is(PrimitiveKind::mobility)) return mobility(instruction);
   std::vector<std::uint64_t> arguments;
   for (const Operand& operand : instruction.operands) {
@@ -50,7 +54,8 @@ std::optional<Statement> Thread::primitive(const Instruction& instruction) {
   }
   Meaning meaning;
   try {
-    meaning = meaning_of(program(), system_->platform, cpu_, stage_, instruction, arguments);
+    meaning =
+        meaning_of(program(), system_->platform, cpu_, stage_, level(), instruction, arguments);
   } catch (const Refusal& refusal) {
     refuse(refusal.what());
   }
@@ -66,9 +71,11 @@ std::optional<Statement> Thread::primitive(const Instruction& instruction) {
 std::optional<Statement> Thread::local(const Instruction& instruction) {
   const auto [at, begins, in_memory] =
       scope_change(program(), instruction, task_, frames_.size() - 1);
-  if (in_memory) return operation(*in_memory, true);
+  const bool is_kept =
+      system_->sharing != nullptr && !system_->sharing->shares_local(instruction.target);
+  if (in_memory && !is_kept) return operation(*in_memory, true);
   if (!begins) {
-    locals_.forget(at);
+    in_memory ? clear_cells(kept_, at) : locals_.forget(at);
     std::erase_if(local_sources_,
                   [&at = at](const auto& row) { return at.contains(row.first, 1); });
   }
@@ -88,9 +95,16 @@ Op<> Thread::access_to(const Instruction& instruction, const Extent& at) const {
 }
 
 std::optional<Statement> Thread::access(const Instruction& instruction) {
-  const Extent at{defined(instruction.operands[0]), defined(instruction.operands[1])};
-  const Storage storage = storage_of(program(), instruction.primitive, at);
+  const Extent at{program().physical(defined(instruction.operands[0])),
+                  defined(instruction.operands[1])};
+  Storage storage = Storage::machine;
+  try {
+    storage = storage_of(program(), instruction.primitive, at);
+  } catch (const Undefined& missing) {
+    refuse(missing.what(), missing.name());
+  }
   if (storage == Storage::private_local) return private_access(instruction, at);
+  if (storage != Storage::constant && serves_itself(instruction, at)) return std::nullopt;
   const std::span operands(instruction.operands);
   Sources sources = sources_of(instruction.is(Primitive::store) ? operands : operands.first(1));
   if (storage == Storage::constant) return give(read_cells(program().constants, at), sources);

@@ -10,11 +10,12 @@ Thread::Thread(const System& system, Budget& budget, Cpu cpu)
       budget_(&budget),
       cpu_(cpu),
       task_(cpu),
-      stage_(cpu == 0 && program().setup ? Stage::setup : Stage::main) {
+      stage_(cpu == 0 && program().setup && !system.start ? Stage::setup : Stage::main) {
   run();
 }
 
 void Thread::resume(std::uint64_t value) {
+  if (has_stepped_ != 0) has_stepped_ &= ~(1U << static_cast<unsigned>(level()));
   if (frames_.empty()) {
     begin();
   } else if (const Instruction& current = instruction_of(frames_.back());
@@ -76,6 +77,11 @@ void Thread::run() {
   statement_ = statement.value_or(
       Statement{.kind = stage_ == Stage::done ? Statement::Kind::idle : Statement::Kind::begin});
   locate(statement_);
+  if (has_stepped_ != 0 && (has_stepped_ >> static_cast<unsigned>(level()) & 1) != 0) {
+    // Otherwise the flag makes no difference, and must not tell states apart.
+    if (!std::exchange(statement_.attached, false))
+      has_stepped_ &= ~(1U << static_cast<unsigned>(level()));
+  }
   settle_ledger();
 }
 
@@ -118,7 +124,9 @@ std::optional<Statement> Thread::execute(const Instruction& instruction) {
     case Opcode::end_local: return local(instruction);
     case Opcode::primitive: return primitive(instruction);
     case Opcode::fail: return fault(Violation::assertion, program().messages[instruction.target]);
-    case Opcode::refuse: refuse(program().messages[instruction.target]);
+    case Opcode::refuse:
+      refuse(program().messages[instruction.target],
+             instruction.otherwise == no_index ? "" : program().messages[instruction.otherwise]);
   }
   return std::nullopt;
 }
@@ -130,7 +138,7 @@ std::optional<Statement> Thread::jump(std::uint32_t target) {
   if (target <= frames_.back().pc && ++back_edges_ % sample_interval == 0) {
     budget_->poll();
     // Packing costs more the more there is, so large locals are sampled less often.
-    if (back_edges_ % std::bit_ceil(locals_.initialised.rows().size()) == 0) {
+    if (back_edges_ % std::bit_ceil(locals_.initialised.rows().size() + kept_.rows().size()) == 0) {
       Packed now = pack();
       if (now == lap_start_) return Statement{.kind = Statement::Kind::pause};
       if (std::has_single_bit(back_edges_)) lap_start_ = std::move(now);
@@ -232,13 +240,15 @@ std::uint64_t Thread::defined(const Operand& operand) const {
   return held.bits;
 }
 
-void Thread::refuse(const std::string& message) const {
+void Thread::refuse(const std::string& message, const std::string& undefined) const {
   Statement here;
   locate(here);
   std::vector<std::string> callers;
   callers.reserve(frames_.size());
   for (const Frame& frame : frames_) callers.push_back(program().functions[frame.function].name);
-  throw refusal_at(program().describe(here.where), message, callers);
+  const std::string text = refusal_at(program().describe(here.where), message, callers).what();
+  if (undefined.empty()) throw Refusal(text);
+  throw Undefined(text, undefined);
 }
 
 }  // namespace flushproof::props

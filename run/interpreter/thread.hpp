@@ -105,7 +105,7 @@ class Thread {
   void complete(Value<> result, Sources sources = {});
   void end_task();
   void locate(Statement& statement) const;
-  [[noreturn]] void refuse(const std::string& message) const;
+  [[noreturn]] void refuse(const std::string& message, const std::string& undefined = "") const;
 
   // primitives.cpp: what the scenario API asks of the machine.
   std::optional<Statement> primitive(const Instruction& instruction);
@@ -116,6 +116,11 @@ class Thread {
   std::optional<Statement> give(std::uint64_t result, Sources sources = {});
   void complete_statement(const Instruction& current, std::uint64_t result);
   void note_locks(const Instruction& access, Address address);
+
+  // keeping.cpp: accesses that race with nothing.
+  /// If so, it has been carried out.
+  bool serves_itself(const Instruction& instruction, const Extent& at);
+  bool keeps_local(const Extent& at, bool needs_machine);
 
   // accounts.cpp: what the system's profile is told about costs.
   [[nodiscard]] std::size_t context_floor() const;
@@ -166,6 +171,11 @@ class Thread {
   std::vector<Frame> frames_;
   std::vector<Value<>> registers_;
   PrivateCells<> locals_{};
+  /// In a race: how the words that it alone uses differ from what set-up left there.
+  Cells<Concrete> kept_;
+  /// A bit per level: it has accessed such a word since its last statement. What would have been
+  /// attached to that access is then a step.
+  std::uint64_t has_stepped_ = 0;
   /// With --unwind: the rounds so far, for each fp_repeat().
   Cells<Concrete> rounds_;
   Mobility mobility_;

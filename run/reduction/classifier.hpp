@@ -19,10 +19,15 @@ enum class Fusion : std::uint8_t {
 class Classifier {
  public:
   Classifier(const System& system, Fusion fusion)
-      : fusion_(fusion), movers_(*system.program, system.platform.switches()) {}
+      : fusion_(fusion), movers_(system, system.platform.switches()) {}
 
   /// `cpu`'s thread has not gone past `statement`, though its hart may have.
   Mover of(const State& state, Cpu cpu, const Statement& statement);
+  /// Of a flush that has changed nothing. It may still order what a handler would buffer.
+  [[nodiscard]] Mover of_idle_flush(const State& state, Cpu cpu) const {
+    return state.platform().memory == MemoryModel::sc ? moves::left
+                                                      : movers_.of_ordering(state.hart(cpu));
+  }
   /// Whether `write` may as well leave `cpu`'s buffer now.
   bool is_unobserved(Cpu cpu, const Buffered& write);
 

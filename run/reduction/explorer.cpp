@@ -1,6 +1,7 @@
 #include "run/reduction/explorer.hpp"
 
 #include "run/minimise.hpp"
+#include "run/races/sharing.hpp"
 #include "run/replay.hpp"
 
 namespace flushproof::props {
@@ -10,7 +11,8 @@ Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome&
       budget_(&budget),
       fusion_(fusion),
       outcome_(&outcome),
-      moves_tasks_(system.program->uses(Primitive::migratable)),
+      moves_tasks_(system.uses(Primitive::migratable)),
+      skips_idle_flushes_(system.sharing != nullptr && fusion == Fusion::optimistic),
       classifier_(system, fusion),
       hit_in_run_(system.program->covers.size()),
       hit_at_boot_(hit_in_run_),
@@ -47,7 +49,8 @@ void Explorer::learn_from(const Explorer& other) {
 /// A long set-up is much quicker on the plain model, where nothing is kept of its states.
 State Explorer::boot() {
   const World initial(*system_, *budget_);
-  if (!system_->program->setup) return space_.intern(initial);
+  if (system_->start) hit_at_boot_ = system_->start->reached;
+  if (!system_->program->setup || system_->start) return space_.intern(initial);
   World world = initial;
   const Action first{0, Move::run, 0};
   std::vector<bool> hit = hit_at_boot_;
@@ -60,7 +63,12 @@ State Explorer::boot() {
   return space_.intern(world);
 }
 
+void Explorer::require_right_sharing() const {
+  if (system_->sharing != nullptr) system_->sharing->require_right();
+}
+
 void Explorer::begin_run() {
+  require_right_sharing();
   hit_in_run_ = hit_at_boot_;
   for (std::size_t i = 0; i < hit_in_run_.size(); ++i)
     outcome_->cover_hits[i] += hit_in_run_[i] ? 1U : 0U;
@@ -77,16 +85,20 @@ void Explorer::note_bound(const std::string& bound) {
   if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
 }
 
-bool Explorer::claim_broken() const { return classifier_.claim_broken() || demand_.claim_broken(); }
+bool Explorer::claim_broken() const {
+  require_right_sharing();
+  return classifier_.claim_broken() || demand_.claim_broken();
+}
 
 void Explorer::withdraw_claims() {
   classifier_.withdraw_claims();
   demand_.withdraw_claims();
 }
 
-/// One step, with what it teaches the search. `moves` says how it moves.
+/// One step, with what it teaches the search. `moves` says how it moves, but for a first statement
+/// that the caller judges.
 StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
-                          Mover& moves) {
+                          Mover& moves, bool spares_first) {
   const Cpu cpu = action.cpu;
   const bool learns_demand = fusion_ == Fusion::optimistic && memory() == MemoryModel::weak;
   const Id from = state.position(cpu);
@@ -97,7 +109,8 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
         if (statement.cover != no_index) covers.push_back(statement.cover);
         if (statement.bounded)
           note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
-        moves = moves & classifier_.of(state, cpu, statement);
+        if (!std::exchange(spares_first, false))
+          moves = moves & classifier_.of(state, cpu, statement);
         refreshes = refreshes ||
                     (learns_demand && statement.kind == Statement::Kind::operation &&
                      !statement.issue.at_once && is_read_barrier(system_->platform, statement.op));
@@ -131,6 +144,42 @@ StepResult Explorer::drain_unobserved(State& state, Cpu cpu, Schedule& path) {
   return result;
 }
 
+/// Real code flushes long ranges, of which little is cached. A flush that removes nothing now is at
+/// its worst now, as later it could only remove more. So it moves left, and if it is a broadcast,
+/// every CPU may as well take it at once. `state` is just past it.
+bool Explorer::finish_if_idle(State& state, const State& before, Schedule& path) {
+  State taken = state;
+  Schedule receipts;
+  for (Cpu target = 0; target < state.cpus(); ++target) {
+    std::uint64_t choice = 0;
+    for (const auto& [message, is] : state.broadcasts(target)) {
+      if (!before.broadcasts(target).get(message))
+        receipts.push_back({target, Move::receive, choice});
+      ++choice;
+    }
+  }
+  for (const Action& receipt : receipts) {
+    if (take_step(taken, receipt).status != Status::done) return false;
+  }
+  if (!taken.has_paging_and_requests_of(before) ||
+      !std::ranges::equal(taken.pieces().of(Piece::backlog), before.pieces().of(Piece::backlog))) {
+    return false;
+  }
+  state = taken;
+  path.insert(path.end(), receipts.begin(), receipts.end());
+  return true;
+}
+
+/// step(), for a flush. It adds the steps in which an idle one is received to `receipts`.
+StepResult Explorer::flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                           Mover& moves, Schedule& receipts) {
+  const State before = state;
+  const StepResult result = step(state, action, covers, moves, true);
+  const bool is_idle = result.status == Status::done && finish_if_idle(state, before, receipts);
+  moves = moves & (is_idle ? classifier_.of_idle_flush(before, action.cpu) : moves::neither);
+  return result;
+}
+
 Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::vector<std::uint32_t>& covers, const Boundary& boundary) {
   const Transition transition = fuse(state, action, path, covers, boundary);
@@ -153,7 +202,10 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
       locked = locked || state.statement(cpu).as<op::Lock>() != nullptr;
     }
     Mover all;
-    StepResult result = step(state, action, covers, all);
+    Schedule receipts;
+    StepResult result = action.move == Move::run && may_be_idle(state.statement(cpu))
+                            ? flush(state, action, covers, all, receipts)
+                            : step(state, action, covers, all, false);
     const bool fits = block.admits(result.status == Status::done ? all : moves::neither);
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || !fits)) {
@@ -161,6 +213,7 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
       return {};
     }
     path.push_back(action);
+    path.insert(path.end(), receipts.begin(), receipts.end());
     if (result.status == Status::done && memory() != MemoryModel::sc) {
       result = drain_unobserved(state, cpu, path);
     }
@@ -181,13 +234,15 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
       return {.result = {}, .open = !block.committed && !locked};
     }
     // Asking also records the access, so it waits until the answer matters.
-    if (block.committed && !block.admits(classifier_.of(state, cpu, next))) return {};
+    if (block.committed && !may_be_idle(next) && !block.admits(classifier_.of(state, cpu, next)))
+      return {};
     before = state;
     action = {cpu, Move::run, 0};
   }
 }
 
 void Explorer::conclude(const Schedule& path, Violation kind) {
+  require_right_sharing();
   Schedule schedule = boot_steps_;
   const Schedule shortest = minimise(start_, path, kind);
   schedule.insert(schedule.end(), shortest.begin(), shortest.end());

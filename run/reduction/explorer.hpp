@@ -37,7 +37,8 @@ class Explorer {
 
   void watch(StateSpace::Watcher watcher) { space_.watch(std::move(watcher)); }
 
-  /// Whether transitions so far were made on a guess that has proved wrong.
+  /// Whether transitions so far were made on a guess that has proved wrong. A wrong Sharing
+  /// changes the steps themselves, so that throws.
   [[nodiscard]] bool claim_broken() const;
   void withdraw_claims();
   /// Of accesses, claims, covers and bounds. Two that know the same make the same transitions.
@@ -102,10 +103,17 @@ class Explorer {
 
  private:
   State boot();
+  void require_right_sharing() const;
   void note_bound(const std::string& bound);
   [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
-                  Mover& moves);
+                  Mover& moves, bool spares_first);
+  [[nodiscard]] bool may_be_idle(const Statement& statement) const {
+    return skips_idle_flushes_ && statement.as<op::FlushTlb>() != nullptr;
+  }
+  StepResult flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                   Mover& moves, Schedule& receipts);
+  static bool finish_if_idle(State& state, const State& before, Schedule& path);
   StepResult drain_unobserved(State& state, Cpu cpu, Schedule& path);
   Transition fuse(State& state, Action action, Schedule& path, std::vector<std::uint32_t>& covers,
                   const Boundary& boundary);
@@ -115,6 +123,8 @@ class Explorer {
   Fusion fusion_;
   Outcome* outcome_;
   bool moves_tasks_;
+  /// That needs whole states, so it is not passed on to a copy, which may serve diagrams.
+  bool skips_idle_flushes_ = false;
   Classifier classifier_;
   Demand demand_;
   std::vector<bool> hit_in_run_;

@@ -23,9 +23,9 @@ std::size_t machine_pieces(const System& system) {
 StateSpace::StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget)
     : system_(&system),
       budget_(&budget),
-      context_(context_of(*system.program, system.platform.switches())),
+      context_(context_of(system, system.platform.switches())),
       store_(std::move(store)),
-      assembler_(store_->pieces, load_program(*system.program, system.platform)),
+      assembler_(store_->pieces, first_machine(system)),
       hazards_on_(system.platform.cpus()),
       performed_((2 * machine_pieces(system)) + effect_ids),
       hazards_(system.platform.cpus() + 4) {}

@@ -18,8 +18,23 @@ void fp_final(void);		/* optional: runs once all have returned */
 /* Marks a function as the meaning of the inline assembly that has exactly this template. */
 #define FP_ASM(text) __attribute__((used, annotate("fp_asm:" text)))
 
+/* Marks a function as taking the place of every function of that name, static ones too. */
+#define FP_REPLACES(name) __attribute__((used, annotate("fp_replaces:" #name)))
+
+/* Names files of a --tree, with spaces between them, that are linked from the start. */
+#define FP_LINK(files) FP_NOTE("fp_link:" files, __COUNTER__)
+/* Names files of a --tree that are never linked, as the scenario stands for them. */
+#define FP_NEVER_LINK(files) FP_NOTE("fp_never_link:" files, __COUNTER__)
+#define FP_NOTE(text, number) FP_NUMBERED_NOTE(text, number)
+#define FP_NUMBERED_NOTE(text, n) \
+	static const char fp_note_##n __attribute__((used, annotate(text)))
+
 #ifndef FP_SOLVER
 #define FP_SOLVER 0 /* 1 with --engine z3 */
+#endif
+
+#ifndef FP_TREE
+#define FP_TREE 0 /* 1 with --tree */
 #endif
 
 #define FP_ALL (~0UL) /* every ASID, or every address */

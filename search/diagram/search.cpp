@@ -158,10 +158,9 @@ class Attempt {
 }  // namespace
 
 std::optional<std::string> obstacle(const System& system) {
-  const Program& program = *system.program;
   if (system.platform.memory != MemoryModel::sc) return "memory is not sc";
-  if (program.uses(Primitive::migratable)) return "the scenario's tasks move";
-  if (program.uses(Primitive::call_after_grace_period)) return "the scenario uses call_rcu()";
+  if (system.uses(Primitive::migratable)) return "the scenario's tasks move";
+  if (system.uses(Primitive::call_after_grace_period)) return "the scenario uses call_rcu()";
   return std::nullopt;
 }
 

@@ -15,7 +15,7 @@ unsigned team_size(const Explorer& explorer) {
   // Storing the states is left to one thread, so more would only wait for it.
   constexpr unsigned most = 8;
   const Profile* profile = explorer.system().profile;
-  if (profile != nullptr && profile->measures()) return 1;
+  if ((profile != nullptr && profile->measures()) || explorer.system().sharing != nullptr) return 1;
   return std::min({explorer.start().budget().jobs(), std::max(2U, available_cores()), most});
 }
 
@@ -58,21 +58,21 @@ bool BreadthFirst::advance() {
   return goes_on();
 }
 
-/// Stores successors of the next state. True if one is new, and so a way out of a deadlock, which a
-/// task's move is not.
+/// Stores successors of the next state. True if one is still to be expanded, and so a way out of a
+/// deadlock, which a task's move is not.
 bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t end) {
   constexpr std::size_t lookahead = 8;
   const std::size_t width = explorer_->start().pieces().all().size();
-  bool found_new = false;
+  bool leads_on = false;
   for (std::size_t i = first; i < end; ++i) {
     if (i + lookahead < harvest.successors.size())
       visited_.expect(harvest.successors[i + lookahead].hash);
     const auto& [hash, is_migration] = harvest.successors[i];
-    if (visited_.add(std::span(harvest.ids).subspan(i * width, width), hash, next_))
-      found_new = found_new || !is_migration;
+    if (visited_.add(std::span(harvest.ids).subspan(i * width, width), hash, next_) > next_)
+      leads_on = leads_on || !is_migration;
   }
   stats_.states = visited_.size();
-  return found_new;
+  return leads_on;
 }
 
 void BreadthFirst::expand_next() {
@@ -80,9 +80,9 @@ void BreadthFirst::expand_next() {
   if (rules_.is_edge && rules_.is_edge(from)) return edge_.push_back(next_++);
   Harvest& harvest = harvests_.front();
   harvest.clear();
-  bool found_new = false;
+  bool leads_on = false;
   const auto store_all = [&] {
-    found_new = store(harvest, 0, harvest.successors.size()) || found_new;
+    leads_on = store(harvest, 0, harvest.successors.size()) || leads_on;
     harvest.clear();
   };
   explorer_->for_each_successor(from, path_, [&](const State& next, const StepResult& result) {
@@ -98,8 +98,8 @@ void BreadthFirst::expand_next() {
   });
   store_all();
   // A deadlock is a set of states that only lead to each other, so the last of them to be expanded
-  // leads to nothing new.
-  if (!found_new && !rules_.is_tour && violation_ == Violation::none && is_deadlocked(from))
+  // leads to no later one.
+  if (!leads_on && !rules_.is_tour && violation_ == Violation::none && is_deadlocked(from))
     stop_at(next_, Violation::deadlock, {});
   ++next_;
 }

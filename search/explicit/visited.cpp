@@ -32,18 +32,19 @@ void Visited::read(Id state, std::span<Id> ids) const {
   for (std::size_t column = 0; column < width_; ++column) ids[column] = field(state, column);
 }
 
-bool Visited::add(std::span<const Id> ids, std::uint64_t hash, Id parent) {
+Id Visited::add(std::span<const Id> ids, std::uint64_t hash, Id parent) {
   const auto is_it = [&](Id old) {
     for (std::size_t column = 0; column < width_; ++column) {
       if (field(old, column) != ids[column]) return false;
     }
     return true;
   };
-  if (!table_.find_or_add(hash, is_it).second) return false;
+  const auto [id, is_new] = table_.find_or_add(hash, is_it);
+  if (!is_new) return id;
   latest_.insert(latest_.end(), ids.begin(), ids.end());
   latest_.push_back(parent);
   if (size() % per_chunk == 0) pack_latest();
-  return true;
+  return id;
 }
 
 void Visited::pack_latest() {

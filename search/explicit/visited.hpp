@@ -19,8 +19,8 @@ class Visited {
 
   /// Makes a later add() quicker.
   void expect(std::uint64_t hash) const { table_.prefetch(hash); }
-  /// False if it is there already.
-  bool add(std::span<const Id> ids, std::uint64_t hash, Id parent);
+  /// Gives its id, which is an old one if it is there already.
+  Id add(std::span<const Id> ids, std::uint64_t hash, Id parent);
 
  private:
   static constexpr Id per_chunk = 1 << 12;

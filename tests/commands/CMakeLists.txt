@@ -5,7 +5,6 @@ flushproof_unit(command_test
   explain_test.cpp
   files_test.cpp
   known_bugs_test.cpp
-  helpers_test.cpp
   html_test.cpp
   jobs_test.cpp
   limits_test.cpp
@@ -14,15 +13,17 @@ flushproof_unit(command_test
   options_test.cpp
   patch_test.cpp
   protocols_test.cpp
+  races_test.cpp
   replay_test.cpp
   review/costs_test.cpp
   review/hunks_test.cpp
   review/mail_test.cpp
   review/verdicts_test.cpp
-  standins_test.cpp
   strategy_test.cpp
-  tree_test.cpp)
+  trees/building_test.cpp
+  trees/linking_test.cpp)
 flushproof_unit(command_test
+  scenarios/assembly_test.cpp
   scenarios/buffered_caches_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp

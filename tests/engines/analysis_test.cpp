@@ -64,11 +64,12 @@ TEST(FurtherSearches, OfAReviewObeyNoReduce) {
 
 TEST(Requests, KeepEveryOptionThatDecidesAResult) {
   const Words words = words_of(
-      "mine --variant a --tree t --patch p --upto 2 --undo --scenario s --source a.c --source b.c "
+      "mine --variant a --tree t --config c --patch p --upto 2 --undo --scenario s --source a.c "
+      "--source b.c "
       "-I i "
       "-D A=1 -D B=2 --arch x86 --memory tso --cpus 3 --cores 2,1 --assume cnp --assume "
       "coherent-icache "
-      "--deny firmware-fence-waits --engine z3 --seed 9 --runs 8 --unwind 7 --rounds 6 "
+      "--deny firmware-fence-waits --race r --engine z3 --seed 9 --runs 8 --unwind 7 --rounds 6 "
       "--strategy diagram --no-reduce");
   const OptionFilter decides = [](const OptionInfo& info) {
     return info.role == Role::target || info.role == Role::position || info.role == Role::setting;

@@ -94,11 +94,12 @@ void expect_found_and_minimised(const std::string& protocol, const Checked& chec
 
   Schedule schedule = schedule_in(result.outcome);
   EXPECT_LE(schedule.size(), most.steps);
-  const auto again = job.replay(schedule).outcome.counterexample;
+  const auto again = job.replay({.arguments = {}, .schedule = schedule}).outcome.counterexample;
   ASSERT_TRUE(again);
   EXPECT_EQ(name(again->kind), kind);
   schedule.pop_back();
-  EXPECT_FALSE(job.replay(schedule).outcome.counterexample) << "the last step is not needed";
+  EXPECT_FALSE(job.replay({.arguments = {}, .schedule = schedule}).outcome.counterexample)
+      << "the last step is not needed";
 
   const std::string text = report::as_text(result);
   const Words lines = words_of(text, '\n');

@@ -115,7 +115,7 @@ TEST(Provenance, EachLoadOfARandomRunHasTheValueOfItsStore) {
     system.platform.memory = MemoryModel::weak;
     for (unsigned run = 0; run < 20; ++run) {
       std::vector<Step> steps = random_steps(system, random);
-      props::record_provenance(load_program(*system.program, system.platform), steps);
+      props::record_provenance(props::first_machine(system), steps);
       std::vector<Event> events;
       for (const Step& step : steps)
         events.insert(events.end(), step.events.begin(), step.events.end());

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <map>
 
+#include "front/passes/passes.hpp"
 #include "tests/engines/programs.hpp"
 
 namespace flushproof::test {
@@ -144,6 +145,40 @@ TEST(GeneratedRaces, OverCaches) {
   compare_racy({Feature::caches, Feature::caches, Feature::caches}, 12);
 }
 TEST(GeneratedRaces, OnThreeCpus) { compare_racy({Feature::accesses}, 10, "3"); }
+
+/// As a race, a program keeps what it does not share out of the machine, and skips idle flushes.
+void compare_as_race(props::System system, Tally& tally) {
+  constexpr std::uint64_t most_plain = 30'000;
+  Program program = *system.program;
+  front::find_counters(program);
+  system.program = &program;
+  for (const MemoryModel memory : {MemoryModel::sc, MemoryModel::weak}) {
+    SCOPED_TRACE(name(memory));
+    system.platform.memory = memory;
+    const Outcome plain = searched(system, false, most_plain);
+    if (plain.stopped_by) return;
+    props::Budget budget;
+    const Outcome raced =
+        props::Races(system, budget).run({}, budget, [](const props::System& race, props::Budget&) {
+          return searched(race, true);
+        });
+    compare_with_plain(system, raced, plain, tally);
+  }
+}
+
+TEST(GeneratedRaces, KeepTheirVerdictsWhenSharingIsLearned) {
+  const std::uint64_t seed = campaign_seed();
+  Tally tally;
+  const auto compare = [&](const props::System& system) { compare_as_race(system, tally); };
+  for_each_program(generate_programs(seed, 30, {.broadcasts = true}), "arm64", "2", compare);
+  for_each_program(generate_programs(seed + 1, 20), "x86", "2", compare);
+  for (const Feature feature : {Feature::accesses, Feature::locks_and_handlers, Feature::requests,
+                                Feature::callbacks, Feature::moves, Feature::spins}) {
+    for_each_program(generate_racy_programs(seed, 6, feature), "riscv", "2", compare);
+  }
+  EXPECT_GE(tally.kinds["none"], 30U);
+  EXPECT_GE(tally.kinds.size(), 4U) << testing::PrintToString(tally.kinds);
+}
 
 void expect_both_searches_find(const std::string& kind, const std::string& body,
                                MemoryModel memory = MemoryModel::sc) {

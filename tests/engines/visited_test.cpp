@@ -18,13 +18,13 @@ TEST(VisitedStates, ComeBackWholeWithTheirParentsAfterTheyArePacked) {
   props::Budget budget;
   props::Visited visited(Record{}.size(), budget);
   for (props::Id i = 0; i < count; ++i)
-    ASSERT_TRUE(visited.add(record_for(i), hash(record_for(i)), i / 2));
+    ASSERT_EQ(visited.add(record_for(i), hash(record_for(i)), i / 2), i);
   for (props::Id i = 0; i < count; ++i) {
     Record read{};
     visited.read(i, read);
     ASSERT_EQ(read, record_for(i));
     ASSERT_EQ(visited.parent(i), i / 2);
-    ASSERT_FALSE(visited.add(read, hash(read), 0));
+    ASSERT_EQ(visited.add(read, hash(read), 0), i);
   }
   EXPECT_EQ(visited.size(), count);
 }
@@ -32,12 +32,12 @@ TEST(VisitedStates, ComeBackWholeWithTheirParentsAfterTheyArePacked) {
 TEST(VisitedStates, ThatHashAlikeAreToldApartByEveryColumn) {
   props::Budget budget;
   props::Visited visited(Record{}.size(), budget);
-  EXPECT_TRUE(visited.add(Record{}, 1, 0));
+  EXPECT_EQ(visited.add(Record{}, 1, 0), 0U);
   for (std::size_t column = 0; column < Record{}.size(); ++column) {
     Record other{};
     other.at(column) = 1;
-    EXPECT_TRUE(visited.add(other, 1, 0)) << column;
-    EXPECT_FALSE(visited.add(other, 1, 0)) << column;
+    EXPECT_EQ(visited.add(other, 1, 0), column + 1);
+    EXPECT_EQ(visited.add(other, 1, 0), column + 1);
   }
 }
 

@@ -82,6 +82,10 @@ TEST(Scope, R5OnX86AnAddressAlwaysReachesTheWalkCache) {
   expect_scopes(Arch::x86, {{"INVLPG", op::FlushTlb{1, va, 0}, invlpg},
                             {"INVLPG for FP_ALL", op::FlushTlb{every, va, 0}, invlpg},
                             {"INVLPG for FP_LEAF", op::FlushTlb{1, va, how::leaf}, invlpg},
+                            {"INVPCID 0, loaded", op::FlushTlb{1, va, how::invpcid}, {"1x", "1X"}},
+                            {"INVPCID 3",
+                             op::FlushTlb{every, every, how::invpcid},
+                             {"1X", "1Y", "1x", "1y", "2X", "2Y", "2x", "2y", "3X", "3Y"}},
                             {"INVPCID 0", op::FlushTlb{2, va, 0}, {"2x", "2X"}},
                             {"INVPCID 0, FP_LEAF", op::FlushTlb{2, va, how::leaf}, {"2x", "2X"}}});
 }

@@ -33,7 +33,9 @@ Op<> table_op(const Rig& rig, Dice& dice) {
 Op<> cache_op(const Rig& rig, Dice& dice) {
   const bool broadcast = rig.machine.platform().switches().has_broadcast && dice.flip();
   const std::uint32_t where = broadcast ? how::broadcast : 0;
-  switch (dice.below(5)) {
+  switch (dice.below(7)) {
+    case 5: return op::StageRoot{dice.among(roots), 1 + dice.below(2)};
+    case 6: return op::Synchronise{};
     case 0: return op::FlushIcache{where};
     case 1:
       return op::LoadRoot{dice.among(std::array{roots[0], roots[1], Address{0}}), 1 + dice.below(2),

@@ -44,7 +44,8 @@ using Op =
                  op::FlushTlb, op::FlushIcache, op::WriteCode, op::SendIpi, op::FirmwareCall,
                  op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts, op::Interrupt,
                  op::ReturnFromInterrupt, op::Receive, op::Retire, op::Promise, op::Drain,
-                 op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask>;
+                 op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask, op::StageRoot,
+                 op::Synchronise>;
 
 /// Builds a visitor of an Op from one lambda per case.
 template <class... Case>

@@ -114,45 +114,5 @@ TEST(ReviewOfAVariant, NamesTheAssumptionThatItComesToNeed) {
     EXPECT_NE(text.out.find(part), std::string::npos) << part << "\n" << text.out;
 }
 
-TEST_F(Verdicts, AHeaderThatThePatchAddsToATreeIsReadAndAFileThatItRemovesIsMissed) {
-  const std::string old = "static int answer(void) { return 1; }\n";
-  folder.write("linux/Makefile", "VERSION = 6\nPATCHLEVEL = 99\n");
-  folder.write("linux/mm/a.c", old);
-  const auto review_tree = [&](const std::string& patch) {
-    return review(
-        "#include <flushproof.h>\n#include \"mm/a.c\"\n"
-        "void fp_main(unsigned cpu) { fp_assert(answer()); }\n",
-        patch, "--tree linux --memory sc --cpus 1");
-  };
-  const std::string guarded = "#include <asm/new.h>\n#ifndef ANSWER\n#define ANSWER 1\n#endif\n" +
-                              edited(old, "1", "ANSWER");
-  EXPECT_EQ(review_tree("--- /dev/null\n+++ b/arch/riscv/include/asm/new.h\n"
-                        "@@ -0,0 +1 @@\n+#define ANSWER 0\n" +
-                        diff_of(old, guarded, "mm/a.c"))
-                .exit,
-            1);
-  EXPECT_TRUE(is_refused(review_tree("--- a/mm/a.c\n+++ /dev/null\n@@ -1 +0,0 @@\n-" + old),
-                         {"mm/a.c", "the patch removes this file"}));
-}
-
-TEST_F(Verdicts, WithoutATargetAFileThatNoProtocolReadsIsNotChecked) {
-  folder.write("linux/Makefile", "VERSION = 6\nPATCHLEVEL = 99\n");
-  const auto review_file = [&](const std::string& file) {
-    folder.write("linux/" + file, "int a;\n");
-    folder.write("patch", diff_of("int a;\n", "int b;\n", file));
-    return flushproof(words_of("review --tree linux --patch patch --json"), {folder.path()});
-  };
-  const Reviewed unread(review_file("mm/mincore.c"));
-  EXPECT_EQ(unread.exit, 3);
-  EXPECT_EQ(unread.column("hunks", "coverage"), "not checked");
-  EXPECT_TRUE(unread.json["comparisons"].empty());
-  // This one picks a protocol, which then misses the rest of the kernel.
-  EXPECT_TRUE(is_refused(review_file("arch/riscv/mm/context.c"), {"arch/riscv/include"}));
-  EXPECT_TRUE(is_refused(review_file("arch/riscv/mm/tlbflush.c"), {"riscv-tlb: "}));
-  EXPECT_TRUE(is_refused(review_file("arch/x86/mm/tlb.c"), {"x86-pcid: "}));
-  // Only a stand-in includes this one, and only x86's.
-  EXPECT_TRUE(is_refused(review_file("arch/x86/include/asm/mmu.h"), {"x86-pcid: "}));
-}
-
 }  // namespace
 }  // namespace flushproof::test

@@ -176,7 +176,7 @@ TEST(Language, AnUninitialisedValueMayBeCopiedButNotUsed) {
   EXPECT_TRUE(is_refused(check(start + "x = a[1]; }"), {"test.c:4", "uninitialised"}));
 }
 
-TEST(Language, AssemblyMeansWhatFpAsmSays) {
+TEST(Language, FpAsmOverridesWhatAssemblyMeans) {
   const std::string code = R"c(
     long cell;
     void fp_main(unsigned int cpu) {
@@ -186,7 +186,7 @@ TEST(Language, AssemblyMeansWhatFpAsmSays) {
       fp_assert(old == 0 || old == 3);
     }
     void fp_final(void) { fp_assert(cell == 6); })c";
-  EXPECT_TRUE(is_refused(check(code), {"test.c:6", "amoadd.d", "fp_main", "FP_ASM"}));
+  EXPECT_EQ(verdict(code), "holds");
   EXPECT_EQ(without_and_with_bug(code + R"c(
     FP_ASM("amoadd.d %0, %2, (%1)") static long amoadd(long *p, long n) {
       return BUG_IN ? (*p += n) - n : __atomic_fetch_add(p, n, __ATOMIC_RELAXED);

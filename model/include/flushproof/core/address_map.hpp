@@ -13,7 +13,7 @@ inline constexpr unsigned max_levels = 5;
 inline constexpr std::uint64_t max_pages = 4096;
 inline constexpr std::uint64_t max_object_size = 4UL << 20;
 inline constexpr std::uint64_t max_globals = 1UL << 16;
-inline constexpr std::uint64_t max_locals = 1UL << 14;
+inline constexpr std::uint64_t max_locals = 1UL << 18;
 inline constexpr std::uint64_t max_call_depth = 1UL << 10;
 
 inline constexpr std::uint64_t word_size = 8;
@@ -61,7 +61,7 @@ struct StackSlot {
   std::uint64_t depth = 0;
   std::uint64_t local = 0;
 
-  static constexpr Address base = 1UL << 56;
+  static constexpr Address base = 1UL << 60;
 
   /// Mid-slot, so that a pointer just before the object still names it.
   [[nodiscard]] constexpr Address address() const {

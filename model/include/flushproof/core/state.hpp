@@ -84,6 +84,14 @@ struct OldCode {
       (Mark, mark));
 };
 
+/// R6: a root and an ASID that stood in the registers together, since the last ISB.
+struct StagedRoot {
+  BOOST_HANA_DEFINE_STRUCT(StagedRoot,
+      (Address, root),
+      (std::uint64_t, asid),
+      (bool, is_latest));
+};
+
 /// One hart's translation registers, and all that it may have cached.
 template <Domain D>
 struct Mmu {
@@ -92,7 +100,8 @@ struct Mmu {
       (Word<D>, asid),
       (Set<D, Entry>, tlb),
       (Set<D, Entry>, walk_cache),
-      (Set<D, OldCode>, icache));
+      (Set<D, OldCode>, icache),
+      (Set<D, StagedRoot>, staged));
 };
 
 struct Page {

@@ -6,11 +6,12 @@
 
 namespace flushproof {
 
-/// FP_LEAF, FP_BROADCAST and FP_FLUSH.
+/// FP_LEAF, FP_BROADCAST, FP_FLUSH and FP_INVPCID.
 namespace how {
 inline constexpr std::uint32_t leaf = 1;
 inline constexpr std::uint32_t broadcast = 2;
 inline constexpr std::uint32_t flush = 4;
+inline constexpr std::uint32_t invpcid = 8;
 }  // namespace how
 
 namespace orders {
@@ -60,6 +61,18 @@ constexpr Traits traits(const WriteCode&, const Context&) {
 FLUSHPROOF_OP(LoadRoot, (Address, root), (std::uint64_t, asid), (std::uint32_t, how));
 constexpr Traits traits(const LoadRoot&, const Context&) {
   return on_translation(touches::tables | touches::own_mmu, orders::if_serialising);
+}
+
+/// arm64's write of a TTBR, with the pair that the two registers now hold.
+FLUSHPROOF_OP(StageRoot, (Address, root), (std::uint64_t, asid));
+constexpr Traits traits(const StageRoot&, const Context&) {
+  return on_translation(touches::tables | touches::own_mmu, orders::nothing);
+}
+
+/// arm64's ISB.
+FLUSHPROOF_OP(Synchronise);
+constexpr Traits traits(const Synchronise&, const Context&) {
+  return on_translation(touches::tables | touches::own_mmu, orders::nothing);
 }
 
 // A flush may be a broadcast, so these two have their rules in shootdown/flush.hpp.

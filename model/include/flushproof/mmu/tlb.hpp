@@ -62,6 +62,19 @@ void fill(Machine<D>& machine, Cpu cpu, const Entry& entry, const Bool<D>& condi
   }
 }
 
+/// R6: calls `visit(link, condition)` for each link that a walk under a staged root or ASID may
+/// start from.
+template <Domain D, class Visit>
+void for_each_staged_link(const Machine<D>& machine, Cpu cpu, const Visit& visit) {
+  const auto& mmu = machine.paging.mmus[cpu];
+  for (const auto& [pair, staged] : mmu.staged) {
+    if (pair.root != 0) visit(root_link(machine, pair.root, pair.asid), staged);
+    for (const auto& [link, cached] : mmu.walk_cache) {
+      if (link.asid == pair.asid) visit(link, staged && cached);
+    }
+  }
+}
+
 /// R1: at any moment, in any mode, a hart may cache whatever a walk from its loaded root reaches.
 /// R4: a walk may also start from a cached link, so an unlinked table still yields entries.
 ///
@@ -81,6 +94,7 @@ void refill(Machine<D>& machine) {
         });
       });
       for_each_usable(machine, cpu, &Mmu<D>::walk_cache, start_from);
+      for_each_staged_link(machine, cpu, start_from);
 
       const auto view = links.empty() ? std::nullopt : walker_view(machine, cpu);
       const Machine<D>& tables = view ? *view : machine;
@@ -121,7 +135,7 @@ constexpr Invalidation whole_asid(std::uint64_t asid) { return {asid, every, fal
 
 constexpr bool is_invlpg(const Architecture& switches, const op::FlushTlb& flush,
                          std::uint64_t loaded_asid) {
-  return switches.has_invlpg && flush.va != every &&
+  return switches.has_invlpg && flush.va != every && (flush.how & how::invpcid) == 0 &&
          (flush.asid == every || flush.asid == loaded_asid);
 }
 
@@ -129,8 +143,8 @@ constexpr bool is_invlpg(const Architecture& switches, const op::FlushTlb& flush
 constexpr Invalidation scope_of(const Architecture& switches, const op::FlushTlb& flush,
                                 std::uint64_t loaded_asid) {
   if (flush.va == every) {
-    return flush.asid == every ? Invalidation{every, every, true, Links::all}
-                               : whole_asid(flush.asid);
+    const bool globals = flush.asid == every && (flush.how & how::invpcid) == 0;
+    return {flush.asid, every, globals, Links::all};
   }
   if (is_invlpg(switches, flush, loaded_asid)) return {loaded_asid, flush.va, true, Links::all};
   const bool leaf_only = !switches.address_flush_reaches_walk_cache ||
@@ -148,12 +162,36 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::LoadRoot& load) {
   auto& mmu = machine.paging.mmus[cpu];
   mmu.root = Word<D>{load.root};
   mmu.asid = Word<D>{load.asid};
+  mmu.staged = {};
   serialise(machine, cpu);
   if ((load.how & how::flush) != 0) {
     invalidate(machine, cpu, whole_asid(load.asid));
   } else {
     refill(machine);
   }
+  return {};
+}
+
+/// R6: the old pair stays in use until the ISB, but each pair on the way there may fill too.
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::StageRoot& stage) {
+  if (stage.root != 0) require_table(stage.root);
+  auto& staged = machine.paging.mmus[cpu].staged;
+  staged.transform([](StagedRoot& pair) { pair.is_latest = false; });
+  staged.insert({stage.root, stage.asid, true});
+  refill(machine);
+  return {};
+}
+
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Synchronise& /*isb*/) {
+  auto& mmu = machine.paging.mmus[cpu];
+  for (const auto& [pair, staged] : std::exchange(mmu.staged, {})) {
+    if (!pair.is_latest) continue;
+    mmu.root = ite(staged, Word<D>{pair.root}, mmu.root);
+    mmu.asid = ite(staged, Word<D>{pair.asid}, mmu.asid);
+  }
+  refill(machine);
   return {};
 }
 

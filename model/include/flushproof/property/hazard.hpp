@@ -41,7 +41,10 @@ void for_each_hazard(const Machine<D>& machine, Cpu cpu, const Visit& visit) {
   // R4: the walker runs in every mode.
   for (const auto& [free, is] : machine.paging.pool.freed) {
     const Address root = free.page.address;
-    visit(Violation::freed_table, root_link(machine, root), is && mmu.root == Word<D>{root});
+    const Bool<D> is_staged =
+        mmu.staged.any([&](const StagedRoot& pair) { return pair.root == root; });
+    visit(Violation::freed_table, root_link(machine, root),
+          is && (mmu.root == Word<D>{root} || is_staged));
   }
   for_each_usable(machine, cpu, &Mmu<D>::walk_cache, [&](const Entry& link, const Bool<D>& usable) {
     if (link.target_freed) visit(Violation::freed_table, link, usable);

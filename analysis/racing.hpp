@@ -1,0 +1,37 @@
+// A job's races, with the engine and the --race that its options name.
+#pragma once
+
+#include "request/request.hpp"
+#include "run/races/races.hpp"
+
+namespace flushproof::analysis {
+
+class Racing {
+ public:
+  using Filter = std::function<bool(const std::string&)>;
+  using Enough = std::function<bool(const Race&)>;
+
+  /// Runs set-up. Throws Refusal if --race names none.
+  Racing(props::System system, props::Budget budget, Options options,
+         const std::set<std::string>& measured = {});
+
+  /// A short search of each, which settles the small ones, and finds most that goes wrong.
+  Outcome hunt(const Filter& wants = {}, const Enough& is_enough = {});
+  /// `cap` is in states, for each race.
+  Outcome settle(const Filter& wants = {}, const Enough& is_enough = {},
+                 std::optional<std::uint64_t> cap = {});
+
+  [[nodiscard]] const props::Profile& profile() const { return races_->profile().value(); }
+  [[nodiscard]] const Consulted& consulted() const { return races_->consulted(); }
+
+ private:
+  [[nodiscard]] Filter among_named(const Filter& wants) const;
+  [[nodiscard]] Outcome search_one(const props::System& system, props::Budget& budget) const;
+
+  props::Budget budget_;
+  Options options_;
+  std::optional<props::Races> races_;
+  std::set<std::string> named_;
+};
+
+}  // namespace flushproof::analysis

@@ -1,0 +1,189 @@
+#include "run/races/races.hpp"
+
+#include <ranges>
+
+#include "run/replay.hpp"
+#include "run/workers.hpp"
+
+namespace flushproof::props {
+namespace {
+
+std::vector<bool> entered_by(const Profile& profile) {
+  std::vector<bool> entered;
+  entered.reserve(profile.executed().size());
+  for (const std::vector<bool>& function : profile.executed()) entered.push_back(function.front());
+  return entered;
+}
+
+void add_entered(std::vector<bool>& all, const std::vector<bool>& more) {
+  all.resize(std::max(all.size(), more.size()));
+  for (std::size_t i = 0; i < more.size(); ++i) all[i] = all[i] || more[i];
+}
+
+void add_outcome(Outcome& sum, const Outcome& part) {
+  sum.engine = part.engine;
+  if (!sum.counterexample) sum.counterexample = part.counterexample;
+  if (!sum.stopped_by) sum.stopped_by = part.stopped_by;
+  for (const std::string& bound : part.bounds) {
+    if (std::ranges::count(sum.bounds, bound) == 0) sum.bounds.push_back(bound);
+  }
+  sum.cover_hits.resize(std::max(sum.cover_hits.size(), part.cover_hits.size()));
+  for (std::size_t i = 0; i < part.cover_hits.size(); ++i) {
+    std::uint64_t& hits = sum.cover_hits[i];
+    hits = part.engine == Engine::random ? hits + part.cover_hits[i]
+                                         : std::max(hits, part.cover_hits[i]);
+  }
+  Stats& stats = sum.stats;
+  stats.diagram_effort = stats.effort() + part.stats.effort();
+  if (part.stats.strategy == Strategy::diagram) stats.strategy = Strategy::diagram;
+  stats.states += std::min(part.stats.states, UINT64_MAX - stats.states);
+  stats.transitions += part.stats.transitions;
+  stats.runs += part.stats.runs;
+  stats.rounds = std::max(stats.rounds, part.stats.rounds);
+}
+
+/// Searches until the guess at what is shared stands. With a wrong one, anything may happen.
+Outcome until_right(const System& system, const std::function<Outcome()>& search) {
+  for (Sharing* sharing = system.sharing; sharing != nullptr; sharing->renew()) {
+    if (system.profile != nullptr) system.profile->clear();
+    try {
+      Outcome outcome = search();
+      if (!sharing->is_wrong()) return outcome;
+    } catch (const Sharing::Changed&) {  // NOLINT(bugprone-empty-catch): the next try knows more
+    } catch (const std::exception&) {
+      if (!sharing->is_wrong()) throw;
+    }
+  }
+  return search();
+}
+
+}  // namespace
+
+std::optional<Counterexample> follow_race(System system,
+                                          const std::optional<std::vector<Address>>& shared,
+                                          const Schedule& schedule, Budget& budget) {
+  if (!shared) return replay(system, schedule, budget);
+  Sharing sharing(system, *shared);
+  system.sharing = &sharing;
+  try {
+    auto found = replay(system, schedule, budget);
+    if (!sharing.misleads()) return found;
+  } catch (const Sharing::Changed&) {  // NOLINT(bugprone-empty-catch): it is another program
+  } catch (const Refusal&) {
+    if (!sharing.misleads()) throw;
+  }
+  return std::nullopt;
+}
+
+Outcome search_race(const System& system, const std::vector<std::uint64_t>& answers, Budget& budget,
+                    const RaceSearch& search) {
+  const std::vector<Prepared> ways = set_up(system, budget, &answers);
+  if (ways.empty()) return {.stopped_by = "a set-up that goes another way"};
+  if (ways.front().failure) return {.counterexample = ways.front().failure};
+  System own = system;
+  own.start = ways.front().start;
+  Sharing sharing(own);
+  own.sharing = &sharing;
+  Outcome outcome = until_right(own, [&] { return search(own, budget); });
+  outcome.is_part = true;
+  return outcome;
+}
+
+bool is_race_among(const std::string& name, const std::string& wanted) {
+  return std::ranges::all_of(wanted | std::views::split('/'), [&](const auto& part) {
+    return ("/" + name + "/").find("/" + std::string(part.begin(), part.end()) + "/") !=
+           std::string::npos;
+  });
+}
+
+Races::Races(const System& system, Budget& budget) : system_(system) {
+  system_.platform.consulted = &consulted_;
+  if (system.profile != nullptr) {
+    system_.profile = &profile_.emplace(*system.profile);
+    profile_->clear();
+  }
+  for (Prepared& prepared : set_up(system_, budget)) {
+    Way& way = ways_.emplace_back();
+    way.start = prepared.start;
+    way.race.name = way.start->race;
+    way.is_settled = prepared.failure.has_value();
+    way.race.outcome.counterexample = std::move(prepared.failure);
+  }
+  if (!profile_) return;
+  const std::vector<bool> in_set_up = entered_by(*profile_);
+  for (Way& way : ways_) way.race.entered = in_set_up;
+}
+
+std::vector<std::string> Races::names() const {
+  std::vector<std::string> names;
+  for (const Way& way : ways_) {
+    if (std::ranges::count(names, way.race.name) == 0) names.push_back(way.race.name);
+  }
+  return names;
+}
+
+std::set<std::string> Races::failed() const {
+  std::set<std::string> names;
+  for (const Way& way : ways_) {
+    if (way.race.outcome.counterexample) names.insert(way.race.name);
+  }
+  return names;
+}
+
+void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search) {
+  if (way.is_settled || (round.cap && *round.cap <= way.cap)) return;
+  way.cap = round.cap.value_or(0);
+  Consulted consulted;
+  std::optional<Profile> profile;
+  System system = system_;
+  system.start = way.start;
+  system.platform.consulted = &consulted;
+  if (profile_) system.profile = &profile.emplace(*system.program, profile_->measured());
+  if (round.learns_sharing && !way.sharing) way.sharing = std::make_unique<Sharing>(system);
+  if (round.learns_sharing) system.sharing = way.sharing.get();
+  if (round.cap) budget.cap(*round.cap);
+
+  way.race.outcome =
+      with_room([&] { return until_right(system, [&] { return search(system, budget); }); });
+  way.is_settled = !way.race.outcome.stopped_by;
+  if (way.is_settled) way.sharing.reset();
+  if (profile) add_entered(way.race.entered, entered_by(*profile));
+  const std::scoped_lock lock(mutex_);
+  consulted_ |= consulted;
+  if (profile && profile_) profile_->add(*profile);
+}
+
+Outcome Races::run(const Round& round, Budget& budget, const RaceSearch& search) {
+  std::vector<Way*> wanted;
+  for (Way& way : ways_) {
+    if (!round.wants || round.wants(way.race.name)) wanted.push_back(&way);
+  }
+  std::size_t finished = 0;
+  spread(
+      wanted.size(), budget.jobs(),
+      [&](std::size_t i) { search_way(*wanted[i], round, budget, search); },
+      [&](std::size_t i) {
+        ++finished;
+        return !round.is_enough || !round.is_enough(wanted[i]->race);
+      });
+
+  Outcome sum;
+  sum.cover_hits.resize(system_.program->covers.size());
+  // What ran beside the last one is left out, so that the result is the same on any machine.
+  wanted.resize(finished);
+  sum.is_part = wanted.size() < ways_.size();
+  for (const Way* way : wanted) {
+    auto race = std::ranges::find(sum.races, way->race.name, &Race::name);
+    if (race == sum.races.end()) {
+      sum.races.emplace_back().name = way->race.name;
+      race = sum.races.end() - 1;
+    }
+    race->outcome.is_part = true;
+    add_outcome(race->outcome, way->race.outcome);
+    add_entered(race->entered, way->race.entered);
+    add_outcome(sum, way->race.outcome);
+  }
+  return sum;
+}
+
+}  // namespace flushproof::props

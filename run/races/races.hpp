@@ -1,0 +1,77 @@
+// The races of a program, each searched alone, side by side.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "ir/outcome.hpp"
+#include "run/profile.hpp"
+#include "run/races/set_up.hpp"
+#include "run/races/sharing.hpp"
+
+namespace flushproof::props {
+
+/// An engine's run on one race.
+using RaceSearch = std::function<Outcome(const System&, Budget&)>;
+
+/// It remembers what it has settled, and what each race shares, so a short round of searches costs
+/// a later, full one nothing.
+class Races {
+ public:
+  struct Round {
+    /// By name. All, if unset.
+    std::function<bool(const std::string&)> wants{};
+    /// In states. A race that meets it is left for a later round.
+    std::optional<std::uint64_t> cap{};
+    /// Whether no later race is wanted after this one.
+    std::function<bool(const Race&)> is_enough{};
+    /// Otherwise every access is a step.
+    bool learns_sharing = true;
+  };
+
+  /// Runs set-up. If `system` has a profile, that says what to note, and is not written to.
+  Races(const System& system, Budget& budget);
+
+  /// Each once, in order.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// Of those whose set-up goes wrong, perhaps before their names are whole.
+  [[nodiscard]] std::set<std::string> failed() const;
+  /// Gives the sum of the wanted races, as far as the one that is enough.
+  Outcome run(const Round& round, Budget& budget, const RaceSearch& search);
+
+  /// Of set-up and all searches so far.
+  [[nodiscard]] const std::optional<Profile>& profile() const { return profile_; }
+  [[nodiscard]] const Consulted& consulted() const { return consulted_; }
+
+ private:
+  struct Way {
+    std::shared_ptr<const Start> start;
+    std::unique_ptr<Sharing> sharing{};
+    Race race{};
+    bool is_settled = false;
+    /// The last search's, so that it is not made again.
+    std::uint64_t cap = 0;
+  };
+
+  void search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search);
+
+  System system_;
+  std::optional<Profile> profile_;
+  Consulted consulted_;
+  std::vector<Way> ways_;
+  std::mutex mutex_;
+};
+
+/// replay(), for a system with a start. `shared` is Counterexample::shared.
+std::optional<Counterexample> follow_race(System system,
+                                          const std::optional<std::vector<Address>>& shared,
+                                          const Schedule& schedule, Budget& budget);
+
+/// Searches one race anew, on a changed machine. `answers` are those of its Start.
+Outcome search_race(const System& system, const std::vector<std::uint64_t>& answers, Budget& budget,
+                    const RaceSearch& search);
+
+/// `wanted` is a race's name, or some of its parts.
+bool is_race_among(const std::string& name, const std::string& wanted);
+
+}  // namespace flushproof::props

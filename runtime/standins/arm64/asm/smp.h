@@ -1,2 +1,0 @@
-/* Stand-in: a panic is an assertion. */
-#define cpu_panic_kernel() BUG()

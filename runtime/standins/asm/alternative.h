@@ -1,2 +1,0 @@
-/* Stand-in: no erratum applies (R11), so the original instruction stays. */
-#define ALTERNATIVE(original, ...) original

@@ -1,2 +1,0 @@
-/* Stand-in: no page belongs to a file. */
-#define shmem_mapping(mapping) false

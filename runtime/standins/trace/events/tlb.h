@@ -1,2 +1,0 @@
-/* Stand-in: tracing is off. */
-#define trace_tlb_flush(reason, pages) ((void)0)
