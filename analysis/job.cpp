@@ -198,9 +198,8 @@ void Job::run_races(Trial& trial, const props::System& system) {
       return stops_at_first_ && race.outcome.counterexample.has_value();
     };
     // That also finds what is still to be linked, before any long search is lost to it.
-    trial.outcome = racing.hunt({}, is_enough);
-    if (!stops_at_first_ || !trial.outcome.counterexample)
-      trial.outcome = racing.settle({}, is_enough);
+    racing.hunt({}, is_enough);
+    trial.outcome = racing.settle({}, is_enough);
     trial.consulted = racing.consulted();
     if (system.profile != nullptr) system.profile->add(racing.profile());
     note_functions(racing.profile());
