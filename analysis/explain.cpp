@@ -2,6 +2,7 @@
 #include <flushproof/core/refusal.hpp>
 
 #include "analysis/job.hpp"
+#include "analysis/repair.hpp"
 
 namespace flushproof::analysis {
 namespace {
@@ -14,8 +15,9 @@ class Explainer {
         budget_(std::move(budget)),
         options_(&options) {
     // The user asked for a verdict, and has it. A proof of something else must not take much
-    // longer.
-    constexpr std::uint64_t fewest_states = 1'000'000;
+    // longer, and under `weak` each state takes more.
+    const std::uint64_t fewest_states =
+        system_.platform.memory == MemoryModel::weak ? 150'000 : 1'000'000;
     budget_.cap(std::max(fewest_states, 4 * result.outcome.stats.effort()));
     system_.platform.consulted = nullptr;
   }
@@ -27,11 +29,23 @@ class Explainer {
       changed.platform.memory = memory;
       const Verdict verdict = note(memory, [&] {
         Outcome outcome = search_on(changed);
-        if (outcome.counterexample && !shown().start) prefer(*outcome.counterexample, memory);
+        if (outcome.counterexample && !shown().start) prefer(*outcome.counterexample);
         return outcome;
       });
       if (verdict == Verdict::violated) return;
     }
+  }
+
+  void try_barriers() {
+    // With a violation under sc too, no barrier will do.
+    const auto& tried = result_->alternatives;
+    if (tried.empty() || tried.front().verdict == Verdict::violated) return;
+    result_->repair =
+        find_repair(*system_.program, system_.platform, shown(), [&](const Program& program) {
+          props::System changed = system_;
+          changed.program = &program;
+          return settled([&] { return search_on(changed); });
+        });
   }
 
   void try_assumptions() {
@@ -66,26 +80,29 @@ class Explainer {
   }
 
   /// A run that needs less of the hardware is the better evidence.
-  void prefer(const Counterexample& found, MemoryModel memory) {
+  void prefer(const Counterexample& found) {
     if (result_->outcome.engine != Engine::exhaustive) return;
-    auto same = props::replay_weaker(system_, schedule_of(found.steps), memory, budget_);
+    auto same = props::replay(system_, schedule_of(found.steps), budget_);
     if (same && same->kind == shown().kind) shown() = std::move(*same);
+  }
+
+  template <class Check>
+  static Outcome settled(const Check& check) {
+    try {
+      return check();
+    } catch (const props::Stopped& stopped) {
+      return {.stopped_by = stopped.what()};
+    } catch (const Refusal& refusal) {
+      // Only the changed machine reaches what is not modelled.
+      return {.stopped_by = refusal.what()};
+    }
   }
 
   template <class Change, class Check>
   Verdict note(Change change, const Check& check) {
-    const auto alternative = [&]() -> Alternative {
-      try {
-        const Outcome outcome = check();
-        return {change, outcome.verdict(), outcome.stats};
-      } catch (const props::Stopped&) {
-        return {change, Verdict::inconclusive};
-      } catch (const Refusal&) {
-        // Only the changed machine reaches what is not modelled.
-        return {change, Verdict::inconclusive};
-      }
-    };
-    return result_->alternatives.emplace_back(alternative()).verdict;
+    const Outcome outcome = settled(check);
+    result_->alternatives.push_back({change, outcome.verdict(), outcome.stats});
+    return outcome.verdict();
   }
 
   Result* result_;
@@ -100,6 +117,7 @@ void Job::explain(Result& result) const {
   if (!result.outcome.counterexample) return;
   Explainer explainer(result, system_, budget_, options_);
   explainer.try_stronger_memory();
+  explainer.try_barriers();
   explainer.try_assumptions();
 }
 

@@ -99,6 +99,7 @@ class Job {
   void require_supported() const;
   void note_functions(const props::Profile& profile);
   [[nodiscard]] std::optional<Counterexample> replay_race(const StoredTrace& stored);
+  [[nodiscard]] Outcome search_again(const StoredTrace& stored);
   void run_races(Trial& trial, const props::System& system);
   void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);

@@ -15,8 +15,10 @@ struct Observation {
   bool seen_false = false;
 };
 
-/// Reads all the files first, and then calls `visit` as each search ends. Throws Refusal.
-void observe_litmus(const std::vector<std::string>& paths, const Options& options,
-                    const Hooks& hooks, const std::function<void(const Observation&)>& visit);
+/// `variants` are as for herd7's -variant. Reads all the files first, and then calls `visit` as
+/// each search ends. Throws Refusal.
+void observe_litmus(const std::vector<std::string>& paths, const std::vector<std::string>& variants,
+                    const Options& options, const Hooks& hooks,
+                    const std::function<void(const Observation&)>& visit);
 
 }  // namespace flushproof::analysis

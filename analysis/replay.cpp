@@ -13,28 +13,42 @@ std::optional<Counterexample> Job::replay_race(const StoredTrace& stored) {
   return props::follow_race(system, stored.shared, stored.schedule, budget_);
 }
 
+Outcome Job::search_again(const StoredTrace& stored) {
+  if (!result_.program->has_races) return search(system_, budget_, options_);
+  const auto is_it = [&](const Race& race) {
+    return race.outcome.counterexample && race.outcome.counterexample->kind == stored.kind;
+  };
+  const auto is_wanted = [&](const std::string& name) {
+    return stored.race.empty() || name == stored.race;
+  };
+  Outcome searched = racing().hunt(is_wanted, is_it);
+  if (std::ranges::none_of(searched.races, is_it)) searched = racing().settle(is_wanted, is_it);
+  const auto race = std::ranges::find_if(searched.races, is_it);
+  return race != searched.races.end() ? race->outcome : Outcome{.stopped_by = searched.stopped_by};
+}
+
 Result Job::replay(const StoredTrace& stored) {
   Result result = result_;
   if (!result.program) return result;
   auto& found = result.outcome.counterexample;
   try {
     budget_.begin_search();
-    found = result.program->has_races ? replay_race(stored)
-                                      : props::replay(system_, stored.schedule, budget_);
-    if (result.kernel_version.empty() || (found && found->kind == stored.kind)) return result;
-
+    if (result.program->has_races) {
+      found = replay_race(stored);
+    } else {
+      found = props::replay(
+          system_,
+          stored.is_old ? props::migrate(system_, stored.schedule, budget_) : stored.schedule,
+          budget_);
+    }
     // A tree's steps are those of its compiler, and of our models of its functions, which change
-    // from release to release.
-    const auto is_it = [&](const Race& race) {
-      return race.outcome.counterexample && race.outcome.counterexample->kind == stored.kind;
-    };
-    const auto is_wanted = [&](const std::string& name) {
-      return stored.race.empty() || name == stored.race;
-    };
-    Outcome searched = racing().hunt(is_wanted, is_it);
-    if (std::ranges::none_of(searched.races, is_it)) searched = racing().settle(is_wanted, is_it);
-    const auto race = std::ranges::find_if(searched.races, is_it);
-    found = race != searched.races.end() ? race->outcome.counterexample : std::nullopt;
+    // from release to release. Those of the memory models and of the vocabulary have changed with
+    // the trace format.
+    const bool may_differ = !result.kernel_version.empty() || stored.is_old;
+    if (!may_differ || (found && found->kind == stored.kind)) return result;
+
+    const Outcome searched = search_again(stored);
+    found = searched.counterexample;
     if (!found) result.outcome.stopped_by = searched.stopped_by;
     result.warnings.emplace_back(
         "the stored steps no longer line up, so a search has found the same violation again");

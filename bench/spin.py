@@ -17,6 +17,15 @@ SPIN_SECONDS = 90
 PROOFS = [
     ("riscv-icache --memory sc --cpus 6", 60, 4096),
     ("riscv-icache --memory sc --cpus 4 --tree TREE", 10, None),
+    ("riscv-icache --variant fenced --cpus 5", 60, 4096),
+    ("x86-shootdown --cpus 8", 60, 4096),
+    ("x86-pcid --cpus 3", 60, 4096),
+]
+# The same for these, but a violation will do too.
+VERDICTS = [
+    *((protocol, 15, 4096)
+      for protocol in ("arm64-asid", "riscv-gup", "riscv-icache", "riscv-tlb", "x86-pcid", "x86-shootdown")),
+    *((f"linux --arch {arch} --tree TREE", 600, 4096) for arch in ("riscv", "x86", "arm64")),
 ]
 
 
@@ -130,11 +139,13 @@ def judge_comparisons(comparisons: list[Comparison], names: list[str]) -> None:
 
 
 def judge_proofs(flushproof: Flushproof, wanted: re.Pattern[str], tree: Path | None) -> None:
-    for command, seconds, mib in PROOFS:
-        text = f"`{command}` holds in under {seconds} s" + (f" and {mib:,} MiB" if mib else "")
+    for command, seconds, mib in PROOFS + VERDICTS:
+        must_hold = (command, seconds, mib) in PROOFS
+        text = f"`{command}` {'holds' if must_hold else 'is settled'} in under {seconds} s" + (f" and {mib:,} MiB" if mib else "")
         if not wanted.search(command) or ("TREE" in command and not tree):
             target(text, "not run", None)
             continue
         run = flushproof.check([str(tree) if word == "TREE" else word for word in command.split()], seconds)
+        is_settled = run.verdict == "holds" or (not must_hold and run.verdict.startswith("violated"))
         target(text, f"{run.verdict}, {run.wall:.2f} s, {run.mib:,.0f} MiB",
-               run.verdict == "holds" and run.wall < seconds and (mib is None or run.mib < mib))
+               is_settled and run.wall < seconds and (mib is None or run.mib < mib))

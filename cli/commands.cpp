@@ -188,8 +188,9 @@ Exit litmus(const Invocation& invocation) {
     const char* if_seen = seen.seen_false ? "Sometimes" : "Always";
     print(fmt::format("Observation {} {}\n", seen.test, seen.seen_true ? if_seen : "Never"));
   };
-  analysis::observe_litmus(invocation.operands, options_from(invocation.given), terminal_hooks(),
-                           show_one);
+  Given given = invocation.given;
+  analysis::observe_litmus(invocation.operands, given["--variant"], options_from(given),
+                           terminal_hooks(), show_one);
   return exit;
 }
 

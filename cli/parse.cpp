@@ -41,7 +41,8 @@ bool for_review(const OptionInfo& info) {
 }
 
 bool for_litmus(const OptionInfo& info) {
-  return is_one_of(info, {"--memory", "--no-reduce", "--jobs", "--timeout", "--max-memory"});
+  return is_one_of(info,
+                   {"--variant", "--memory", "--no-reduce", "--jobs", "--timeout", "--max-memory"});
 }
 
 bool for_batch(const OptionInfo& info) {
@@ -62,8 +63,9 @@ std::vector<CommandInfo> commands() {
       {"replay", "Run a stored trace again",
        [](const OptionInfo& info) { return info.role == Role::reporting; }, "FILE.json",
        "the output of check --json"},
-      {"litmus", "Run RISC-V litmus tests on a memory model", for_litmus, "FILE",
-       "tests, as herd7 reads them", true},
+      {"litmus", "Run litmus tests on a memory model", for_litmus, "FILE",
+       "RISCV, AArch64 or X86_64 tests, as herd7 reads them", true,
+       "Here --variant is herd7's: a list such as mixed."},
       {"batch", "Run a list of checks, on all cores or under mpirun", for_batch, "FILE",
        "a command line on each line (-: stdin)", false,
        "--jobs is how many checks run at a time. --timeout and --max-memory are for each."}};

@@ -1,7 +1,7 @@
 flushproof_library(front)
 flushproof_unit(flushproof_front clang/clang.cpp clang/compiler.cpp project.cpp protocols.cpp workspace.cpp)
 flushproof_unit(flushproof_front
-  litmus/assembly.cpp litmus/lower.cpp litmus/parser.cpp litmus/scanner.cpp)
+  litmus/lower.cpp litmus/parser.cpp litmus/scanner.cpp litmus/thread.cpp)
 flushproof_unit(flushproof_front
   lower/assembly.cpp lower/builder.cpp lower/calls.cpp lower/function.cpp lower/host.cpp
   lower/memory.cpp)
@@ -9,7 +9,7 @@ flushproof_unit(flushproof_front
   lower/immediates.cpp lower/module.cpp lower/symbols.cpp lower/types.cpp lower/variables.cpp)
 flushproof_unit(flushproof_front isa/assembler.cpp isa/flow.cpp isa/instruction_set.cpp isa/tables.cpp)
 flushproof_unit(flushproof_front
-  isa/arm64.cpp isa/arm64_system.cpp isa/riscv.cpp isa/x86.cpp isa/x86_operands.cpp
+  isa/arm64.cpp isa/arm64_memory.cpp isa/arm64_system.cpp isa/riscv.cpp isa/x86.cpp isa/x86_operands.cpp
   isa/x86_system.cpp)
 flushproof_unit(flushproof_front
   passes/counters.cpp passes/escape.cpp passes/liveness.cpp passes/mutation.cpp passes/reach.cpp)

@@ -306,6 +306,7 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
   find_reachable_code(compiled.program, tree_.has_value());
+  compiled.program.moves_tasks = compiled.program.uses(Primitive::migratable);
   if (compiled.program.has_races) find_counters(compiled.program);
   return compiled;
 }

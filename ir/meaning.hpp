@@ -31,7 +31,7 @@ Enum enumerator(std::uint64_t number, Enum last) {
 template <Domain D, class Plain, class Data>
 Op<D> access_operation(Primitive primitive, const Extent& at, const Plain& plain,
                        const Data& data) {
-  const Order order = enumerator(plain(2), Order::annotated_release);
+  const Order order = enumerator(plain(2), Order::no_return_release);
   const auto word = [&](std::size_t i) { return data(i) & Word<D>{low_bits(bits_in(at))}; };
   switch (primitive) {
     case Primitive::load: return op::Load{at, order};
@@ -101,11 +101,15 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
 
   using enum Primitive;
   switch (instruction.primitive) {
-    case fence: return step(op::Fence{enumerator(arg[0], Barrier::device_write)});
+    case fence:
+      if (!is_barrier(arg[0])) throw Refusal("a builtin is given an unknown constant");
+      return step(op::Fence{static_cast<Barrier>(arg[0])});
     case choose:
       if (arg[0] == 0) throw Refusal("fp_choose(0) has no answer");
       return statement({.kind = Statement::Kind::choice, .options = arg[0]});
     case repeat: return statement({.kind = Statement::Kind::choice, .options = 2});
+    // An engine that follows dependencies deals with this itself.
+    case choose_source: return give(1);
     case race:
       if (stage != Stage::setup) throw Refusal("fp_race() is for fp_setup() only");
       return statement({.kind = Statement::Kind::choice, .options = 2}, arg[0]);
@@ -152,14 +156,18 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case flush_wait: return step(op::AwaitBroadcasts{});
     case write_code: return step(op::WriteCode{physical(0)});
     case send_ipi:
-      return step(op::SendIpi{arg[0], arg[1], arg[2], enumerator(arg[3], Delivery::queued)});
+      if (arg[3] == static_cast<std::uint64_t>(Delivery::callback))
+        throw Refusal("a builtin is given an unknown constant");
+      return step(op::SendIpi{arg[0], arg[1], arg[2], enumerator(arg[3], Delivery::single)});
     case firmware_send: return step(op::FirmwareCall{arg[0], arg[1], arg[2]});
     case await_calls: return step(op::AwaitCalls{enumerator(arg[0], Level::firmware)});
     case await_posted: return step(op::AwaitPosted{arg[0]});
 
     case set_irqs: return step(op::SetIrqs{arg[0] != 0});
     case read_irqs: return statement(operation(op::ReadIrqs{}, attached));
-    // Turning preemption off is a step, as a grace period may begin just before it.
+    // Turning preemption off is a step, as a grace period may begin just before it. Where no task
+    // moves, nothing tells an RCU reader from that.
+    case set_reader:
     case set_preemption: return statement(operation(op::SetPreemption{arg[0] != 0}, arg[0] == 0));
     case read_preemption: return statement(operation(op::ReadPreemption{}, attached));
     case begin_grace_period: return step(op::BeginGracePeriod{});
@@ -188,6 +196,12 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
 constexpr bool gives_page(Primitive primitive) {
   return primitive == Primitive::alloc_page || primitive == Primitive::alloc_table ||
          primitive == Primitive::map;
+}
+
+/// Whether it only computes its result, from operands that need not be sure yet.
+constexpr bool is_arithmetic(Primitive primitive) {
+  return primitive == Primitive::pte || primitive == Primitive::pte_page ||
+         primitive == Primitive::slot || primitive == Primitive::core;
 }
 
 /// A handler's argument is only passed on, so it may be uninitialised.

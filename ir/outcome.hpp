@@ -79,6 +79,9 @@ struct Outcome {
   std::optional<std::string> stopped_by{};
   /// In words, each bound that cut some run short.
   std::vector<std::string> bounds{};
+  /// A limit of ours that has cut some run short. An exhaustive search goes on, as it may yet find
+  /// a violation, and else ends as stopped by it.
+  std::optional<std::string> limit{};
   /// For each of the program's covers: the random runs that hit it, or 1 if a search did.
   std::vector<std::uint64_t> cover_hits{};
   Stats stats{};

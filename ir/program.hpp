@@ -64,6 +64,10 @@ struct Instruction {
   Primitive primitive = Primitive::load;
   /// An access that only adds to a counter, or the like: what it reads goes nowhere else.
   bool counts = false;
+  /// A move whose result depends on no load, as far as hardware is concerned.
+  bool is_independent = false;
+  /// Of a compare_exchange.
+  Pairing pairing = Pairing::none;
   std::uint32_t bits = 64;
   /// It sets `results` registers, from `result` on.
   Register result = 0;
@@ -173,6 +177,8 @@ struct Program {
 
   /// Set-up is run first, and each way through it is searched alone, from what it leaves.
   bool has_races = false;
+  /// It may call fp_migratable().
+  bool moves_tasks = false;
   /// What the code adds to a page's physical address to reach it.
   Address direct_map = 0;
 

@@ -52,29 +52,8 @@ class Movers {
     return (sends_ipis_ && !irqs_masked(hart)) || (calls_firmware_ && !hart.in_firmware);
   }
 
-  /// Under `tso` and `weak`, how a step moves that orders or fills the CPU's backlog. That is the
-  /// CPU's own, and the earlier it is ordered the more can still happen. But handlers share it.
-  [[nodiscard]] Mover of_ordering(const Hart<Concrete>& hart) const {
-    return is_interruptible(hart) ? moves::neither : moves::left;
-  }
-
-  /// How a store to a variable moves, if it only fills the buffer. Other CPUs can't tell, except
-  /// that a grace period waits for what a CPU has buffered as soon as that CPU is no reader.
-  [[nodiscard]] Mover of_buffering(const Hart<Concrete>& hart) const {
-    return uses_rcu_ && !is_rcu_reader(hart) ? moves::neither : of_ordering(hart);
-  }
-
-  /// What `tso` and `weak` take away from of().
-  [[nodiscard]] Mover when_buffered(const Op<>& operation, const Hart<Concrete>& hart) const {
-    switch (trait_of<&Traits::buffering, Concrete>(operation, context_)) {
-      case Buffering::none: return moves::both;
-      case Buffering::masks: return uses_rcu_ ? of_ordering(hart) : moves::both;
-      case Buffering::orders: return of_ordering(hart);
-      case Buffering::shared:
-      case Buffering::releases: break;
-    }
-    return moves::neither;
-  }
+  /// A grace period is a barrier on each CPU, as soon as that is no reader.
+  [[nodiscard]] bool uses_rcu() const { return uses_rcu_; }
 
  private:
   Context context_;

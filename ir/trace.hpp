@@ -16,16 +16,24 @@
 namespace flushproof {
 
 enum class Move : std::uint8_t {
-  run,        ///< the CPU takes its next step; `choice` is an answer, or a load's Issue::age
+  run,        ///< the CPU takes its next step; `choice` is the answer, if that is a choice
   interrupt,  ///< it enters a handler; `choice` picks among the calls that it can take
   receive,    ///< a broadcast reaches it; `choice` picks among those on their way to it
-  drain,      ///< a store leaves its buffer; `choice` picks among those that may, oldest first
+  drain,      ///< an item leaves its window; `choice` picks among those that may, oldest first
   migrate,    ///< its task stops, to move
   arrive,     ///< it takes on a task; `choice` picks among those that have left other CPUs
+  // The rest are other ways to run an access, under `tso` and `weak`.
+  late,   ///< its write is left in the window
+  early,  ///< its load has taken place when memory held `choice`
+  guess,  ///< all of it is left in the window, and the CPU goes on as if it had read `choice`
+  ahead,  ///< Timing::ahead: a search's short cut, which no counterexample has
 };
 
-inline constexpr std::array<std::string_view, 6> move_names{"run",   "interrupt", "receive",
-                                                            "drain", "migrate",   "arrive"};
+inline constexpr std::array<std::string_view, 9> move_names{
+    "run", "interrupt", "receive", "drain", "migrate", "arrive", "late", "early", "guess"};
+
+/// Whether it carries out the CPU's own next statement.
+constexpr bool runs(Move move) { return move == Move::run || move >= Move::late; }
 
 constexpr std::string_view name(Move move) { return move_names.at(static_cast<std::size_t>(move)); }
 
@@ -62,6 +70,7 @@ struct Statement {
     cover,
     end_of_run,  ///< a false fp_assume()
     fault,       ///< the violation `fault`, because of `reason`
+    stalled,     ///< it can't tell until the reads `issue.sources` have left the window
   };
 
   Kind kind = Kind::idle;
@@ -80,6 +89,8 @@ struct Statement {
   /// The innermost place outside flushproof's own headers.
   Location where{};
   std::uint32_t function = no_index;
+  /// Of the instruction there.
+  std::uint32_t pc = 0;
   Issue issue{};
 
   /// Nothing else runs during set-up, so only its choices need to be steps.
@@ -113,11 +124,17 @@ struct Event {
   std::optional<EventIndex> reads_from{};
   /// For a load of an old value: the store that had replaced it in memory by then.
   std::optional<EventIndex> overwritten_by{};
-  /// For a store that went into the buffer: the event with which it left, by a Drain or with its
-  /// object. That is past the last if it is still there.
+  /// If it was left in the window: the event with which it left, by a Drain or with its object.
+  /// That is past the last if it is still there.
   std::optional<EventIndex> buffered_until{};
-  /// For a Drain: its store.
+  /// For a Drain: the event that left its item there, unless that is the end of a grace period's
+  /// wait.
   std::optional<EventIndex> drains{};
+  /// For a Drain: the item.
+  std::shared_ptr<const Buffered> item{};
+  /// The earlier events of its CPU that take effect only after it. For one that was left in the
+  /// window, that is as of its Drain.
+  std::vector<EventIndex> overtakes{};
 };
 
 /// One shared access or hardware operation, with what is attached to it.

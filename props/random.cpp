@@ -43,6 +43,10 @@ class Runner::Impl {
     path_.clear();
     violation_ = Violation::none;
 
+    constexpr unsigned runs_per_guessing = 4;
+    const auto& choices = interleaving.choices;
+    explorer_.reordering().allow_guesses(!choices.empty() &&
+                                         choices.front() % runs_per_guessing == 0);
     follow(interleaving);
     finish();
     if (violation_ == Violation::none && is_deadlocked(state_)) violation_ = Violation::deadlock;
@@ -142,8 +146,9 @@ class Runner::Impl {
     Candidate candidate{state_};
     Transition transition{.result = {}, .open = true};
     for (unsigned i = 0; transition.open && i < most_choices; ++i, action.move = Move::run) {
-      action.choice = answer(options(candidate.state, action.cpu, action.move));
-      transition = explorer_.advance(candidate.state, action, candidate.steps, candidate.covers);
+      const Offers offers = explorer_.offers(candidate.state, action.cpu, action.move);
+      transition = explorer_.advance(candidate.state, offers[answer(offers.size())],
+                                     candidate.steps, candidate.covers);
     }
     candidate.violation = transition.result.violation;
     if (transition.result.status == Status::done || candidate.violation != Violation::none)

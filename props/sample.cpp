@@ -53,6 +53,7 @@ void run_until_failure(Runner& runner, Outcome& outcome, rc::Random random, std:
 void add_stream(Outcome& total, const Outcome& stream) {
   total.counterexample = stream.counterexample;
   if (!total.stopped_by) total.stopped_by = stream.stopped_by;
+  if (!total.limit) total.limit = stream.limit;
   for (const std::string& bound : stream.bounds) {
     if (std::ranges::count(total.bounds, bound) == 0) total.bounds.push_back(bound);
   }

@@ -55,6 +55,28 @@ std::string assumption_dependence(const Result& result) {
 
 }  // namespace
 
+std::string repair(const Result& result) {
+  if (!result.repair) return "";
+  const auto& [barriers, verdict, remaining] = *result.repair;
+  std::vector<std::string> places;
+  for (const auto& [name, barrier, beside, is_after] : barriers) {
+    places.push_back(fmt::format("{} {} {} in {}()", name, is_after ? "after" : "before",
+                                 result.program->describe(beside.where),
+                                 result.program->functions[beside.function].name));
+  }
+  const std::string text = fmt::format("Repair: {}. ", fmt::join(places, ", and "));
+  const std::string_view these = barriers.size() == 1 ? "that" : "those";
+  if (verdict == Verdict::violated) {
+    return text + fmt::format("With {}, a search finds another violation ({}) in its place.", these,
+                              name(remaining));
+  }
+  if (verdict != Verdict::holds && verdict != Verdict::holds_bounded)
+    return text + "A short search did not settle whether that is enough.";
+  return text + fmt::format("With {}, a search {}finds no violation{}.", these,
+                            violated_race(result).empty() ? "" : "of this race ",
+                            verdict == Verdict::holds ? "" : " within its bounds");
+}
+
 std::string dependence(const Result& result) {
   if (result.alternatives.empty()) return "";
   return memory_dependence(result) + assumption_dependence(result);

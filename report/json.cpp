@@ -25,6 +25,22 @@ Json event_json(const Moment& moment, const Program& program) {
   return event;
 }
 
+/// Format 1 had no moves for accesses that are late, early or guessed.
+constexpr int trace_format = 2;
+
+Json repair_json(const Result& result, const Repair& found) {
+  Json json{
+      {"text", repair(result)}, {"verdict", name(found.verdict)}, {"barriers", Json::array()}};
+  for (const AddedBarrier& added : found.barriers) {
+    Json row{{"barrier", added.name},
+             {"place", added.is_after ? "after" : "before"},
+             {"function", result.program->functions[added.beside.function].name}};
+    add_place(row, *result.program, added.beside.where);
+    json["barriers"].push_back(std::move(row));
+  }
+  return json;
+}
+
 /// An address is text, as many readers of JSON would round it.
 Json start_json(const Result& result, const Counterexample& counterexample) {
   Json shared;
@@ -81,6 +97,15 @@ void add_violation(Json& json, const Result& result, const Counterexample& count
                        {"cpu", story.culprit},
                        {"diagnosis", layout.diagnosis},
                        {"table", layout.table}};
+  json["trace_format"] = trace_format;
+  json["violation"]["reordered"] = Json::array();
+  for (const auto& [cpu, earlier, later] : reorderings_in(counterexample)) {
+    json["violation"]["reordered"].push_back(
+        {{"cpu", cpu},
+         {"earlier", event_json(story.moments[earlier], *result.program)},
+         {"later", event_json(story.moments[later], *result.program)}});
+  }
+  if (result.repair) json["violation"]["repair"] = repair_json(result, *result.repair);
   if (counterexample.start) {
     json["violation"]["race"] = counterexample.start->race;
     json["start"] = start_json(result, counterexample);
@@ -166,7 +191,8 @@ Json result_json(const Result& result) {
   if (outcome.engine == Engine::z3) json["stats"]["rounds"] = outcome.stats.rounds;
   json["stopped_by"] = outcome.stopped_by ? Json(*outcome.stopped_by) : Json();
   json["bounds"] = outcome.bounds;
-  if (result.memory == MemoryModel::weak) json["limits"] = weak_memory_limits;
+  if (result.memory == MemoryModel::weak)
+    json["limits"] = "what a compiler may do to plain racing accesses, or to a dependency";
   json["warnings"] = result.warnings;
   json["covers"] = Json::array();
   for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {
@@ -254,6 +280,10 @@ StoredTrace parse_trace(const std::string& text) {
                                  named<Move>(move_names, step.at("move")),
                                  whole_number(step, "choice", every)});
     }
+    const int format = json.value("trace_format", 1);
+    if (format > trace_format)
+      throw Refusal("its trace is of a later format than this version reads");
+    stored.is_old = format < trace_format;
     stored.race = json.at("violation").value("race", "");
     if (json.contains("start")) read_start(stored, json.at("start"));
     return stored;

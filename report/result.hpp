@@ -10,9 +10,8 @@ namespace flushproof::report {
 /// What the alternatives come to, in a few sentences. Empty if there are none.
 std::string dependence(const Result& result);
 
-inline constexpr std::string_view weak_memory_limits =
-    "Limits of weak: it never moves a load or a relaxed atomic after a later store, and takes "
-    "smp_mb() for a DSB. See docs/memory-models.md.";
+/// The barriers that remove the violation, in a sentence or two. Empty if none is known.
+std::string repair(const Result& result);
 
 struct TextStyle {
   /// How the user calls flushproof.

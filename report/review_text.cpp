@@ -240,7 +240,6 @@ std::string scope_of(const Review& review, const ProtocolReview& protocol) {
   const bool quotes_note =
       !note.empty() && only_weak_is_violated(protocol) && shift_of(weakest) == Shift::unjudged;
   std::string text = quotes_note ? indented(note) : realism(protocol);
-  if (weakest.memory == MemoryModel::weak) text += indented(weak_memory_limits);
   if (!weakest.after.result.tree_files.empty()) text += indented(tree_scope(weakest.after.result));
   if (const std::string& left_out = weakest.after.result.left_out; !left_out.empty())
     text += indented("Left out: " + left_out);

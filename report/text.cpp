@@ -117,7 +117,6 @@ std::string scope(const Result& result) {
     text += paragraph(fmt::format("Memory is {}. Real {} machines are {}, and can do more.",
                                   name(result.memory), own.name, name(own.memory)));
   }
-  if (result.memory == MemoryModel::weak) text += paragraph(weak_memory_limits);
   if (!result.tree_files.empty()) text += paragraph(tree_scope(result), 2) + tree_gaps(result);
   for (const std::string& warning : result.warnings) text += paragraph("Note: " + warning + ".", 2);
   return text;
@@ -137,7 +136,8 @@ std::string violation(const Result& result, const TextStyle& style) {
   const std::string depends = dependence(result);
   return races(result.outcome) +
          paragraph((race.empty() ? "" : "In the race " + race + ": ") + layout.diagnosis) + "\n" +
-         layout.table + "\n" + tree + (depends.empty() ? "" : paragraph(depends)) +
+         layout.table + "\n" + (result.repair ? paragraph(repair(result), 2) + "\n" : "") + tree +
+         (depends.empty() ? "" : paragraph(depends)) +
          paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
                                counted(layout.steps_folded, "step"))) +
          command_line(style.command, arguments);

@@ -1,6 +1,6 @@
 flushproof_unit(flushproof_props world.cpp)
 flushproof_unit(flushproof_props budget.cpp profile.cpp workers.cpp)
-flushproof_unit(flushproof_props provenance.cpp replay.cpp)
+flushproof_unit(flushproof_props migrate.cpp provenance.cpp replay.cpp)
 flushproof_unit(flushproof_props confirm.cpp minimise.cpp)
 flushproof_unit(flushproof_props
   interpreter/accounts.cpp
@@ -14,4 +14,6 @@ flushproof_unit(flushproof_props races/races.cpp races/set_up.cpp races/sharing.
 flushproof_unit(flushproof_props state/parts.cpp)
 flushproof_unit(flushproof_props state/perform.cpp state/state.cpp)
 flushproof_unit(flushproof_props
-  reduction/classifier.cpp reduction/demand.cpp reduction/explorer.cpp reduction/privacy.cpp)
+  reduction/classifier.cpp reduction/exact.cpp reduction/explorer.cpp reduction/privacy.cpp)
+flushproof_unit(flushproof_props
+  reduction/demand.cpp reduction/offers.cpp reduction/pruning.cpp reduction/reordering.cpp)

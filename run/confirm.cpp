@@ -43,9 +43,7 @@ std::optional<Counterexample> confirm(const System& system, const Plan& plan, bo
   Schedule path;
   Violation violation = Violation::none;
   const auto take = [&](const std::optional<Action>& action) {
-    if (violation != Violation::none || !action ||
-        action->choice >= options(state, action->cpu, action->move))
-      return false;
+    if (violation != Violation::none || !action || !is_possible(state, *action)) return false;
     State next = state;
     const StepResult result = take_step(next, *action);
     if (result.status != Status::done && result.status != Status::violated) return false;

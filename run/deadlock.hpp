@@ -90,25 +90,25 @@ bool is_stuck(const W& start, Cpu cpu, StackUse& stacks) {
         continue;
       }
       if (result.status != Status::done || changed ||
-          drain_all(world, cpu).status != Status::done ||
           world.statement(cpu).stage != start.statement(cpu).stage ||
           !world.has_paging_and_requests_of(start) || can_be_reached(world, cpu)) {
         return false;
       }
+      world.forget_pasts();
       if (seen.insert(world).second) pending.push_back(std::move(world));
     }
   }
   return true;
 }
 
-/// Stores that are still buffered land first: a loop that stores never has an empty buffer for
-/// long.
+/// What is still in a window takes effect first, as a loop that stores never has an empty one for
+/// long. And a loop that reads an old value will in the end read the latest.
 template <class W>
 bool is_deadlocked(const W& world) {
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
-    if (options(world, cpu, Move::drain) == 0) continue;
+    if (window_of(world, cpu).empty()) continue;
     W drained = world;
-    return drain_all(drained, cpu).status == Status::done && is_deadlocked(drained);
+    return drain_all(drained) && is_deadlocked(drained);
   }
   bool unfinished = false;
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {

@@ -7,56 +7,66 @@
 namespace flushproof::props {
 namespace {
 
+/// Tells an item from the others in its window, well enough.
+using ItemKey = std::tuple<Buffered::Kind, Address, Cpu, bool>;
+
+ItemKey key_of(const Buffered& item, bool in_part = false) {
+  return {item.kind, item.at.address, item.call.target, in_part};
+}
+
 /// A step that was taken, with what the minimiser needs to edit around it.
 struct Taken {
   Action action{};
   /// Its CPU's thread before it.
   Id thread = 0;
   bool was_choice = false;
-  /// Where the store goes that it buffered, or drained.
-  std::optional<Address> store{};
+  /// The first item that it left in the window, or the one that it drained.
+  std::optional<ItemKey> item{};
+  /// How many items were there, that it may have passed.
+  std::size_t passed = 0;
 
   [[nodiscard]] bool is_drain() const { return action.move == Move::drain; }
 };
 
 using Run = std::vector<Taken>;
 
-/// Draining a store at once costs nothing, so a store stays buffered only if the violation needs
-/// it.
+/// So nothing is reordered unless the violation needs it, nor further than it needs.
 auto cost(const Run& run) {
   std::size_t steps = 0;
-  std::size_t held = 0;
+  std::size_t reordered = 0;
+  std::size_t passed = 0;
   std::size_t switches = 0;
   std::uint64_t answers = 0;
   for (std::size_t i = 0; i < run.size(); ++i) {
     if (i > 0 && run[i].action.cpu != run[i - 1].action.cpu) ++switches;
     if (run[i].is_drain()) continue;
     ++steps;
-    answers += run[i].action.choice;
-    const bool lands = i + 1 < run.size() && run[i + 1].is_drain() &&
-                       run[i + 1].action.cpu == run[i].action.cpu &&
-                       run[i + 1].store == run[i].store;
-    if (run[i].store && !lands) ++held;
+    passed += run[i].passed;
+    if (run[i].action.move >= Move::late) ++reordered;
+    if (run[i].action.move < Move::late) answers += run[i].action.choice;
   }
-  return std::tuple{steps, held, switches, answers, run.size()};
+  return std::tuple{steps, reordered, passed, switches, answers, run.size()};
 }
 
 /// By the number of the drain that takes each.
-std::vector<Address> drainable_stores(const State& state, Cpu cpu) {
-  std::vector<Address> stores;
-  for_each_drainable(state, cpu, [&](std::size_t index) {
-    stores.push_back(state.backlog(cpu).buffer[index].at.address);
+std::vector<ItemKey> drainable_items(const State& state, Cpu cpu) {
+  std::vector<ItemKey> items;
+  for_each_drainable(state, cpu, [&](const Drainable& each) {
+    items.push_back(key_of(window_of(state, cpu)[each.index], each.in_part));
   });
-  return stores;
+  return items;
 }
 
-std::vector<Address> buffered_stores(const State& state, Cpu cpu) {
-  std::vector<Address> stores;
-  if (state.platform().memory == MemoryModel::sc) return stores;
-  for (const Buffered& item : state.backlog(cpu).buffer) {
-    if (item.is_write()) stores.push_back(item.at.address);
+std::vector<ItemKey> buffered_items(const State& state, Cpu cpu) {
+  std::vector<ItemKey> items;
+  for (const Buffered& item : window_of(state, cpu)) {
+    if (item.kind != Buffered::Kind::barrier) items.push_back(key_of(item));
   }
-  return stores;
+  return items;
+}
+
+Run::iterator place_in(Run& run, std::size_t index) {
+  return run.begin() + static_cast<std::ptrdiff_t>(index);
 }
 
 class Minimiser {
@@ -68,7 +78,8 @@ class Minimiser {
     // The first run only fills in what the edits need to know.
     Run first = best_;
     if (auto labelled = follow(first, false)) best_ = std::move(*labelled);
-    while (drop_steps() || drain_at_once() || lower_answers() || move_blocks()) {
+    make_prompt();
+    while (drop_steps() || make_prompt() || drain_earlier() || lower_answers() || move_blocks()) {
     }
   }
 
@@ -86,43 +97,43 @@ class Minimiser {
       return state.statement(cpu).kind == Statement::Kind::choice;
     };
     const auto take = [&](Action action) {
+      if (action.move >= Move::late && !is_possible(state, action))
+        action = {action.cpu, Move::run, 0};
       const std::uint64_t count = options(state, action.cpu, action.move);
-      if (count == 0 || result.status != Status::done) return false;
-      action.choice %= count;
+      if ((action.move < Move::late && count == 0) || result.status != Status::done) return false;
+      if (count > 0) action.choice %= count;
       Taken taken{action, state.thread(action.cpu),
                   action.move == Move::run && at_choice(action.cpu)};
-      if (taken.is_drain()) taken.store = drainable_stores(state, action.cpu)[action.choice];
-      const std::size_t held = buffered_stores(state, action.cpu).size();
+      if (taken.is_drain()) taken.item = drainable_items(state, action.cpu)[action.choice];
+      taken.passed = buffered_items(state, action.cpu).size();
       ++work_;
       state.budget().poll();
       const StepResult step = take_step(state, action);
       if (step.status == Status::blocked) return false;
-      if (const auto now = buffered_stores(state, action.cpu); now.size() > held) {
-        taken.store = now.back();
-      }
+      if (const auto now = buffered_items(state, action.cpu); now.size() > taken.passed)
+        taken.item = now[taken.passed];
       result = step;
       run.push_back(taken);
       return true;
     };
 
-    // A step that waits for its CPU's buffer gets that drained.
+    // A step that waits for its CPU's window gets that drained.
     const auto insist = [&](const Action& action) {
       bool taken = take(action);
-      while (!taken && options(state, action.cpu, action.move) > 0 &&
+      while (!taken && (runs(action.move) || options(state, action.cpu, action.move) > 0) &&
              take({action.cpu, Move::drain, 0})) {
         taken = take(action);
       }
       return taken;
     };
 
-    for (auto [action, thread, was_choice, store] : edited) {
+    for (auto [action, thread, was_choice, item, passed] : edited) {
       if (resynchronise && action.move == Move::drain) {
-        const auto stores = drainable_stores(state, action.cpu);
-        action.choice =
-            static_cast<std::uint64_t>(std::ranges::find(stores, store) - stores.begin());
-        if (action.choice == stores.size()) continue;
+        const auto items = drainable_items(state, action.cpu);
+        action.choice = static_cast<std::uint64_t>(std::ranges::find(items, item) - items.begin());
+        if (action.choice == items.size()) continue;
       }
-      if (resynchronise && action.move == Move::run) {
+      if (resynchronise && runs(action.move)) {
         for (unsigned i = 0; was_choice && !at_choice(action.cpu) && i < most_inserted; ++i) {
           if (!insist({action.cpu, Move::run, 0})) break;
         }
@@ -168,31 +179,72 @@ class Minimiser {
     return best_.size() < size;
   }
 
-  /// Moves a store's drain, if it has one, to just after it.
-  bool drain_at_once() {
+  /// Of the item that step `issue` has left in the window. Past the end if it stays there.
+  [[nodiscard]] std::size_t drain_of(std::size_t issue) const {
+    const auto is_alike = [&](std::size_t i) {
+      return best_[i].action.cpu == best_[issue].action.cpu && best_[i].item == best_[issue].item;
+    };
+    std::ptrdiff_t waiting = 0;
+    for (std::size_t i = 0; best_[issue].item && i < best_.size(); ++i) {
+      if (is_alike(i) && best_[i].is_drain() && --waiting <= 0 && i > issue) return i;
+      if (is_alike(i) && !best_[i].is_drain() && i <= issue) ++waiting;
+    }
+    return best_.size();
+  }
+
+  /// Lets a reordered access take effect where it was issued, or else issues it where it took
+  /// effect.
+  bool make_prompt() {
     bool improved = false;
     for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
-      if (!best_[i].store || best_[i].is_drain()) continue;
-      const Taken drain{.action = {best_[i].action.cpu, Move::drain, 0}, .store = best_[i].store};
-      Run edited = best_;
-      const auto next =
-          edited.insert(edited.begin() + static_cast<std::ptrdiff_t>(i) + 1, drain) + 1;
-      const auto own = std::find_if(next, edited.end(), [&](const Taken& later) {
-        return later.is_drain() && later.action.cpu == drain.action.cpu &&
-               later.store == drain.store;
-      });
-      if (own == next) continue;
-      if (own != edited.end()) edited.erase(own);
-      improved = attempt(edited) || improved;
+      if (best_[i].action.move < Move::late) continue;
+      const Cpu cpu = best_[i].action.cpu;
+      const std::size_t drain = drain_of(i);
+      Run queued = best_;
+      queued[i].action = {cpu, Move::run, 0};
+      Run at_issue = queued;
+      if (drain < best_.size()) at_issue.erase(place_in(at_issue, drain));
+      Run at_drain = at_issue;
+      std::stable_partition(place_in(at_drain, i), place_in(at_drain, drain),
+                            [&](const Taken& each) { return each.action.cpu != cpu; });
+      improved = attempt(at_issue) || attempt(at_drain) || attempt(queued) || improved;
     }
     return improved;
+  }
+
+  /// Moves a drain to before as many of its CPU's steps as it can, so the last that passes it
+  /// matters.
+  bool drain_earlier() {
+    for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
+      if (!best_[i].item || best_[i].is_drain()) continue;
+      const Cpu cpu = best_[i].action.cpu;
+      const std::size_t drain = drain_of(i);
+      const auto is_own = [&](std::size_t at) { return best_[at].action.cpu == cpu; };
+      for (std::size_t to = i + 1; to < drain && has_time(); ++to) {
+        if (!is_own(to) && !is_own(to - 1)) continue;
+        Run edited = best_;
+        if (drain < best_.size()) edited.erase(place_in(edited, drain));
+        edited.insert(place_in(edited, to),
+                      {.action = {cpu, Move::drain, 0}, .item = best_[i].item});
+        if (attempt(edited)) return true;
+        if (!is_own(to) || drain == best_.size()) continue;
+        // Or the steps from there on wait for the drain.
+        edited = best_;
+        std::rotate(
+            std::stable_partition(place_in(edited, to), place_in(edited, drain),
+                                  [&](const Taken& each) { return each.action.cpu != cpu; }),
+            place_in(edited, drain), place_in(edited, drain + 1));
+        if (attempt(edited)) return true;
+      }
+    }
+    return false;
   }
 
   bool lower_answers() {
     for (std::size_t i = 0; i < best_.size() && has_time(); ++i) {
       const std::uint64_t answer = best_[i].action.choice;
       for (const std::uint64_t lower : {0UL, answer / 2, answer - 1}) {
-        if (lower >= answer || best_[i].is_drain()) continue;
+        if (lower >= answer || best_[i].is_drain() || best_[i].action.move >= Move::late) continue;
         Run edited = best_;
         edited[i].action.choice = lower;
         if (attempt(edited)) return true;
@@ -210,10 +262,7 @@ class Minimiser {
     };
     const auto swapped = [&](std::size_t first, std::size_t middle, std::size_t last) {
       Run edited = best_;
-      const auto at = [&](std::size_t i) {
-        return edited.begin() + static_cast<std::ptrdiff_t>(i);
-      };
-      std::rotate(at(first), at(middle), at(last));
+      std::rotate(place_in(edited, first), place_in(edited, middle), place_in(edited, last));
       return middle < last && attempt(edited);
     };
     for (std::size_t block = 0; block < best_.size() && has_time();) {
@@ -235,7 +284,7 @@ class Minimiser {
 /// Runs each stuck CPU until it blocks or has been round its loop, so that the trace shows why.
 void show_spinning(State state, Schedule& schedule) {
   for (const Action& action : schedule) take_step(state, action);
-  for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) drain_all(state, cpu, &schedule);
+  drain_all(state, &schedule);
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
     const Action next{cpu, Move::run, 0};
     State later = state;
@@ -244,7 +293,7 @@ void show_spinning(State state, Schedule& schedule) {
     while (can_run(later, cpu) && seen.insert(later).second &&
            take_step(later, next).status == Status::done) {
       longer.push_back(next);
-      drain_all(later, cpu, &longer);
+      later.forget_pasts();
     }
     // One that has become an RCU reader gives another's grace period something to do.
     if (is_deadlocked(later)) std::tie(state, schedule) = std::tie(later, longer);

@@ -1,7 +1,7 @@
 // Which moves the scheduler can make in a world, and in how many ways.
 #pragma once
 
-#include <flushproof/memory/ordering.hpp>
+#include <flushproof/memory/buffer.hpp>
 #include <flushproof/shootdown/calls.hpp>
 
 #include "ir/trace.hpp"
@@ -9,6 +9,7 @@
 
 namespace flushproof::props {
 
+/// `run` stands for all the ways to carry out a statement.
 inline constexpr std::array all_moves{Move::run,   Move::interrupt, Move::receive,
                                       Move::drain, Move::migrate,   Move::arrive};
 
@@ -42,14 +43,64 @@ void for_each_broadcast(const W& world, Cpu cpu, const Visit& visit) {
   }
 }
 
-/// Calls `visit` with the place of each store that may leave `cpu`'s buffer.
+template <class W>
+std::span<const Buffered> window_of(const W& world, Cpu cpu) {
+  if (world.platform().memory == MemoryModel::sc) return {};
+  return world.backlog(cpu).buffer;
+}
+
+struct Drainable {
+  std::size_t index = 0;
+  /// Only the read of an atomic.
+  bool in_part = false;
+};
+
+/// Calls `visit` with each item that may leave `cpu`'s window, and then with those that may in
+/// part.
 template <class W, class Visit>
 void for_each_drainable(const W& world, Cpu cpu, const Visit& visit) {
-  if (world.platform().memory == MemoryModel::sc) return;
-  const std::vector<Buffered>& buffer = world.backlog(cpu).buffer;
-  for (std::size_t index = 0; index < buffer.size(); ++index) {
-    if (can_drain(buffer, index, world.platform().memory)) visit(index);
+  const Platform<>& platform = world.platform();
+  const auto window = window_of(world, cpu);
+  for (const bool in_part : {false, true}) {
+    for (std::size_t index = 0; index < window.size(); ++index) {
+      if ((!in_part || can_split(window[index], platform.switches())) &&
+          can_drain(world.backlog(cpu).buffer, index, platform.memory, platform.arch)) {
+        visit(Drainable{index, in_part});
+      }
+    }
   }
+}
+
+/// The access that `statement` is, if it can take effect at some other time.
+inline std::optional<Asked> reorderable(const Platform<>& platform, const Statement& statement) {
+  if (platform.memory == MemoryModel::sc || statement.kind != Statement::Kind::operation ||
+      statement.issue.at_once || statement.issue.is_ghost) {
+    return std::nullopt;
+  }
+  return asked_by(statement.op, statement.issue);
+}
+
+inline bool may_be_late(const Platform<>& platform, const Asked& asked) {
+  const Annotation how =
+      annotation_of(asked.shape, asked.order, platform.switches(), platform.memory);
+  return asked.shape == Shape::store || how.is_split || !how.has_result;
+}
+
+inline bool may_be_guessed(const Platform<>& platform, const Statement& statement) {
+  const auto asked = reorderable(platform, statement);
+  return asked && platform.memory == MemoryModel::weak && asked->shape != Shape::store &&
+         asked->shape != Shape::conditional &&
+         (asked->order < Order::no_return || asked->shape == Shape::compare) &&
+         statement.as<op::Lock>() == nullptr;
+}
+
+/// What the CPU's next statement may read by being early.
+template <class W>
+std::vector<OldValue> early_values(const W& world, Cpu cpu) {
+  const Statement& statement = world.statement(cpu);
+  if (!reorderable(world.platform(), statement)) return {};
+  return old_values_of(world.backlog(cpu), world.platform().switches(), statement.op,
+                       statement.issue);
 }
 
 /// A task between two CPUs.
@@ -71,32 +122,39 @@ void for_each_departed(const W& world, Cpu cpu, const Visit& visit) {
 template <class W>
 bool can_run(const W& world, Cpu cpu);
 
-/// A choice's answers, or the values that a load may return.
-template <class W>
-std::uint64_t ways_to_run(const W& world, Cpu cpu) {
-  const Statement& statement = world.statement(cpu);
-  if (world.platform().memory != MemoryModel::weak ||
-      statement.kind != Statement::Kind::operation) {
-    return statement.options;
-  }
-  return 1 +
-         old_values(world.backlog(cpu), world.platform().switches(), statement.op, statement.issue);
-}
-
-/// How many ways there are to make this move. One of them may still turn out to be blocked.
+/// How many ways there are to make one of `all_moves`, with nothing late, early or guessed. One of
+/// them may still turn out to be blocked.
 template <class W>
 std::uint64_t options(const W& world, Cpu cpu, Move move) {
   std::uint64_t count = 0;
   const auto add = [&](const auto&) { ++count; };
   switch (move) {
-    case Move::run: return can_run(world, cpu) ? ways_to_run(world, cpu) : 0;
+    case Move::run: return can_run(world, cpu) ? world.statement(cpu).options : 0;
     case Move::interrupt: for_each_call(world, cpu, add); break;
     case Move::receive: for_each_broadcast(world, cpu, add); break;
     case Move::drain: for_each_drainable(world, cpu, add); break;
     case Move::migrate: return world.tasks(cpu).may_move && is_preemptible(world.hart(cpu)) ? 1 : 0;
     case Move::arrive: for_each_departed(world, cpu, add); break;
+    default: break;
   }
   return count;
+}
+
+/// Whether take_step() may be given it.
+template <class W>
+bool is_possible(const W& world, const Action& action) {
+  const auto& [cpu, move, choice] = action;
+  if (cpu >= world.cpus()) return false;
+  if (move < Move::late) return choice < options(world, cpu, move);
+  const auto asked = reorderable(world.platform(), world.statement(cpu));
+  if (!asked) return false;
+  if (move == Move::early)
+    return std::ranges::count(early_values(world, cpu), choice, &OldValue::value) > 0;
+  if (move == Move::guess) {
+    return may_be_guessed(world.platform(), world.statement(cpu)) &&
+           choice <= low_bits(bits_in(asked->at));
+  }
+  return choice == 0 && may_be_late(world.platform(), *asked);
 }
 
 template <class W>
@@ -108,12 +166,13 @@ bool can_be_reached(const W& world, Cpu cpu) {
 template <class W>
 bool can_run(const W& world, Cpu cpu) {
   const Statement& statement = world.statement(cpu);
-  if (statement.kind != Statement::Kind::begin) return statement.kind != Statement::Kind::idle;
+  if (statement.kind != Statement::Kind::begin)
+    return statement.kind != Statement::Kind::idle && statement.kind != Statement::Kind::stalled;
   if (statement.stage != Stage::returned)
     return cpu == 0 || world.statement(0).stage != Stage::setup;
   for (Cpu other = 0; other < world.cpus(); ++other) {
     if (other != cpu && world.statement(other).kind != Statement::Kind::idle) return false;
-    if (can_be_reached(world, other) || options(world, other, Move::drain) > 0 ||
+    if (can_be_reached(world, other) || !window_of(world, other).empty() ||
         world.tasks(other).departed > 0) {
       return false;
     }

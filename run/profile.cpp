@@ -47,7 +47,9 @@ Price price_of(const Program& program, const Op<>& operation, Cpu cpu) {
                           op::ReadAssumption, op::AwaitCalls, op::AwaitPosted, op::Interrupt,
                           op::ReturnFromInterrupt, op::Receive, op::BeginGracePeriod,
                           op::AwaitGracePeriod, op::CallAfterGracePeriod, op::Retire, op::Promise,
-                          op::StageRoot, op::Synchronise> auto&) { return nothing; }},
+                          op::StageRoot, op::Synchronise, op::SetReader> auto&) {
+            return nothing;
+          }},
       operation);
 }
 

@@ -1,6 +1,6 @@
 #include "run/provenance.hpp"
 
-#include <flushproof/memory/ordering.hpp>
+#include <flushproof/memory/access.hpp>
 #include <map>
 
 #include "run/world.hpp"
@@ -11,48 +11,74 @@ namespace {
 /// A store as it reached memory.
 struct Write {
   EventIndex store = 0;
-  Cpu cpu = 0;
   Extent at{};
-  std::uint64_t replaced = 0;
-  bool changed = false;
+  /// The store itself, or its Drain.
+  EventIndex landing = 0;
 };
 
-/// A store in a buffer, and its place there.
-struct Pending {
-  EventIndex store = 0;
-  Extent at{};
-  std::size_t place = 0;
-  bool is_code = false;
-};
-
+/// Runs the events again, and tags what each leaves in a Backlog with its index, plus one.
 class Recorder {
  public:
   Recorder(Machine<> machine, std::vector<Event*> events)
-      : machine_(std::move(machine)), events_(std::move(events)), buffers_(machine_.cpus()) {}
+      : machine_(std::move(machine)), events_(std::move(events)), effects_(machine_.cpus()) {}
 
   void follow(EventIndex index, Cpu cpu) {
     Event& event = *events_[index];
-    const Statement& statement = event.statement;
+    Statement statement = event.statement;
     if (statement.kind != Statement::Kind::operation) return;
+    statement.issue.tag = index + 1;
     std::optional<Extent> at = data_access(statement);
-    if (at) find_source(event, cpu, *at);
+    std::size_t earlier = window(cpu).size();
     if (const auto* drain = statement.as<op::Drain>()) {
-      const Pending store = *std::ranges::find(buffers_[cpu], drain->index, &Pending::place);
-      event.drains = store.store;
-      if (!store.is_code) at = store.at;
+      earlier = drain->index;
+      event.item = std::make_shared<const Buffered>(window(cpu)[earlier]);
+      if (event.item->tag != 0) event.drains = event.item->tag - 1;
+      if (event.item->is_read() || event.item->kind == Buffered::Kind::store) at = event.item->at;
     }
+    if (at) find_source(event, cpu, *at, earlier);
+    const std::vector<EventIndex> passed = tags_in(window(cpu).first(earlier));
 
-    const std::uint64_t before = at ? peek(machine_, *at) : 0;
+    for (const EventIndex each : tags_in(window(cpu))) events_[each]->buffered_until = index;
     perform_plainly(machine_, cpu, statement);
-    const bool is_buffered = follow_buffer(index, cpu);
-    if (at && !is_buffered && writes(event))
-      add({event.drains.value_or(index), cpu, *at, before, peek(machine_, *at) != before});
+    for (const EventIndex each : tags_in(window(cpu)))
+      events_[each]->buffered_until = events_.size();
+    if (event.buffered_until) return;
+
+    const EventIndex issued = event.drains.value_or(index);
+    if (is_noticeable(events_[issued]->statement)) {
+      auto& overtakes = events_[issued]->overtakes;
+      std::ranges::copy_if(passed, std::back_inserter(overtakes),
+                           [&](EventIndex each) { return each != issued; });
+      if (!event.overwritten_by) effects_[cpu].emplace_back(index, issued);
+    }
+    if (at && writes(event)) add({issued, *at, index});
     if (const auto* end = statement.as<op::EndLocal>()) forget(end->at);
     if (const auto* free = statement.as<op::Free>()) forget({free->page, page_size});
   }
 
  private:
+  [[nodiscard]] std::span<const Buffered> window(Cpu cpu) const {
+    if (machine_.backlogs.empty()) return {};
+    return machine_.backlogs[cpu].buffer;
+  }
+
+  static std::vector<EventIndex> tags_in(std::span<const Buffered> items) {
+    std::vector<EventIndex> events;
+    for (const Buffered& item : items) {
+      if (item.tag != 0 && (events.empty() || events.back() != item.tag - 1))
+        events.push_back(item.tag - 1);
+    }
+    return events;
+  }
+
+  [[nodiscard]] bool is_noticeable(const Statement& statement) const {
+    if (statement.issue.at_once || statement.issue.timing == Timing::ahead) return false;
+    return asked_by(statement.op, statement.issue) || statement.as<op::Interrupt>() != nullptr ||
+           counts_as(statement.op, machine_.platform().memory) != 0;
+  }
+
   static bool writes(const Event& event) {
+    if (event.item) return event.item->is_write() && event.statement.issue.timing != Timing::late;
     const auto* swap = event.statement.as<op::CompareExchange<>>();
     if (swap != nullptr) return event.value == swap->expected;
     return event.statement.as<op::Load>() == nullptr;
@@ -85,76 +111,34 @@ class Recorder {
     return latest;
   }
 
-  void find_source(Event& event, Cpu cpu, const Extent& at) const {
+  /// `earlier` of the window's items come before it.
+  void find_source(Event& event, Cpu cpu, const Extent& at, std::size_t earlier) const {
+    const Statement& statement = event.statement;
     std::size_t end = writes_.size();
-    if (const auto overwrite = overwrite_missed_by(event.statement, cpu)) {
-      end = *overwrite;
-      event.overwritten_by = writes_[end].store;
+    if (statement.issue.age > 0) {
+      const auto old = old_values_of(machine_.backlogs[cpu], machine_.platform().switches(),
+                                     statement.op, statement.issue);
+      event.overwritten_by = old.at(statement.issue.age - 1).tag - 1;
+      while (writes_.at(--end).store != event.overwritten_by) {
+      }
+      for (const auto& [effect, issued] : effects_[cpu]) {
+        if (effect > writes_[end].landing) event.overtakes.push_back(issued);
+      }
     }
     if (const auto write = latest_write(at, end)) event.reads_from = writes_[*write].store;
-    for (const Pending& own : buffers_[cpu]) {
-      if (!own.is_code && own.at.overlaps(at) && !event.statement.issue.at_once)
-        event.reads_from = own.store;
+    for (const Buffered& own : window(cpu).first(earlier)) {
+      if (own.kind == Buffered::Kind::store && own.at.overlaps(at) && !statement.issue.at_once)
+        event.reads_from = own.tag - 1;
     }
-  }
-
-  /// The old values that a CPU may load were left by other CPUs' writes, in order. Where equal ones
-  /// recur, the model drops the earliest, so they are matched from the end.
-  [[nodiscard]] std::optional<std::size_t> overwrite_missed_by(const Statement& statement,
-                                                               Cpu cpu) const {
-    const auto load = as_load(statement.op);
-    if (statement.issue.age == 0 || !load) return std::nullopt;
-    const Backlog<Concrete>& backlog = machine_.backlogs[cpu];
-    const auto places = old_places(backlog, load->at, sources_for(*load, statement.issue.sources));
-    std::optional<std::size_t> write = writes_.size();
-    for (const std::size_t place : std::span(places).first(statement.issue.age)) {
-      const Past& old = backlog.past[place];
-      while ((write = latest_write(old.at, *write)) && !left(*write, old, cpu)) {
-      }
-      if (!write) break;
-    }
-    return write;
-  }
-
-  /// Whether that write is what put `old` in the CPU's past. The CPU's own later stores show in it.
-  [[nodiscard]] bool left(std::size_t place, const Past& old, Cpu cpu) const {
-    const Write& write = writes_[place];
-    if (write.cpu == cpu || !write.changed || write.at != old.at) return false;
-    std::uint64_t own_bits = 0;
-    for (auto later = latest_write(old.at, writes_.size()); later > place;
-         later = latest_write(old.at, *later)) {
-      if (writes_[*later].cpu == cpu)
-        own_bits = overlay(old.at, own_bits, writes_[*later].at, every);
-    }
-    return ((write.replaced ^ old.value) & ~own_bits) == 0;
-  }
-
-  /// True if the event has put a store in the buffer. The others there keep their order.
-  bool follow_buffer(EventIndex index, Cpu cpu) {
-    if (machine_.backlogs.empty()) return false;
-    std::vector<Pending> before = std::exchange(buffers_[cpu], {});
-    for (const Pending& each : before) events_[each.store]->buffered_until = index;
-    std::erase_if(before,
-                  [&](const Pending& each) { return each.store == events_[index]->drains; });
-    auto earlier = before.begin();
-    const std::vector<Buffered>& buffer = machine_.backlogs[cpu].buffer;
-    for (std::size_t place = 0; place < buffer.size(); ++place) {
-      if (!buffer[place].is_write()) continue;
-      earlier = std::ranges::find(earlier, before.end(), buffer[place].at, &Pending::at);
-      const EventIndex store = earlier == before.end() ? index : (earlier++)->store;
-      buffers_[cpu].push_back(
-          {store, buffer[place].at, place, buffer[place].kind == Buffered::Kind::code});
-      events_[store]->buffered_until = events_.size();
-    }
-    return events_[index]->buffered_until.has_value();
   }
 
   Machine<> machine_;
   std::vector<Event*> events_;
-  std::vector<std::vector<Pending>> buffers_;
   std::vector<Write> writes_;
   /// The places in `writes_` of those to each word of a live object.
   std::map<Address, std::vector<std::size_t>> by_word_;
+  /// By CPU: each event with which something took effect, and the one that issued that.
+  std::vector<std::vector<std::pair<EventIndex, EventIndex>>> effects_;
 };
 
 }  // namespace

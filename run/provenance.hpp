@@ -1,4 +1,4 @@
-// Records, as a run is replayed, which store each access read and when each store left its buffer.
+// Records, as a run is replayed, which store each access read, and what passed what in a window.
 #pragma once
 
 #include <flushproof/core/state.hpp>

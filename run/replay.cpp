@@ -13,9 +13,7 @@ std::optional<Counterexample> follow(const System& system, const Schedule& sched
   World world(system, budget);
   Counterexample found;
   for (const Action& action : schedule) {
-    if (action.cpu >= world.cpus() || action.choice >= options(world, action.cpu, action.move)) {
-      return std::nullopt;
-    }
+    if (!is_possible(world, action)) return std::nullopt;
     Step& step = found.steps.emplace_back(Step{action, {}});
     const StepResult result =
         take_step(world, action, [&](const Statement& statement, std::uint64_t value) {
@@ -48,22 +46,6 @@ std::optional<Counterexample> replay(const System& system, const Schedule& sched
 
 bool reproduces(const System& system, const Schedule& schedule, Budget& budget) {
   return follow(system, schedule, budget).has_value();
-}
-
-std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
-                                            MemoryModel stronger, Budget& budget) {
-  if (stronger != MemoryModel::sc) return replay(system, schedule, budget);
-  World world(system, budget);
-  Schedule with_drains;
-  for (const Action& action : schedule) {
-    with_drains.push_back(action);
-    if (action.choice >= options(world, action.cpu, action.move) ||
-        take_step(world, action).status != Status::done ||
-        drain_all(world, action.cpu, &with_drains).status != Status::done) {
-      break;
-    }
-  }
-  return replay(system, with_drains, budget);
 }
 
 }  // namespace flushproof::props

@@ -19,9 +19,8 @@ std::optional<Counterexample> replay(const System& system, const Schedule& sched
 /// events.
 bool reproduces(const System& system, const Schedule& schedule, Budget& budget);
 
-/// The run that `schedule` makes under `stronger` memory, as a run of `system`.
-std::optional<Counterexample> replay_weaker(const System& system, const Schedule& schedule,
-                                            MemoryModel stronger, Budget& budget);
+/// A schedule of trace format 1 in today's moves, as far as it can be followed.
+Schedule migrate(const System& system, const Schedule& old, Budget& budget);
 
 /// Follows another engine's plan as far as it can be followed, and gives the violation that it
 /// leads to, minimised. With `run_on`, the CPUs then take turns for a while.

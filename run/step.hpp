@@ -14,6 +14,7 @@ namespace flushproof::props {
 enum class Status : std::uint8_t {
   done,
   blocked,  ///< nothing has changed
+  refuted,  ///< the run rests on a guess that was wrong, or is not worth going on with
   violated,
   ended,     ///< by fp_assume
   overflow,  ///< the model ran out of room
@@ -24,7 +25,21 @@ struct StepResult {
   Violation violation = Violation::none;
   /// Effect::bounded.
   bool bounded = false;
+  /// Effect::unsettled.
+  bool unsettled = false;
+  /// What a late read has found instead of its guess.
+  std::optional<std::uint64_t> found{};
 };
+
+/// A compare that is guessed to fail orders less than one that succeeds. What has passed it may not
+/// have been free to, so nothing is a violation until that guess has proved right.
+template <class W>
+bool is_in_doubt(const W& world) {
+  for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+    if (std::ranges::any_of(window_of(world, cpu), &Buffered::may_write)) return true;
+  }
+  return false;
+}
 
 /// Carries out one statement, short of resuming the thread. `value` comes in as the answer to a
 /// choice.
@@ -36,12 +51,14 @@ StepResult carry_out(W& world, Cpu cpu, const Statement& statement, std::uint64_
     const Effect<> effect = world.perform(cpu, statement);
     if (effect.blocked) return {.status = Status::blocked, .bounded = effect.bounded};
     if (effect.overflow) return {Status::overflow};
+    if (effect.refuted) return {.status = Status::refuted, .found = effect.value};
     if (effect.kind() != Violation::none) result = {Status::violated, effect.kind()};
-    result.bounded = effect.bounded;
+    result.unsettled = effect.unsettled;
     value = effect.value;
   }
   if (statement.kind == Statement::Kind::fault) result = {Status::violated, statement.fault};
   if (statement.kind == Statement::Kind::end_of_run) result = {Status::ended};
+  if (result.status == Status::violated && is_in_doubt(world)) return {Status::refuted};
   observe(statement, value);
   return result;
 }
@@ -56,9 +73,9 @@ StepResult finish_step(W& world, Cpu cpu, Observer& observe) {
   for (std::uint64_t count = 1; world.statement(cpu).attached; ++count) {
     std::uint64_t value = 0;
     const StepResult result = carry_out(world, cpu, world.statement(cpu), value, observe);
-    if (result.status == Status::blocked) break;
+    if (result.status == Status::blocked) return {.bounded = result.bounded};
     if (result.status != Status::done) return result;
-    world.resume(cpu, value);
+    world.resume(cpu, value, false);
 
     if (count % sample_interval != 0) continue;
     world.budget().poll();
@@ -78,15 +95,46 @@ Item chosen(std::uint64_t choice, const ForEach& for_each) {
   return item;
 }
 
+template <class W>
+Drainable drained_by(const W& world, const Action& action) {
+  return chosen<Drainable>(
+      action.choice, [&](const auto& visit) { for_each_drainable(world, action.cpu, visit); });
+}
+
+/// For a drain, or a move that runs().
+template <class W>
+const Statement& statement_for(const W& world, const Action& action) {
+  const auto& [cpu, move, choice] = action;
+  if (move == Move::run) return world.statement(cpu);
+  if (move == Move::drain) return world.draining(cpu, drained_by(world, action));
+  if (move == Move::guess) return world.reordered(cpu, Timing::guessed, choice);
+  if (move != Move::early)
+    return world.reordered(cpu, move == Move::late ? Timing::late : Timing::ahead, 0);
+  const auto values = early_values(world, cpu);
+  const auto age = std::ranges::find(values, choice, &OldValue::value) - values.begin() + 1;
+  return world.reordered(cpu, Timing::prompt, static_cast<std::uint64_t>(age));
+}
+
 template <class W, class Observer>
-StepResult run_statement(W& world, Cpu cpu, std::uint64_t choice, Observer& observe) {
-  const Statement& statement = world.statement(cpu);
-  std::optional<Statement> aged;
-  if (choice > 0 && statement.kind == Statement::Kind::operation)
-    aged.emplace(statement).issue.age = choice;
-  const StepResult result = carry_out(world, cpu, aged ? *aged : statement, choice, observe);
-  if (result.status == Status::done) world.resume(cpu, choice);
+StepResult run_statement(W& world, const Action& action, Observer& observe) {
+  std::uint64_t value = action.choice;
+  const StepResult result =
+      carry_out(world, action.cpu, statement_for(world, action), value, observe);
+  if (result.status == Status::done) world.resume(action.cpu, value, result.unsettled);
   return result;
+}
+
+template <class W, class Observer>
+StepResult drain_item(W& world, const Action& action, Observer& observe) {
+  const Drainable drained = drained_by(world, action);
+  const Buffered& item = world.backlog(action.cpu).buffer[drained.index];
+  const auto [is_named, name] = std::pair{item.is_named, item.name};
+  std::uint64_t value = 0;
+  const StepResult result =
+      carry_out(world, action.cpu, world.draining(action.cpu, drained), value, observe);
+  if (result.status != Status::done || !is_named) return result;
+  world.settle(action.cpu, name);
+  return finish_step(world, action.cpu, observe);
 }
 
 /// A step that is not the CPU's own next one. `redirect()` then sends its thread elsewhere.
@@ -117,14 +165,17 @@ StepResult switch_task(W& world, const Action& action, Observer& observe) {
   });
 }
 
-/// `action.choice` must be below options(). `observe(statement, value)` is told of all that
-/// happens.
+/// `action` must be possible. `observe(statement, value)` is told of all that happens.
 template <class W, class Observer>
 StepResult take_step(W& world, const Action& action, Observer observe) {
   const Cpu cpu = action.cpu;
   StepResult result;
   switch (action.move) {
-    case Move::run: result = run_statement(world, cpu, action.choice, observe); break;
+    case Move::run:
+    case Move::late:
+    case Move::early:
+    case Move::guess:
+    case Move::ahead: result = run_statement(world, action, observe); break;
     case Move::interrupt: {
       const auto call =
           chosen<Call>(action.choice, [&](const auto& visit) { for_each_call(world, cpu, visit); });
@@ -136,18 +187,11 @@ StepResult take_step(W& world, const Action& action, Observer observe) {
           action.choice, [&](const auto& visit) { for_each_broadcast(world, cpu, visit); });
       return impose(world, cpu, op::Receive{message}, observe, [] {});
     }
-    case Move::drain: {
-      const auto index = chosen<std::size_t>(
-          action.choice, [&](const auto& visit) { for_each_drainable(world, cpu, visit); });
-      return impose(world, cpu, op::Drain{index}, observe, [] {});
-    }
+    case Move::drain: return drain_item(world, action, observe);
     case Move::migrate:
     case Move::arrive: result = switch_task(world, action, observe); break;
   }
-  if (result.status != Status::done) return result;
-  StepResult rest = finish_step(world, cpu, observe);
-  rest.bounded = result.bounded;
-  return rest;
+  return result.status == Status::done ? finish_step(world, cpu, observe) : result;
 }
 
 template <class W>
@@ -155,15 +199,26 @@ StepResult take_step(W& world, const Action& action) {
   return take_step(world, action, [](const Statement&, std::uint64_t) {});
 }
 
-/// Empties the CPU's store buffer, oldest first, and adds the steps to `taken` if that is set.
+/// Empties every window, oldest first, and adds the steps to `taken` if that is set. False if that
+/// ends the run.
 template <class W>
-StepResult drain_all(W& world, Cpu cpu, Schedule* taken = nullptr) {
-  StepResult result;
-  while (result.status == Status::done && options(world, cpu, Move::drain) > 0) {
-    result = take_step(world, {cpu, Move::drain, 0});
-    if (taken != nullptr) taken->push_back({cpu, Move::drain, 0});
+bool drain_all(W& world, Schedule* taken = nullptr) {
+  bool is_waiting = false;
+  // One CPU's write may have to wait for another's atomic.
+  for (bool has_drained = true; std::exchange(has_drained, false);) {
+    is_waiting = false;
+    for (Action next{0, Move::drain, 0}; next.cpu < world.cpus(); ++next.cpu) {
+      for (next.choice = 0; is_possible(world, next);) {
+        const Status status = take_step(world, next).status;
+        if (status != Status::done && status != Status::blocked) return false;
+        if (status == Status::done && taken != nullptr) taken->push_back(next);
+        has_drained = has_drained || status == Status::done;
+        next.choice = status == Status::done ? 0 : next.choice + 1;
+      }
+      is_waiting = is_waiting || !window_of(world, next.cpu).empty();
+    }
   }
-  return result;
+  return !is_waiting;
 }
 
 struct Fingerprint {

@@ -11,6 +11,8 @@ namespace flushproof::props {
 class Profile;
 class Sharing;
 
+inline constexpr unsigned most_repeats_kept = 8;
+
 /// A program on a machine. Both must outlive whatever is made from it.
 struct System {
   const Program* program = nullptr;
@@ -23,6 +25,10 @@ struct System {
   /// null, and then all are.
   std::shared_ptr<const Start> start{};
   Sharing* sharing = nullptr;
+
+  /// How many times over a search keeps one old value in a CPU's past, before it merges them. That
+  /// can only add runs, so it is raised if a counterexample turns out to be one of those.
+  unsigned repeats_kept = 0;
 
   /// Whether a run may come to it.
   [[nodiscard]] bool uses(Primitive primitive) const;

@@ -4,9 +4,21 @@
 
 #include <vector>
 
-#include "run/interpreter/thread.hpp"
+#include "run/moves.hpp"
 
 namespace flushproof::props {
+
+inline Statement with_timing(Statement statement, Timing timing, std::uint64_t number) {
+  statement.issue.timing = timing;
+  (timing == Timing::guessed ? statement.issue.guess : statement.issue.age) = number;
+  return statement;
+}
+
+inline Statement drain_of(const Drainable& drained) {
+  Statement statement = operation(op::Drain{drained.index});
+  if (drained.in_part) statement.issue.timing = Timing::late;
+  return statement;
+}
 
 class World {
  public:
@@ -30,7 +42,22 @@ class World {
   [[nodiscard]] Tasks tasks(Cpu cpu) const { return threads_[cpu].tasks(); }
   [[nodiscard]] Budget& budget() const { return *budget_; }
   Effect<> perform(Cpu cpu, const Statement& statement);
-  void resume(Cpu cpu, std::uint64_t value) { threads_[cpu].resume(value); }
+  /// The CPU's statement with another timing. `number` is Issue::guess, or else Issue::age. This
+  /// and the next are good until either is called again.
+  [[nodiscard]] const Statement& reordered(Cpu cpu, Timing timing, std::uint64_t number) const {
+    return variant_ = with_timing(statement(cpu), timing, number);
+  }
+  [[nodiscard]] const Statement& draining(Cpu /*cpu*/, const Drainable& drained) const {
+    return variant_ = drain_of(drained);
+  }
+  void resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
+    threads_[cpu].resume(value, is_unsettled);
+  }
+  void settle(Cpu cpu, Address name) { threads_[cpu].settle(name); }
+  /// From now on, loads find only what is overwritten later.
+  void forget_pasts() {
+    for (auto& backlog : machine_.backlogs) backlog.past.clear();
+  }
   void interrupt(const Call& call) { threads_[call.target].interrupt(call); }
   /// Calls `edit(thread of a, thread of b)`. The two may be one.
   template <class Edit>
@@ -48,6 +75,7 @@ class World {
   Budget* budget_;
   Machine<> machine_;
   std::vector<Thread> threads_;
+  mutable Statement variant_;
 };
 
 /// What a run of `system` begins with.

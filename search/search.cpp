@@ -106,7 +106,9 @@ class Portfolio {
 
   void give_turn(const diagram::Report& report) {
     // It finds the shallowest bug, also among endless states, where diagrams can lose their way.
-    constexpr std::uint64_t small_share = 16;
+    // A state of its costs more under tso and weak, and the first try of diagrams finds most bugs.
+    const std::uint64_t small_share =
+        explorer_.system().platform.memory == MemoryModel::sc ? 16 : 64;
     constexpr std::uint64_t for_a_trace = 200'000;
     constexpr std::uint64_t trial = 300'000;
     most_covered_ = std::max(most_covered_, report.stats.states);
@@ -135,10 +137,20 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
   if (obstacle && strategy == Strategy::diagram)
     throw Refusal("--strategy diagram can't be used, as " + *obstacle);
   Outcome result = run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
-    Portfolio portfolio(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
-    if (obstacle || strategy == Strategy::explicit_states) return portfolio.run_explicit();
-    portfolio.run_diagram(strategy == Strategy::diagram);
+    for (System finer = system; finer.repeats_kept <= most_repeats_kept;) {
+      try {
+        Portfolio portfolio(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
+        if (obstacle || strategy == Strategy::explicit_states) return portfolio.run_explicit();
+        return portfolio.run_diagram(strategy == Strategy::diagram);
+      } catch (const TooCoarse&) {
+        finer.repeats_kept = (3 * finer.repeats_kept) + 2;
+      }
+    }
+    throw Stopped("a limit of " + std::to_string(most_repeats_kept) +
+                  " times that one old value is told apart");
   });
+  if (result.limit && !result.counterexample && !result.stopped_by)
+    result.stopped_by = "a limit of " + *result.limit;
   // Each strategy has counted them.
   for (std::uint64_t& hits : result.cover_hits) hits = std::min<std::uint64_t>(hits, 1);
   return result;

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/results/reordered.hpp"
 #include "ir/outcome.hpp"
 
 namespace flushproof {
@@ -67,6 +68,8 @@ struct Result {
 
   /// What a violation depends on, if that was asked: each stronger model and each assumption.
   std::vector<Alternative> alternatives{};
+  /// Likewise, if its trace has accesses out of order.
+  std::optional<Repair> repair{};
   /// What the protocol has to say about its violations that need `weak`.
   std::string weak_memory_note{};
 };
@@ -76,6 +79,8 @@ struct StoredTrace {
   std::vector<std::string> arguments;
   Violation kind = Violation::none;
   Schedule schedule;
+  /// It is of trace format 1.
+  bool is_old = false;
   /// For a race: what Start, Counterexample and Result say under the same names.
   std::string race{};
   std::optional<std::vector<std::uint64_t>> answers{};

@@ -13,8 +13,7 @@ const Race* race_named(const Outcome& outcome, const std::string& name) {
 
 }  // namespace
 
-RaceComparison::RaceComparison(Job& before, Job& after, std::optional<std::uint64_t> cap)
-    : before_(&before), after_(&after), cap_(cap) {
+RaceComparison::RaceComparison(Job& before, Job& after) : before_(&before), after_(&after) {
   const Program& program = *after.system().program;
   const std::set<std::string> changed = changed_functions(*before.system().program, program);
   for (const Function& function : program.functions)
@@ -23,8 +22,8 @@ RaceComparison::RaceComparison(Job& before, Job& after, std::optional<std::uint6
 
 bool RaceComparison::is_new(const Race& race) {
   if (!race.outcome.counterexample) return false;
-  const Outcome old = before_->racing().settle(
-      [&](const std::string& name) { return name == race.name; }, {}, cap_);
+  const Outcome old =
+      before_->racing().settle([&](const std::string& name) { return name == race.name; }, {});
   if (shift_of(old, race.outcome) == Shift::broken) broken_ = race.name;
   return broken_.has_value();
 }
@@ -47,12 +46,24 @@ bool RaceComparison::hunt() {
   return broken_.has_value();
 }
 
+bool RaceComparison::hunt_among(const std::set<std::string>& races) {
+  constexpr std::uint64_t most_states = 20'000;
+  try {
+    const Outcome found =
+        after_->racing().settle([&](const std::string& name) { return races.contains(name); },
+                                [&](const Race& race) { return is_new(race); }, most_states);
+    if (broken_) found_ = found;
+  } catch (const props::Stopped&) {  // NOLINT(bugprone-empty-catch): finish() will say so
+  }
+  return broken_.has_value();
+}
+
 void RaceComparison::search_after() {
   const auto is_enough = [&](const Race& race) { return is_new(race); };
   if (hunt()) return;
   found_ = after_->racing().settle(
-      [&](const std::string& name) { return entering_.contains(name); }, is_enough, cap_);
-  if (!broken_) found_ = after_->racing().settle({}, is_enough, cap_);
+      [&](const std::string& name) { return entering_.contains(name); }, is_enough);
+  if (!broken_) found_ = after_->racing().settle({}, is_enough);
   note_entering(found_);
 }
 
@@ -67,8 +78,8 @@ Comparison RaceComparison::finish() {
       return race == nullptr || entering_.contains(name) ||
              race->outcome.counterexample.has_value();
     };
-    if (broken_) found_ = after_->racing().settle(is_compared, {}, cap_);
-    old = before_->racing().settle(is_compared, {}, cap_);
+    if (broken_) found_ = after_->racing().settle(is_compared, {});
+    old = before_->racing().settle(is_compared, {});
     for (const Race& race : found_.races) {
       if (!is_compared(race.name)) continue;
       const Race* before = race_named(old, race.name);

@@ -10,12 +10,13 @@ namespace flushproof::analysis {
 
 class RaceComparison {
  public:
-  /// Both have programs, under one memory model, and must outlive this. A race that has more
-  /// states than `cap` is undecided.
-  RaceComparison(Job& before, Job& after, std::optional<std::uint64_t> cap);
+  /// Both have programs, under one memory model, and must outlive this.
+  RaceComparison(Job& before, Job& after);
 
   /// Short searches of the patched side. True if they have found a new violation.
   bool hunt();
+  /// The same in those races, for somewhat longer.
+  bool hunt_among(const std::set<std::string>& races);
   /// It stops at the first new violation, or has stopped there already.
   Comparison finish();
 
@@ -29,7 +30,6 @@ class RaceComparison {
 
   Job* before_;
   Job* after_;
-  std::optional<std::uint64_t> cap_;
   /// By function of the patched program.
   std::vector<bool> is_changed_;
   std::set<std::string> entering_;

@@ -51,8 +51,6 @@ struct Sides {
   Pick pick;
   std::array<Version*, 2> versions{};
   bool same_steps = false;
-  /// It is no TARGET.
-  bool is_picked = false;
   /// If it has races: by memory model, as far as they have been begun.
   std::deque<RaceComparison> races{};
 
@@ -60,12 +58,8 @@ struct Sides {
     return versions[0]->has_races() && versions[1]->has_races();
   }
   RaceComparison& races_under(std::size_t model) {
-    // The first model is sc, or the one that was asked for. The others can take hours.
-    constexpr std::uint64_t most_states = 30'000;
-    while (races.size() <= model) {
-      races.emplace_back(versions[0]->job(races.size()), versions[1]->job(races.size()),
-                         is_picked && !races.empty() ? std::optional(most_states) : std::nullopt);
-    }
+    while (races.size() <= model)
+      races.emplace_back(versions[0]->job(races.size()), versions[1]->job(races.size()));
     return races[model];
   }
 
@@ -87,6 +81,15 @@ std::string needless(const Sides& sides, const front::Change& change, const Patc
     return "the patch changes none of its compiled code";
   }
   return "";
+}
+
+/// A proof under a weak model can take minutes, and most bugs there take seconds to find.
+std::vector<Sides>::iterator hunt_under_weaker_memory(std::vector<Sides>& picked) {
+  return std::ranges::find_if(picked, [](Sides& sides) {
+    if (sides.same_steps || !sides.has_races()) return false;
+    const std::size_t weakest = sides.versions[1]->memory_models() - 1;
+    return weakest > 0 && sides.races_under(weakest).hunt_among(sides.races_under(0).entering());
+  });
 }
 
 class Reviewer {
@@ -221,7 +224,8 @@ class Reviewer {
       is_broken = !sides.same_steps && sides.has_races() && sides.races_under(0).hunt();
     }
     if (picked.empty() && !problem.empty()) throw Refusal(problem);
-    if (is_broken) std::ranges::rotate(picked, picked.end() - 1);
+    const auto broken = is_broken ? picked.end() - 1 : hunt_under_weaker_memory(picked);
+    if (broken != picked.end()) std::rotate(picked.begin(), broken, broken + 1);
     std::vector<Sides> ordered;
     for (const bool same_steps : {false, true}) {
       for (Sides& sides : picked) {
@@ -270,8 +274,7 @@ class Reviewer {
     return {pick,
             {&before, &after},
             compiled && !changes_defaults(changes_[index]) && before.levels() == after.levels() &&
-                have_same_steps(*before.program(), *after.program()),
-            picks_protocols()};
+                have_same_steps(*before.program(), *after.program())};
   }
 
   void measure(ProtocolReview& review, const Sides& sides) const {

@@ -44,6 +44,7 @@ Operand Arm64::condition(const std::string& code) {
       {"ne", "eq"}, {"hs", "lo"}, {"cs", "lo"}, {"pl", "mi"},
       {"vc", "vs"}, {"hi", "ls"}, {"ge", "lt"}, {"gt", "le"}};
   if (opposites.contains(code)) return is_zero(condition(opposites.at(code)));
+  if (code == "al" || code == "nv") return number(1);
   if (code == "eq") return variable("zero");
   if (code == "lo" || code == "cc") return variable("carry");
   if (code == "mi") return variable("negative");
@@ -54,36 +55,33 @@ Operand Arm64::condition(const std::string& code) {
   return InstructionSet::condition(code);
 }
 
-/// A register or an immediate, with the shift that may follow it.
+/// `how` is a shift or an extension, such as "lsl #3" or "sxtw".
+Operand Arm64::adjusted(Operand value, const std::string& how, unsigned bits) {
+  static const std::map<std::string, Alu> shifts{
+      {"lsl", Alu::shl}, {"lsr", Alu::lshr}, {"asr", Alu::ashr}};
+  const auto [kind, amount] = llvm::StringRef(how).split(' ');
+  const Operand by = number(parse_number(amount).value_or(0));
+  if (shifts.contains(kind.str())) return alu(shifts.at(kind.str()), value, by, bits);
+  const std::size_t width = std::string_view("bhwx").find(kind.back());
+  if (kind.size() != 4 || kind.substr(1, 2) != "xt" || width == std::string_view::npos)
+    unknown(*now_);
+  value = code().truncated(value, 8U << width);
+  if (kind[0] == 's') value = code().sign_extended(value, 8U << width);
+  return code().truncated(alu(Alu::shl, value, by), bits);
+}
+
+/// A register or an immediate, with what may follow it.
 Operand Arm64::source(std::size_t i) {
   const auto immediate = parse_number(text(i));
   const Operand value = immediate ? number(*immediate & low_bits(bits_of(0))) : read(text(i));
-  if (i + 1 == now_->operands.size() || text(i + 1).find(' ') == std::string::npos) {
-    if (i + 1 < now_->operands.size() && text(i + 1).find("xt") == 1) unknown(*now_);
-    return value;
-  }
-  static const std::map<std::string, Alu> shifts{
-      {"lsl", Alu::shl}, {"lsr", Alu::lshr}, {"asr", Alu::ashr}};
-  const auto [kind, amount] = llvm::StringRef(text(i + 1)).split(' ');
-  if (!shifts.contains(kind.str())) unknown(*now_);
-  return alu(shifts.at(kind.str()), value, number(parse_number(amount).value_or(0)), bits_of(0));
-}
-
-/// The last operand, as "[x0]", "[x0, #8]" or "[x0, x1]".
-Operand Arm64::address() {
-  llvm::StringRef inside = now_->operands.back();
-  if (!inside.consume_front("[") || !inside.consume_back("]") || inside.count(',') > 1)
-    unknown(*now_);
-  const auto [base, offset] = inside.split(", ");
-  if (offset.empty()) return read(base.str());
-  const auto immediate = parse_number(offset);
-  return alu(Alu::add, read(base.str()), immediate ? number(*immediate) : read(offset.str()));
+  return i + 1 == now_->operands.size() ? value : adjusted(value, text(i + 1), bits_of(0));
 }
 
 std::optional<Operand> Arm64::translate(const Decoded& instruction) {
   now_ = &instruction;
   if (const auto taken = branch()) return taken;
-  if (instruction.target || !(system() || arithmetic() || access() || atomic()))
+  if (instruction.target ||
+      !(system() || arithmetic() || conditional() || access() || pair() || exclusive() || atomic()))
     unknown(instruction);
   return std::nullopt;
 }
@@ -104,6 +102,9 @@ bool Arm64::arithmetic() {
       {"add", Alu::add},    {"sub", Alu::sub},     {"mul", Alu::mul},     {"and", Alu::bit_and},
       {"orr", Alu::bit_or}, {"eor", Alu::bit_xor}, {"bic", Alu::bit_and}, {"orn", Alu::bit_or},
       {"lsl", Alu::shl},    {"lsr", Alu::lshr},    {"asr", Alu::ashr}};
+  static const std::map<std::string, Alu> flagged{{"cmp", Alu::sub},     {"cmn", Alu::add},
+                                                  {"tst", Alu::bit_and}, {"subs", Alu::sub},
+                                                  {"adds", Alu::add},    {"ands", Alu::bit_and}};
   const std::string& name = mnemonic();
   if (now_->operands.size() < 2) return false;
   const unsigned bits = bits_of(0);
@@ -113,16 +114,19 @@ bool Arm64::arithmetic() {
   if (name == "mov" || name == "mvn" || name == "neg") {
     const Operand value = name == "mvn" ? inverted(source(1)) : source(1);
     write(text(0), name == "neg" ? alu(Alu::sub, number(0), value, bits) : value);
-  } else if (name == "cmp" || name == "tst") {
-    with_flags(name == "cmp" ? Alu::sub : Alu::bit_and, read(text(0)), source(1), bits);
+  } else if (name == "movk") {
+    const auto shift = now_->operands.size() > 2 ? parse_number(text(2).substr(4)).value_or(0) : 0;
+    const Operand rest = alu(Alu::bit_and, read(text(0)), number(~(0xffffUL << shift)));
+    write(text(0), alu(Alu::bit_or, rest, source(1)));
+  } else if (name.size() == 4 && name.substr(1, 2) == "xt") {
+    write(text(0), adjusted(read(text(1)), name, bits));
+  } else if (flagged.contains(name)) {
+    const std::size_t first = name.size() == 3 ? 0 : 1;
+    const Alu operation = flagged.at(name);
+    const Operand result = with_flags(operation, read(text(first)), source(first + 1), bits);
     // The variable holds a borrow, which is C's opposite.
-    if (name == "tst") set("carry", number(1));
-  } else if (name == "subs") {
-    write(text(0), with_flags(Alu::sub, read(text(1)), source(2), bits));
-  } else if (name == "cset") {
-    write(text(0), condition(text(1)));
-  } else if (name == "csel") {
-    write(text(0), code().select(condition(text(3)), read(text(1)), read(text(2))));
+    if (operation != Alu::sub) set("carry", is_zero(variable("carry")));
+    if (first == 1) write(text(0), result);
   } else if (operations.contains(name)) {
     const Operand b = name == "bic" || name == "orn" ? inverted(source(2)) : source(2);
     write(text(0), alu(operations.at(name), read(text(1)), b, bits));
@@ -132,66 +136,21 @@ bool Arm64::arithmetic() {
   return true;
 }
 
-namespace {
-
-/// Takes the B or H from the end of a mnemonic.
-unsigned take_width(llvm::StringRef& name, unsigned of_register) {
-  if (name.consume_back("b")) return 8;
-  return name.consume_back("h") ? 16 : of_register;
-}
-
-}  // namespace
-
-bool Arm64::access() {
-  if (now_->operands.size() < 2) return false;
-  llvm::StringRef name = mnemonic();
-  const bool is_conditional = name.starts_with("stxr") || name.starts_with("stlxr");
-  const unsigned bits = take_width(name, bits_of(is_conditional ? 1 : 0));
-  // LDAPR need not wait for an earlier STLR, so it is weaker than the model's acquire (R23).
-  if (name == "ldr" || name == "ldur" || name == "ldar" || name == "ldapr") {
-    write(text(0), load(address(), bits, name == "ldar" ? Order::acquire : Order::relaxed));
-    if (name == "ldapr") fence(Barrier::acquire);
-  } else if (name == "str" || name == "stur" || name == "stlr") {
-    store(address(), bits, read(text(0)), name == "stlr" ? Order::release : Order::relaxed);
-  } else if (name == "ldxr" || name == "ldaxr") {
-    write(text(0),
-          load_reserved(address(), bits, name == "ldaxr" ? Order::acquire : Order::relaxed));
-  } else if (is_conditional) {
-    write(text(0), store_conditional(address(), bits, read(text(1)),
-                                     name == "stlxr" ? Order::release : Order::relaxed));
-  } else {
-    return false;
-  }
-  return true;
-}
-
-/// LSE. With both A and L, one of these is a full barrier.
-bool Arm64::atomic() {
-  static const std::map<std::string, Alu> updates{
-      {"swp", Alu::second},    {"ldadd", Alu::add},    {"ldclr", Alu::bit_and},
-      {"ldeor", Alu::bit_xor}, {"ldset", Alu::bit_or}, {"ldsmax", Alu::smax},
-      {"ldsmin", Alu::smin},   {"ldumax", Alu::umax},  {"ldumin", Alu::umin}};
-  if (now_->operands.size() < 2) return false;
-  llvm::StringRef name = mnemonic();
-  const unsigned bits = take_width(name, bits_of(0));
-  const bool is_release = name.consume_back("l");
-  const bool has_result = !name.starts_with("st");
-  const std::size_t result = name.starts_with("cas") ? 0 : 1;
-  // Loading into the zero register acquires nothing.
-  const bool is_acquire = name.consume_back("a") && !text(result).ends_with("zr");
-  Order order = is_release ? Order::release : Order::relaxed;
-  if (is_acquire) order = is_release ? Order::full : Order::acquire;
-
-  if (name == "cas") {
-    write(text(0), swap_if(address(), bits, read(text(0)), read(text(1)), order));
-    return true;
-  }
-  const auto found = updates.find(has_result ? name.str() : "ld" + name.drop_front(2).str());
-  if (found == updates.end()) return false;
-  Operand operand = read(text(0));
-  if (found->second == Alu::bit_and) operand = alu(Alu::bit_xor, operand, number(every));
-  const Operand old = update(address(), bits, found->second, operand, order);
-  if (has_result) write(text(1), old);
+/// CSEL and its kin. Each aliased form changes its one operand if the condition holds.
+bool Arm64::conditional() {
+  static const std::map<std::string, std::pair<Alu, std::uint64_t>> changes{
+      {"sel", {Alu::add, 0}},     {"inc", {Alu::add, 1}}, {"inv", {Alu::bit_xor, every}},
+      {"neg", {Alu::mul, every}}, {"set", {Alu::add, 1}}, {"setm", {Alu::bit_xor, every}}};
+  const std::size_t count = now_->operands.size();
+  if (!mnemonic().starts_with('c') || count < 2) return false;
+  const bool is_full = count == 4;
+  const auto found = changes.find(mnemonic().substr(is_full && mnemonic() != "csel" ? 2 : 1));
+  if (found == changes.end()) return false;
+  const Operand holds = condition(text(count - 1));
+  const Operand kept = count == 2 ? number(0) : read(text(1));
+  const Operand changed =
+      alu(found->second.first, is_full ? read(text(2)) : kept, number(found->second.second));
+  write(text(0), code().select(holds, is_full ? kept : changed, is_full ? changed : kept));
   return true;
 }
 

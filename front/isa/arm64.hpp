@@ -27,12 +27,19 @@ class Arm64 final : public InstructionSet {
   [[nodiscard]] const std::string& text(std::size_t i) const { return now_->operands.at(i); }
   [[nodiscard]] unsigned bits_of(std::size_t i) const { return text(i)[0] == 'w' ? 32 : 64; }
 
-  // arm64.cpp: registers, branches and accesses. Each is false for an instruction of another kind.
+  // arm64.cpp: registers and branches. Each bool is false for an instruction of another kind.
   Operand source(std::size_t i);
-  Operand address();
+  Operand adjusted(Operand value, const std::string& how, unsigned bits);
   std::optional<Operand> branch();
   bool arithmetic();
+  bool conditional();
+
+  // arm64_memory.cpp.
+  Operand address();
+  void write_back(Operand address);
   bool access();
+  bool pair();
+  bool exclusive();
   bool atomic();
 
   // arm64_system.cpp: barriers, system registers and maintenance.

@@ -30,7 +30,10 @@ bool Arm64::system() {
   if (name == "mrs") {
     write(text(0), read_special(text(1)));
   } else if (name == "isb") {
+    fence(Barrier::isb);
     synchronise();
+  } else if (name == "clrex") {
+    drop_reservation();
   } else if (name == "ic" && text(0).starts_with("iallu")) {
     code().primitive(Primitive::flush_icache, {number(text(0) == "iallu" ? 0 : how::broadcast)});
   } else if (name == "yield" || name == "wfe") {
@@ -44,16 +47,18 @@ bool Arm64::system() {
   return true;
 }
 
-/// R7, R8: a DSB drains, but only a full one beyond the CPU's own domain finishes a broadcast.
+/// R8: a domain matters only to a full DSB, which finishes broadcasts if that is beyond the CPU's
+/// own.
 bool Arm64::barrier() {
   const std::string& option = text(0);
   if (parse_number(option)) return false;
+  const bool is_dmb = mnemonic() == "dmb";
   if (option.ends_with("ld")) {
-    fence(Barrier::acquire);
-  } else if (mnemonic() == "dmb") {
-    fence(option.ends_with("st") ? Barrier::write : Barrier::full);
-  } else if (option.ends_with("st") || option.starts_with("nsh")) {
-    fence(Barrier::device_write);
+    fence(is_dmb ? Barrier::acquire : Barrier::device_read);
+  } else if (option.ends_with("st")) {
+    fence(is_dmb ? Barrier::write : Barrier::device_write);
+  } else if (is_dmb || option.starts_with("nsh")) {
+    fence(is_dmb ? Barrier::full : Barrier::device_full);
   } else {
     code().primitive(Primitive::flush_wait);
   }

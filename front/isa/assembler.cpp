@@ -39,8 +39,8 @@ constexpr const char* end_symbol = "fp_end_of_text";
 /// By Arch. Without RISC-V's C extension, nothing is compressed.
 constexpr std::array<TargetName, 3> target_names{
     {{"riscv64-linux-gnu",
-      "+m,+a,+zicsr,+zifencei,+zihintpause,+svinval,+experimental-zacas,+zabha,+zawrs,+zba,+zbb,+"
-      "zbs,+zicbom"},
+      "+m,+a,+zicsr,+zifencei,+zihintpause,+svinval,+experimental-zacas,+zabha,+zawrs,"
+      "+zba,+zbb,+zbs,+zicbom,+experimental-zalasr"},
      {"x86_64-linux-gnu", ""},
      {"aarch64-linux-gnu", "+all"}}};
 
@@ -231,6 +231,7 @@ Decoded Assembler::decode(const Assembled& code, const Place& at) const {
     std::string text;
     llvm::raw_string_ostream stream(text);
     target_->printer->printInst(&instruction, 0, "", *target_->subtarget, stream);
+    text.erase(std::min(text.find("//"), text.size()));
     std::ranges::replace(text, '\t', ' ');
     decoded.text += text;
     decoded.size += size;

@@ -49,6 +49,8 @@ struct Decoded {
   std::uint64_t size = 0;
   /// Where it branches to, or the symbol that an operand names.
   std::optional<Place> target{};
+  /// The next instruction branches back, as it does to repeat a store-conditional that has failed.
+  bool is_retried = false;
 };
 
 class Assembler {

@@ -62,8 +62,9 @@ class Flow {
         if (patch.site == at) offer(patch);
       }
     }
-    const Decoded instruction = assembler_->decode(*text_, at);
+    Decoded instruction = assembler_->decode(*text_, at);
     const Point next{at.plus(instruction.size), within};
+    instruction.is_retried = set_->has_reservation() && branches_back(next.at);
     if (const auto entry = tables_->jump_labels.find(at); entry != tables_->jump_labels.end()) {
       code_->branch(is_taken(entry->second), label_of({entry->second.target}));
     } else if (const auto taken = set_->translate(instruction)) {
@@ -74,6 +75,12 @@ class Flow {
       code_->branch(*taken, target);
     }
     code_->jump(label_of(next));
+  }
+
+  [[nodiscard]] bool branches_back(const Place& at) const {
+    if (at.offset >= text_->sections.at(at.section).bytes.size()) return exits_->retries;
+    const auto target = assembler_->decode(*text_, at).target;
+    return target && target->section == at.section && target->offset < at.offset;
   }
 
   void offer(const Alternative& patch) {

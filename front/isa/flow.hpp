@@ -14,6 +14,8 @@ struct Exits {
   std::function<void(const std::string& symbol)> leave;
   /// At an instruction that is not understood.
   std::function<void(const std::string& why)> refuse;
+  /// What follows its end goes back if a store-conditional there has failed.
+  bool retries = false;
 };
 
 /// Emits the code. An alternative asks fp_has_feature() as it runs, so one program serves all

@@ -84,8 +84,23 @@ Operand InstructionSet::load(Operand address, unsigned bits, Order order) {
 }
 
 void InstructionSet::store(Operand address, unsigned bits, Operand value, Order order) {
-  code_->primitive(Primitive::store,
-                   {address, number(bits / 8), number(order), code_->truncated(value, bits)});
+  value = code_->truncated(value, bits);
+  const Builder::Label done = code_->label();
+  if (is_reserving_) {
+    // A hart's own store need not end its reservation, which then has to last through both.
+    const Operand is_reserved = alu(Alu::eq, address, variable("reserved address"));
+    only_if(is_reserved, [&] {
+      only_if(code_->primitive(Primitive::choose, {number(2)}), [&] {
+        code_->primitive(Primitive::assume,
+                         {independent(is_zero(swap_if_reserved(address, bits, value, order)))});
+        set("reserved value", independent(value));
+        code_->jump(done);
+      });
+      set("reserved address", number(0));
+    });
+  }
+  code_->primitive(Primitive::store, {address, number(bits / 8), number(order), value});
+  code_->place(done);
 }
 
 Operand InstructionSet::update(Operand address, unsigned bits, Alu operation, Operand value,
@@ -101,24 +116,60 @@ Operand InstructionSet::swap_if(Operand address, unsigned bits, Operand expected
                            code_->truncated(expected, bits), code_->truncated(value, bits)});
 }
 
+Order InstructionSet::order_of(bool acquires, bool releases, bool has_result) {
+  if (acquires) return releases ? Order::rcsc_acq_rel : Order::rcsc_acquire;
+  if (has_result) return releases ? Order::rcsc_release : Order::relaxed;
+  return releases ? Order::no_return_release : Order::no_return;
+}
+
+Operand InstructionSet::independent(Operand value) {
+  const Operands result = code_->fresh(1);
+  code_->emit(Opcode::move, {value}, result).is_independent = true;
+  return result.front();
+}
+
+void InstructionSet::clear_all() {
+  for (const auto& row : variables_) set(row.first, number(0));
+}
+
+void InstructionSet::drop_reservation() {
+  is_reserving_ = false;
+  set("reserved address", number(0));
+  set("reserved value", number(0));
+}
+
 Operand InstructionSet::load_reserved(Operand address, unsigned bits, Order order) {
   reservation_acquires_ = acquires(order);
+  is_reserving_ = true;
   set("reserved address", address);
   set("reserved value", load(address, bits, order));
   return variable("reserved value");
 }
 
+/// 0 if it has stored.
+Operand InstructionSet::swap_if_reserved(Operand address, unsigned bits, Operand value,
+                                         Order order) {
+  const Operand reserved = variable("reserved value");
+  const Operands found = code_->fresh(1);
+  Instruction& swap = code_->emit(
+      Opcode::primitive, {address, number(bits / 8), number(order), reserved, value}, found);
+  swap.primitive = Primitive::compare_exchange;
+  swap.pairing = reservation_acquires_ ? Pairing::after_acquire : Pairing::after_load;
+  return alu(Alu::ne, found.front(), independent(code_->truncated(reserved, bits)));
+}
+
 Operand InstructionSet::store_conditional(Operand address, unsigned bits, Operand value,
-                                          Order order) {
-  if (!variables_.contains("reserved value"))
+                                          Order order, bool is_retried) {
+  if (!has_reservation())
     throw NotUnderstood("it has a store-conditional, but not the load that reserves for it");
-  // The load takes effect here again, and so does its ordering.
-  if (reservation_acquires_) order = releases(order) ? Order::acq_rel : Order::annotated_acquire;
+  const Operand is_reserved = alu(Alu::eq, address, variable("reserved address"));
+  const Operand goes_on = is_retried ? number(1) : code_->primitive(Primitive::choose, {number(2)});
   set("has failed", number(1));
-  only_if(alu(Alu::eq, address, variable("reserved address")), [&] {
-    const Operand reserved = variable("reserved value");
-    set("has failed", alu(Alu::ne, swap_if(address, bits, reserved, value, order), reserved));
+  // One that fails accesses nothing, so it does not wait for its address.
+  only_if(goes_on, [&] {
+    only_if(is_reserved, [&] { set("has failed", swap_if_reserved(address, bits, value, order)); });
   });
+  drop_reservation();
   return variable("has failed");
 }
 

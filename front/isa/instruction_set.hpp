@@ -20,6 +20,8 @@ class Host {
 
   /// The per-CPU word that holds a system register. Unless `is_known`, the program must define it.
   virtual Address system_register(const std::string& name, bool is_known) = 0;
+  /// Whether RISC-V's tp has to last from one piece of code to the next, as a system register does.
+  [[nodiscard]] virtual bool keeps_thread_pointer() const { return true; }
   virtual Operand address_of(const std::string& symbol) = 0;
   virtual Operand call(const std::string& symbol, Operands arguments) = 0;
 };
@@ -53,6 +55,12 @@ class InstructionSet {
   /// And the memory that it points at.
   [[nodiscard]] virtual std::string spell_memory(const std::string& name) const = 0;
 
+  /// For a whole thread, whose store-conditional need not follow a load that reserves.
+  void drop_reservation();
+  [[nodiscard]] bool has_reservation() const { return variables_.contains("reserved value"); }
+  /// Makes 0 of each register and flag that has been used so far.
+  void clear_all();
+
   /// Symbol and offset. A place in the assembly itself has no address.
   Operand address_of(const Place& place);
   Operand read_system(const std::string& name, bool is_known = true);
@@ -64,6 +72,9 @@ class InstructionSet {
   [[noreturn]] static void unknown(const Decoded& instruction);
   /// Decimal or hexadecimal, with or without a sign, a # or a $.
   static std::optional<std::uint64_t> parse_number(std::string_view text);
+
+  /// Of an atomic instruction, by its two bits.
+  static Order order_of(bool acquires, bool releases, bool has_result = true);
 
   /// The function's register for something of this name.
   Operand variable(const std::string& name);
@@ -90,11 +101,13 @@ class InstructionSet {
   void store(Operand address, unsigned bits, Operand value, Order order = Order::relaxed);
   Operand update(Operand address, unsigned bits, Alu operation, Operand value, Order order);
   Operand swap_if(Operand address, unsigned bits, Operand expected, Operand value, Order order);
-  /// A reserved pair acts as a load, and then a swap that needs the same value still. That may
-  /// succeed where hardware would fail, but the loop's next round would then do just the same.
+  /// A reserved pair acts as a load, and then a swap that needs the same value still.
   Operand load_reserved(Operand address, unsigned bits, Order order);
-  /// 0 if it has stored.
-  Operand store_conditional(Operand address, unsigned bits, Operand value, Order order);
+  /// 0 if it has stored. It may also fail for no reason, which shows nothing new if `is_retried`.
+  Operand store_conditional(Operand address, unsigned bits, Operand value, Order order,
+                            bool is_retried);
+  /// The same value, which depends on no load.
+  Operand independent(Operand value);
   void fence(Barrier barrier) { code_->primitive(Primitive::fence, {number(barrier)}); }
   void flush_tlb(Operand asid, Operand va, std::uint32_t how = 0) {
     code_->primitive(Primitive::flush_tlb, {asid, va, number(how)});
@@ -103,11 +116,14 @@ class InstructionSet {
 
  private:
   Operand own_copy(Address per_cpu);
+  Operand swap_if_reserved(Operand address, unsigned bits, Operand value, Order order);
 
   Builder* code_;
   Host* host_;
   std::map<std::string, Operand> variables_;
   bool reservation_acquires_ = false;
+  /// What was last translated lies between a load that reserves and its store.
+  bool is_reserving_ = false;
 };
 
 std::unique_ptr<InstructionSet> make_riscv(Builder& code, Host& host);

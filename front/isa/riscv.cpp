@@ -12,11 +12,11 @@ class Riscv final : public InstructionSet {
 
   Operand read(const std::string& name) override {
     if (name == "zero") return number(0);
-    return name == "tp" ? read_system(name) : variable(name);
+    return name == "tp" && host().keeps_thread_pointer() ? read_system(name) : variable(name);
   }
 
   void write(const std::string& name, Operand value) override {
-    if (name == "tp") return write_system(name, value);
+    if (name == "tp" && host().keeps_thread_pointer()) return write_system(name, value);
     if (name != "zero") set(name, value);
   }
 
@@ -30,6 +30,7 @@ class Riscv final : public InstructionSet {
                                       "s0",   "s1", "a0",  "a1",  "a2", "a3", "a4", "a5",
                                       "a6",   "a7", "s2",  "s3",  "s4", "s5", "s6", "s7",
                                       "s8",   "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
+    if (name == "fp") return "s0";
     const auto index = name.starts_with('x') ? parse_number(name.substr(1)) : std::nullopt;
     return index && *index < names.size() ? names.at(*index) : name;
   }
@@ -106,14 +107,17 @@ class Riscv final : public InstructionSet {
   }
 
   bool access() {
-    llvm::StringRef name = mnemonic();
+    auto [name, ordering] = llvm::StringRef(mnemonic()).split('.');
     const bool is_unsigned = name.consume_back("u");
     const unsigned bits = name.size() == 2 ? bits_of(name[1]) : 0;
     if (bits == 0 || (name[0] != 'l' && name[0] != 's')) return false;
+    // RVWMO lets these be RCpc.
+    Order order = name[0] == 's' ? Order::annotated_release : Order::annotated_acquire;
+    if (ordering.size() != 2) order = ordering.empty() ? Order::relaxed : Order::rcsc_acq_rel;
     if (name[0] == 's') {
-      store(address(), bits, source(0));
+      store(address(), bits, source(0), order);
     } else {
-      const Operand value = load(address(), bits);
+      const Operand value = load(address(), bits, order);
       write(text(0), is_unsigned ? value : code().sign_extended(value, bits));
     }
     return true;
@@ -124,21 +128,17 @@ class Riscv final : public InstructionSet {
         {"amoswap", Alu::second}, {"amoadd", Alu::add},     {"amoand", Alu::bit_and},
         {"amoor", Alu::bit_or},   {"amoxor", Alu::bit_xor}, {"amomin", Alu::smin},
         {"amomax", Alu::smax},    {"amominu", Alu::umin},   {"amomaxu", Alu::umax}};
-    static const std::map<std::string, Order> orders{{"", Order::relaxed},
-                                                     {"aq", Order::annotated_acquire},
-                                                     {"rl", Order::annotated_release},
-                                                     {"aqrl", Order::full}};
     const auto [name, suffixes] = llvm::StringRef(mnemonic()).split('.');
     const auto [width, ordering] = suffixes.split('.');
     const unsigned bits = width.size() == 1 ? bits_of(width[0]) : 0;
-    if (bits == 0 || !orders.contains(ordering.str())) return false;
-    const Order order = orders.at(ordering.str());
+    if (bits == 0) return false;
+    const bool has_result = !updates.contains(name.str()) || text(0) != "zero";
+    const Order order = order_of(ordering.starts_with("aq"), ordering.ends_with("rl"), has_result);
     Operand result;
     if (name == "lr") {
-      result = load_reserved(address(), bits, acquires(order) ? order : Order::relaxed);
+      result = load_reserved(address(), bits, order);
     } else if (name == "sc") {
-      result =
-          store_conditional(address(), bits, source(1), releases(order) ? order : Order::relaxed);
+      result = store_conditional(address(), bits, source(1), order, now_->is_retried);
     } else if (name == "amocas") {
       result = swap_if(address(), bits, source(0), source(1), order);
     } else if (updates.contains(name.str())) {
@@ -198,23 +198,14 @@ class Riscv final : public InstructionSet {
     return true;
   }
 
-  /// Each barrier of the model orders no more than the fence does.
-  bool data_fence(std::string_view before, std::string_view after) {
-    const auto orders = [&](char earlier, char later) {
-      return before.find(earlier) != std::string_view::npos &&
-             after.find(later) != std::string_view::npos;
-    };
-    if (orders('w', 'r')) {
-      if (!orders('r', 'w')) return false;
-      fence(Barrier::full);
-      return true;
-    }
-    if (orders('r', 'r')) fence(orders('r', 'w') ? Barrier::acquire : Barrier::read);
-    if (orders('w', 'o')) {
-      fence(Barrier::device_write);
-    } else if (orders('w', 'w')) {
-      fence(orders('r', 'w') ? Barrier::release : Barrier::write);
-    }
+  /// A bare IPI is a write to a device.
+  bool data_fence(llvm::StringRef before, llvm::StringRef after) {
+    const auto with = [&](char letter, Kinds kinds) { return after.contains(letter) ? kinds : 0; };
+    const auto later = static_cast<Kinds>(with('r', counts::read) | with('w', counts::write) |
+                                          with('o', counts::device));
+    const FenceSets sets{before.contains('r') ? later : Kinds{0},
+                         before.contains('w') ? later : Kinds{0}};
+    if (sets.after_either() != 0) fence(barrier_with(sets));
     // PAUSE is the fence that orders stores before nothing.
     if (before == "w" && after == "0") code().primitive(Primitive::relax);
     return true;

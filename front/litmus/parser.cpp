@@ -6,7 +6,9 @@
 
 #include <array>
 
-#include "front/litmus/assembly.hpp"
+#include "front/litmus/litmus.hpp"
+#include "front/litmus/scanner.hpp"
+#include "front/litmus/thread.hpp"
 #include "support/text.hpp"
 
 namespace flushproof::front::litmus {
@@ -35,6 +37,7 @@ class Parser {
 
   Source run() {
     read_header();
+    registers_.emplace(source_.arch);
     read_initial_state();
     read_thread_names();
     while (!at_end_of_code()) read_row();
@@ -45,12 +48,16 @@ class Parser {
 
  private:
   void read_header() {
-    if (!scanner_.accept("RISCV")) scanner_.expected("\"RISCV\", the only architecture supported");
+    constexpr std::array<std::string_view, 3> headers{"RISCV", "X86_64", "AArch64"};
+    const auto* header = std::ranges::find(headers, scanner_.peek());
+    if (header == headers.end()) scanner_.expected("RISCV, AArch64 or X86_64");
+    source_.arch = static_cast<Arch>(header - headers.begin());
+    scanner_.take();
     const bool has_name = scanner_.line() == scanner_.last_line();
     llvm::StringRef name = has_name ? scanner_.take_until(" \t\r\n\"{") : "";
     name.consume_back(".litmus");
     if (name.empty() || !std::ranges::all_of(name, llvm::isPrint))
-      scanner_.refuse("expected the test's name, in ASCII, after \"RISCV\"");
+      scanner_.refuse("expected the test's name, in ASCII, after " + quote(*header));
     source_.name = name;
 
     // Descriptions and KEY=VALUE lines are for people and other tools, but for one.
@@ -60,7 +67,8 @@ class Parser {
         scanner_.take_string();
       } else if (const bool is_variant = scanner_.take() == "Variant"; scanner_.peek() == "=") {
         const std::string_view value = trim(scanner_.take_until("\n").substr(1));
-        if (is_variant && value != "mixed") scanner_.refuse("unsupported variant " + quote(value));
+        if (const auto variant = is_variant ? unsupported_variant(value) : std::nullopt)
+          scanner_.refuse("unsupported variant " + quote(*variant));
       }
     }
   }
@@ -74,23 +82,39 @@ class Parser {
     scanner_.accept(";");
   }
 
-  /// [TYPE] [*] PLACE [= VALUE]
+  /// [TYPE] [*] PLACE [= VALUE], or TYPE NAME[SIZE] [= {VALUES}]
   void read_declaration() {
     const std::string_view first = scanner_.peek();
     const std::optional<Scalar> type = read_type();
-    const Place place = read_place();
+    Place place = read_place();
     if (!type && (scanner_.at_word() || scanner_.at_number()) &&
         scanner_.line() == scanner_.last_line() && !place.thread) {
       scanner_.refuse("unsupported type " + quote(first));
     }
+    const std::uint64_t elements = type ? std::exchange(place.element, 0) : 0;
     Declaration& declared = source_.declared[place];
+    declared.elements = std::max(declared.elements, elements);
     if (type && std::exchange(declared.type, type).value_or(*type) != *type)
       scanner_.refuse("it already has another type");
     if (!scanner_.accept("=")) return;
-    const std::uint64_t value = read_value();
-    if (std::exchange(declared.value, value).value_or(value) != value)
-      scanner_.refuse("it already has another initial value");
-    if (place.thread && place.index == 0 && value != 0) scanner_.refuse("x0 is always 0");
+    for (const std::uint64_t value : read_values()) {
+      if (std::exchange(source_.declared[place].value, value).value_or(value) != value)
+        scanner_.refuse("it already has another initial value");
+      if (value != 0 && (place.name == "zero" || place.name == "xzr"))
+        scanner_.refuse("that register is always 0");
+      ++place.element;
+    }
+  }
+
+  /// One, or an array's in braces.
+  std::vector<std::uint64_t> read_values() {
+    if (!scanner_.accept("{")) return {read_value()};
+    std::vector<std::uint64_t> values;
+    do {
+      values.push_back(read_value());
+    } while (scanner_.accept(","));
+    scanner_.expect("}");
+    return values;
   }
 
   std::optional<Scalar> read_type() {
@@ -100,16 +124,29 @@ class Parser {
     return type;
   }
 
-  /// 0:x5, P0:x5, x or [x]
+  /// 0:x5, P0:x5, %name, x, x[1] or [x]
   Place read_place() {
-    if (scanner_.accept("[")) {
-      const Place place = location_called(scanner_.word("a location"));
-      scanner_.expect("]");
-      return place;
-    }
+    if (scanner_.accept("%")) return {every_thread, symbolic_register(scanner_.word("a register"))};
+    const bool has_brackets = scanner_.accept("[");
     const std::string_view name = read_atom("a register or a location");
     if (scanner_.accept(":")) return read_register_of(name);
-    return location_called(name);
+    Place place = location_called(name);
+    if (scanner_.accept("[")) {
+      place.element = scanner_.number();
+      if (place.element > max_elements) refuse_over(max_elements, "elements");
+      scanner_.expect("]");
+    }
+    if (has_brackets) scanner_.expect("]");
+    return place;
+  }
+
+  /// herd7 has names for registers that it is left to choose.
+  std::string symbolic_register(std::string_view name) {
+    const auto spare = registers_->spare();
+    const std::size_t index =
+        symbolic_.try_emplace(std::string(name), symbolic_.size()).first->second;
+    if (index == spare.size()) refuse_over(spare.size(), "symbolic registers");
+    return spare[index];
   }
 
   std::string_view read_atom(std::string_view what) {
@@ -121,13 +158,17 @@ class Parser {
     name.consume_front("P");
     if (name.getAsInteger(10, thread)) scanner_.refuse(quote(name) + " is no thread's number");
     thread_named_at_.try_emplace(thread, scanner_.last_line());
-    return {thread, read_register(scanner_)};
+    if (scanner_.accept("%") && source_.arch != Arch::x86)
+      return {thread, symbolic_register(scanner_.word("a register"))};
+    const auto known = registers_->full_name(scanner_.peek());
+    if (!known) scanner_.expected("a register");
+    scanner_.take();
+    return {thread, *known};
   }
 
   Place location_called(std::string_view name) {
     if (!llvm::isAlpha(name[0]) && name[0] != '_')
       scanner_.refuse("expected a register or a location, but found " + quote(name));
-    if (scanner_.peek() == "[") scanner_.refuse("arrays are not supported");
     auto& names = source_.locations;
     const auto index = static_cast<std::uint32_t>(std::ranges::find(names, name) - names.begin());
     if (index == max_locations) refuse_over(max_locations, "locations");
@@ -139,7 +180,10 @@ class Parser {
   std::uint64_t read_value() {
     if (scanner_.at_number()) return scanner_.number();
     scanner_.accept("&");
-    return location_address(location_called(scanner_.word("a number or a location")).index);
+    const Place place = location_called(scanner_.word("a number or a location"));
+    if (scanner_.peek() == "[" || scanner_.peek() == ":")
+      scanner_.refuse("a value can be only a number, or a whole location's address");
+    return location_address(place.index);
   }
 
   void read_thread_names() {
@@ -178,7 +222,7 @@ class Parser {
       if (++instructions_ > max_instructions)
         refuse_over(max_instructions, "instructions and labels");
       if (!scanner_.accept(":")) {
-        column.statements.emplace_back(read_instruction(scanner_, word)).line = line;
+        column.statements.push_back({llvm::StringRef(word).lower(), read_operands(word), line});
         return;
       }
       if (!column.labels.emplace(word, column.statements.size()).second)
@@ -186,9 +230,29 @@ class Parser {
     }
   }
 
+  std::vector<std::string> read_operands(std::string_view mnemonic) {
+    std::vector<std::string> tokens;
+    while (scanner_.peek() != "|" && scanner_.peek() != ";" && !scanner_.peek().empty()) {
+      const bool is_address = source_.arch == Arch::x86 && !tokens.empty() && scanner_.at_word() &&
+                              (tokens.back() == "(" || tokens.back() == "$");
+      if (is_address) {
+        tokens.back() = tokens.back() + std::to_string(read_value());
+      } else if (source_.arch != Arch::x86 && scanner_.accept("%")) {
+        tokens.push_back(symbolic_register(scanner_.word("a register")));
+      } else {
+        tokens.emplace_back(scanner_.take());
+      }
+    }
+    if (!tokens.empty() && is_branch(source_.arch, llvm::StringRef(mnemonic).lower()))
+      tokens.back().insert(0, label_prefix);
+    return tokens;
+  }
+
   void read_final_part() {
-    if (scanner_.accept("locations")) read_locations();
+    const bool has_locations = scanner_.accept("locations");
+    if (has_locations) read_locations();
     if (scanner_.accept("filter")) read_disjunction(source_.filter);
+    if (has_locations && scanner_.peek().empty()) return source_.condition.push_back({.value = 1});
     const bool negated = scanner_.accept("~");
     if (!scanner_.accept("exists") && (negated || !scanner_.accept("forall")))
       scanner_.expected("a condition: exists, ~exists or forall");
@@ -260,7 +324,10 @@ class Parser {
       scanner_ = ahead;
       terms.push_back({Term::Kind::same_registers, place, read_register_of(first)});
     } else {
-      terms.push_back({.kind = Term::Kind::has_value, .place = place, .value = read_value()});
+      for (Place each = place; const std::uint64_t value : read_values()) {
+        terms.push_back({.kind = Term::Kind::has_value, .place = each, .value = value});
+        if (each.element++ > place.element) terms.push_back({Term::Kind::both});
+      }
     }
     if (differs) terms.push_back({Term::Kind::negation});
   }
@@ -270,12 +337,6 @@ class Parser {
       if (thread >= source_.threads.size())
         scanner_.refuse("there is no thread " + std::to_string(thread), line);
     }
-    for (const Column& column : source_.threads) {
-      for (const Statement& statement : column.statements) {
-        if (statement.kind == Statement::Kind::branch && !column.labels.contains(statement.label))
-          scanner_.refuse("this thread has no label " + quote(statement.label), statement.line);
-      }
-    }
   }
 
   [[noreturn]] void refuse_over(std::size_t limit, const std::string& what) const {
@@ -284,12 +345,22 @@ class Parser {
 
   Scanner scanner_;
   Source source_;
+  std::optional<Registers> registers_;
+  std::map<std::string, std::size_t> symbolic_;
   std::map<Cpu, std::uint32_t> thread_named_at_;
   std::size_t instructions_ = 0;
   unsigned nesting_ = 0;
 };
 
 }  // namespace
+
+std::optional<std::string> unsupported_variant(std::string_view list) {
+  // Every access may have any size here, and none faults.
+  for (const std::string_view variant : split(list, ',')) {
+    if (trim(variant) != "mixed" && trim(variant) != "fatal") return std::string(trim(variant));
+  }
+  return std::nullopt;
+}
 
 Source parse(const std::string& path) { return Parser(path, read_text(path, "litmus test")).run(); }
 

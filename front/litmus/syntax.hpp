@@ -10,41 +10,23 @@
 
 namespace flushproof::front::litmus {
 
-inline constexpr Register integer_registers = 32;
 inline constexpr std::size_t max_locations = 256;
 inline constexpr std::size_t max_instructions = 4096;
+inline constexpr std::uint64_t max_elements = 512;
 
 /// Below 2^31, so that a pointer survives `sw` and `lw`, as herd7's symbolic ones do. No number
 /// that a test is likely to use is an address.
 constexpr Address location_address(std::size_t index) { return 0x5a37'0000 + (index * 0x1'0000); }
 
-/// One RISC-V instruction. Registers have their own numbers, and x0 is read as the constant 0.
+/// One instruction, as the assembler reads it.
 struct Statement {
-  enum class Kind : std::uint8_t {
-    compute,  ///< rd = a `alu` b
-    load,     ///< rd = *(a + offset)
-    store,    ///< *(a + offset) = b
-    amo,      ///< rd = *a, and *a = rd `alu` b
-    branch,   ///< to `label` if a `alu` b
-    fence,
-    fence_i,
-  };
-
-  Kind kind = Kind::compute;
-  Alu alu = Alu::add;
-  unsigned bits = 64;
-  bool zero_extends = false;
-  Register rd = 0;
-  Operand a = Operand::constant(0);
-  Operand b = Operand::constant(0);
-  std::uint64_t offset = 0;
-  Order order = Order::relaxed;
-  Barrier barrier = Barrier::full;
-  std::string label{};
+  std::string mnemonic;
+  /// Its tokens. A label has a prefix, so that it can't be taken for a register.
+  std::vector<std::string> operands{};
   std::uint32_t line = 0;
-
-  [[nodiscard]] bool is_access() const { return kind >= Kind::load && kind <= Kind::amo; }
 };
+
+inline constexpr std::string_view label_prefix = "fp_label_";
 
 struct Column {
   std::vector<Statement> statements;
@@ -52,11 +34,17 @@ struct Column {
   std::map<std::string, std::size_t> labels;
 };
 
+/// In the initial state, of a symbolic register.
+inline constexpr Cpu every_thread = max_cpus;
+
 /// A thread's register, or a memory location.
 struct Place {
   std::optional<Cpu> thread{};
-  /// The register's number, or the location's.
+  /// A register's, in lower case. Each has only one.
+  std::string name{};
+  /// A location's number, and the element if it is an array.
   std::uint32_t index = 0;
+  std::uint64_t element = 0;
 
   friend auto operator<=>(const Place&, const Place&) = default;
 };
@@ -71,6 +59,8 @@ struct Scalar {
 struct Declaration {
   std::optional<Scalar> type;
   std::optional<std::uint64_t> value;
+  /// Of an array, at its first element.
+  std::uint64_t elements = 1;
 };
 
 struct Term {
@@ -87,6 +77,7 @@ using Proposition = std::vector<Term>;
 
 struct Source {
   std::string name;
+  Arch arch = Arch::riscv;
   std::vector<std::string> locations;
   std::map<Place, Declaration> declared;
   std::vector<Column> threads;

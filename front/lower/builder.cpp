@@ -14,6 +14,13 @@ void Builder::assign(const Operands& registers, const Operands& from) {
 }
 
 Instruction& Builder::emit(Opcode opcode, Operands operands, const Operands& results) {
+  // To call a pointer is to branch on it. A thread may stall at a branch, but not at a call, where
+  // its operands are no longer live.
+  if (opcode == Opcode::call && operands.front().kind == Operand::Kind::reg) {
+    const Label next = label();
+    branch(operands.front(), next, next);
+    place(next);
+  }
   return function_.code.emplace_back(
       Instruction{.opcode = opcode,
                   .result = results.empty() ? 0 : static_cast<Register>(results.front().value),

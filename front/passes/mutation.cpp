@@ -37,7 +37,8 @@ std::vector<Weakening> weakenings_of(const Instruction& instruction, Arch arch) 
   const auto with = [](Alu alu, auto value) {
     return Formula{alu, static_cast<std::uint64_t>(value)};
   };
-  const Weakening relax{ordering, 2, with(Alu::ne, Order::relaxed),
+  // Of all orders, only `relaxed` and `no_return` leave no remainder.
+  const Weakening relax{ordering, 2, with(Alu::urem, Order::no_return),
                         with(Alu::second, Order::relaxed)};
   std::vector<Weakening> all;
   switch (instruction.primitive) {
@@ -94,7 +95,7 @@ std::set<Safeguard> safeguards_of(const Program& program, Arch arch,
   for (const Instruction* part : parts) {
     for (const Weakening& weakening : weakenings_of(*part, arch)) found.insert(weakening.what);
     is_sealed = is_sealed || part->is(Primitive::lock) || part->is(Primitive::set_preemption) ||
-                part->is(Primitive::call_after_grace_period);
+                part->is(Primitive::set_reader) || part->is(Primitive::call_after_grace_period);
   }
   // The ordering inside a lock, a request or a grace period is not the caller's to remove.
   if (is_sealed || found.contains(Safeguard::request) || found.contains(Safeguard::wait)) {
@@ -308,6 +309,24 @@ std::vector<Removal> by_caller(const Program& program, const Removal& removal) {
     callees = lines.begin()->second;
   }
   return {};
+}
+
+Program with_barrier(Program program, std::uint32_t function, std::uint32_t pc, Barrier barrier,
+                     bool is_after) {
+  std::vector<Instruction>& code = program.functions[function].code;
+  // A jump to the instruction comes to a barrier before it, and one to the next passes one after
+  // it.
+  for (Instruction& each : code) {
+    if (!each.jump_targets().empty() && each.target > pc) ++each.target;
+    if (each.opcode == Opcode::branch && each.otherwise > pc) ++each.otherwise;
+  }
+  code.insert(code.begin() + pc + (is_after ? 1 : 0),
+              {.opcode = Opcode::primitive,
+               .primitive = Primitive::fence,
+               .operands = {Operand::constant(static_cast<std::uint64_t>(barrier))},
+               .where = code[pc].where});
+  front::find_live_registers(program);
+  return program;
 }
 
 Program without(const Program& program, Arch arch, const Removal& removal) {

@@ -1,4 +1,4 @@
-// Takes one source line's barrier or flush out of a compiled Program.
+// Takes one source line's barrier or flush out of a compiled Program, or puts a barrier in.
 #pragma once
 
 #include <flushproof/core/architecture.hpp>
@@ -18,5 +18,9 @@ std::vector<Removal> by_caller(const Program& program, const Removal& removal);
 
 /// The result has one more cover, the last: a run hits it where the removal makes a difference.
 Program without(const Program& program, Arch arch, const Removal& removal);
+
+/// With a barrier just before or after one instruction.
+Program with_barrier(Program program, std::uint32_t function, std::uint32_t pc, Barrier barrier,
+                     bool is_after);
 
 }  // namespace flushproof::front

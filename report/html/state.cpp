@@ -64,8 +64,12 @@ std::vector<Held> buffered_in(const std::vector<Buffered>& buffer, const Names& 
       items.push_back({"new code of " + names.page(item.at.address)});
     } else if (item.kind == request) {
       items.push_back({fmt::format("request to CPU {}", item.call.target)});
+    } else if (item.is_read()) {
+      items.push_back({(item.kind == load ? "load of " : "atomic on ") + names.cell(item.at)});
+    } else if (item.kind == barrier) {
+      items.push_back({"barrier"});
     } else {
-      items.push_back({item.kind == ack ? "acknowledgement" : "write barrier"});
+      items.push_back({item.kind == ack ? "acknowledgement" : "end of its part in a grace period"});
     }
   }
   return items;

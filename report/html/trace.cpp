@@ -85,8 +85,10 @@ class Lanes {
 <p class="quiet">Minimised and replayed; {} folded. An arrow is an IPI, a firmware call or a
 broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
 )",
-                layout_.diagnosis, dependence(*result_), lanes_.size(), layout_.shown.size(), heads,
-                steps, lines, counted(layout_.steps_folded, "step"));
+                layout_.diagnosis,
+                repair(*result_) + (result_->repair ? " " : "") + dependence(*result_),
+                lanes_.size(), layout_.shown.size(), heads, steps, lines,
+                counted(layout_.steps_folded, "step"));
   }
 
  private:

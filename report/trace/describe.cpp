@@ -30,7 +30,9 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
   const auto page = [&](Address address) { return names.page(address); };
   return std::visit(
       Overloaded{
-          [](const Fence&) -> Text { return "barrier"; },
+          [](const Fence& fence) -> Text {
+            return fence.barrier == Barrier::isb ? "ISB" : "barrier";
+          },
           [&](const BeginLocal& begin) {
             return names.cell({begin.at.address, 0}) + " comes into scope";
           },
@@ -45,6 +47,9 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           [](const ReadIrqs&) -> Text { return "reads its IRQ mask"; },
           [](const SetPreemption& set) -> Text {
             return set.off ? "disables preemption" : "enables preemption";
+          },
+          [](const SetReader& set) -> Text {
+            return set.on ? "becomes an RCU reader" : "is no RCU reader any more";
           },
           [](const ReadPreemption&) -> Text { return "reads its preemption count"; },
           [](const EnterUser&) -> Text { return "enters user mode"; },
@@ -62,7 +67,7 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           [&](const StageRoot& stage) {
             return fmt::format("TTBRs: {}, ASID {}", page(stage.root), stage.asid);
           },
-          [](const Synchronise&) -> Text { return "ISB"; },
+          [](const Synchronise&) -> Text { return "ISB: the TTBRs take effect"; },
           [](const FlushTlb& flush) {
             return fmt::format("{} {}{}", flush_verb(flush.how), flush_scope(flush.asid, flush.va),
                                (flush.how & how::leaf) != 0 ? ", leaf only" : "");
@@ -124,7 +129,7 @@ Weight weight_of(const Statement& statement) {
             return Weight::context;
           },
           [](const OneOf<Load, Store<>, Update<>, CompareExchange<>, Lock, Fence, BeginLocal, Drain,
-                         Map, ReadIrqs, SetPreemption, ReadPreemption, ReadAssumption,
+                         Map, ReadIrqs, SetPreemption, SetReader, ReadPreemption, ReadAssumption,
                          AwaitPosted> auto&) { return Weight::noise; },
           [](const SwitchTask& next) {
             const bool moves =
@@ -142,6 +147,7 @@ std::string describe(const Event& event, const Names& names, const Result& resul
     case Statement::Kind::begin: return "begins";
     case Statement::Kind::choice: return fmt::format("chooses {}", event.value);
     case Statement::Kind::pause: return "spins";
+    case Statement::Kind::stalled: return "waits for a load";
     case Statement::Kind::cover: return "reaches a cover";
     case Statement::Kind::end_of_run: return "ends the run";
     case Statement::Kind::fault:

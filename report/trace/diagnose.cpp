@@ -47,7 +47,7 @@ class Diagnosis : Narrator {
     } else {
       explain_last_event();
     }
-    explain_timing(story());
+    explain_timing(story(), *result_);
   }
 
  private:
@@ -282,6 +282,7 @@ class Diagnosis : Narrator {
     if (statement.as<op::EnterUser>() != nullptr) return "IRQs must be on for that.";
     if (statement.as<op::SetIrqs>() != nullptr) return "A handler must keep them off.";
     if (statement.as<op::SetPreemption>() != nullptr) return "It was not disabled.";
+    if (statement.as<op::SetReader>() != nullptr) return "It was none.";
     if (statement.as<op::SendIpi>() != nullptr) return "There is no such CPU.";
     return "That is outside every live, writable object.";
   }
@@ -301,6 +302,7 @@ class Diagnosis : Narrator {
       remark(end(), cpu, fmt::format(":{} STUCK: {}", statement.where.line, state));
     }
     say("No interrupt can be taken, so nothing can change any more.");
+    explain_reorderings(story(), *result_);
     show_context();
   }
 

@@ -54,6 +54,8 @@ class Narrator {
 };
 
 /// races.cpp: says what came too late, or too early, for whom.
-void explain_timing(Story& story);
+void explain_timing(Story& story, const Result& result);
+/// A part of that: which accesses of one CPU changed places.
+void explain_reorderings(Story& story, const Result& result);
 
 }  // namespace flushproof::report

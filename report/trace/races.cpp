@@ -1,4 +1,5 @@
 // The timing behind a violation: reordered accesses, moved tasks, and reads that came too soon.
+#include <ranges>
 #include <set>
 
 #include "report/trace/narrator.hpp"
@@ -6,19 +7,57 @@
 namespace flushproof::report {
 namespace {
 
-class Timing : Narrator {
+class TimingNarrator : Narrator {
  public:
   using Narrator::Narrator;
 
-  void explain() {
+  void explain(const Result& result) {
     explain_moves();
+    explain_reorderings(result);
     explain_held_stores();
     explain_old_values();
     explain_races();
   }
 
+  void explain_reorderings(const Result& result) {
+    constexpr std::size_t most_pairs = 3;
+    const auto words = [&](std::size_t index) {
+      const Statement& statement = *moment(index).statement;
+      const std::string place =
+          statement.function == no_index ? "" : result.program->describe(statement.where) + ", ";
+      return fmt::format("{} ({}{})", noun_for(moment(index)), place, cite(index));
+    };
+    const auto pairs = reorderings_in(result.outcome.counterexample.value());
+    for (const auto& [cpu, earlier, later] : pairs | std::views::take(most_pairs))
+      say("CPU {}'s {} took effect before its earlier {}.", cpu, words(later), words(earlier));
+  }
+
  private:
   static constexpr std::size_t most_told = 2;
+
+  static std::string noun_for(const Moment& moment) {
+    using namespace op;
+    using Text = std::string;
+    return std::visit(
+        Overloaded{[&](const Load&) { return "load of " + moment.cell; },
+                   [&](const Store<>&) { return "store to " + moment.cell; },
+                   [&](const OneOf<Update<>, CompareExchange<>> auto&) {
+                     return "atomic on " + moment.cell;
+                   },
+                   [&](const Lock&) { return "taking of " + moment.cell; },
+                   [](const WriteCode&) -> Text { return "store of new code"; },
+                   [](const OneOf<LoadRoot, StageRoot, Synchronise> auto&) -> Text {
+                     return "root write";
+                   },
+                   [](const OneOf<FlushTlb, FlushIcache> auto&) -> Text { return "flush"; },
+                   [](const OneOf<SendIpi, FirmwareCall> auto&) -> Text { return "request"; },
+                   [](const Interrupt&) -> Text { return "interrupt"; },
+                   [](const Promise&) -> Text { return "promise"; },
+                   [](const Free&) -> Text { return "free"; },
+                   [](const EnterUser&) -> Text { return "entry to user mode"; },
+                   [](const auto&) -> Text { return "grace period"; }},
+        moment.statement->op);
+  }
 
   void explain_moves() {
     const auto is = [](const Moment& m, Handover handover) {
@@ -45,12 +84,12 @@ class Timing : Narrator {
 
   /// The minimiser has drained every store that could be, but one may only be stuck behind another.
   void explain_held_stores() {
-    Index first_held;
     std::set<std::string> told;
     for (std::size_t i = 0; i <= end() && told.size() < most_told; ++i) {
       const Moment& store = moment(i);
-      if (!store.is_held) continue;
-      if (!first_held) first_held = i;
+      const bool writes = store.at ? store.statement->as<op::Load>() == nullptr
+                                   : store.statement->as<op::WriteCode>() != nullptr;
+      if (!store.is_held || !writes) continue;
       const auto missed_by = [&](std::optional<Cpu> cpu) {
         return latest(i + 1, [&](const Moment& m) {
           return &m <= &moment(store.lands.value_or(end())) && m.cpu == cpu.value_or(m.cpu) &&
@@ -67,10 +106,6 @@ class Timing : Narrator {
           cite(*missed));
       explained_.insert(*missed);
     }
-    if (!told.empty() || !first_held) return;
-    const Index lands = moment(*first_held).lands;
-    say("{} was still buffered {}.", store_words(*first_held),
-        lands ? "until " + cite(*lands) : "at the end");
   }
 
   std::string store_words(std::size_t index) {
@@ -103,7 +138,7 @@ class Timing : Narrator {
       if (!access.at || access.in_setup || access.weight < Weight::key) continue;
       const auto write = next_write.find(access.at->address);
       const bool reads = access.statement->as<op::Store<>>() == nullptr && !access.changes &&
-                         !access.issued && !explained_.contains(i);
+                         !access.issued && !access.is_held && !explained_.contains(i);
       if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
         races.try_emplace(access.cpu, i, write->second);
       }
@@ -136,6 +171,10 @@ class Timing : Narrator {
 
 }  // namespace
 
-void explain_timing(Story& story) { Timing(story).explain(); }
+void explain_timing(Story& story, const Result& result) { TimingNarrator(story).explain(result); }
+
+void explain_reorderings(Story& story, const Result& result) {
+  TimingNarrator(story).explain_reorderings(result);
+}
 
 }  // namespace flushproof::report

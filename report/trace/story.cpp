@@ -102,9 +102,14 @@ void fold_ranges(std::vector<Moment>& moments) {
 
 /// Memory's value, unless the CPU has a newer one in its buffer.
 std::uint64_t latest_for(const Machine<>& machine, Cpu cpu, const Extent& at) {
-  if (machine.backlogs.empty()) return peek(machine, at);
-  const auto& backlog = machine.backlogs[cpu];
-  return value_at(backlog, at, peek(machine, at), backlog.past.size());
+  std::uint64_t value = peek(machine, at);
+  for_each_buffered(machine, cpu, [&](const Buffered& item) {
+    if (item.kind == Buffered::Kind::store) value = overlay(at, value, item.at, item.value);
+    if (item.kind == Buffered::Kind::atomic && item.at == at)
+      value = compute<Concrete>(item.operation, item.is_named ? item.guess : value, item.value,
+                                bits_in(at));
+  });
+  return value;
 }
 
 std::string describe_access(const Moment& moment) {
@@ -164,9 +169,11 @@ Story tell(const Result& result, const Onlooker& onlooker) {
       const std::uint64_t after = latest_for(machine, moment.cpu, *at);
       moment.at = at;
       moment.cell = names.cell(*at);
-      moment.value =
-          names.value(*at, moment.statement->issue.age > 0 ? moment.event->value : after);
-      moment.changes = after != before;
+      const Issue& issue = moment.statement->issue;
+      const bool is_guess = issue.timing == Timing::guessed;
+      const bool only_reads = issue.age > 0 || (is_guess && after == before);
+      moment.value = names.value(*at, only_reads ? moment.event->value : after);
+      moment.changes = !only_reads && after != (is_guess ? issue.guess : before);
     }
     if (const auto next = index + 1 < story.moments.size()
                               ? data_access(*story.moments[index + 1].statement)

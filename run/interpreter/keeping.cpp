@@ -38,7 +38,10 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
   const bool is_load = instruction.is(Primitive::load);
   const bool is_store = instruction.is(Primitive::store);
   const bool is_ghost = program().is_ghost(at.address);
-  const bool is_plain = (is_load || is_store) && defined(instruction.operands[2]) == 0;
+  const auto order = static_cast<Order>(defined(instruction.operands[2]));
+  const bool orders_nothing =
+      (order == Order::relaxed || order == Order::no_return) &&
+      (is_load || is_store || system_->platform.memory == MemoryModel::weak);
   const auto own_level = static_cast<Cpu>(level());
   Sharing::Use use{
       .context = static_cast<Sharing::Context>(
@@ -46,7 +49,7 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
       .reads = !is_store,
       .writes = !is_load,
       .counts = instruction.counts,
-      .needs_machine = !is_plain && !is_ghost && system_->platform.memory != MemoryModel::sc};
+      .needs_machine = !orders_nothing && !is_ghost && system_->platform.memory != MemoryModel::sc};
 
   auto keeper = Sharing::Keeper::thread;
   std::uint64_t first = 0;

@@ -22,7 +22,7 @@ void put_mode(Packed& packed, const Hart<Concrete>& mode) {
 }
 
 Hart<Concrete> take_mode(Packed::const_iterator& word) {
-  return {*word++ != 0, *word++, *word++ != 0, *word++, false, false};
+  return {*word++ != 0, *word++, *word++ != 0, *word++, false, false, 0};
 }
 
 /// `put_row()` adds a row, and says whether it did.
@@ -92,6 +92,18 @@ void Thread::unpack_task(Reader word) {
     const Address address = *word++;
     local_sources_[address] = take_list(word);
   }
+  doom_ = {};
+  if (tracks_sources()) {
+    unsettled_ = take_list(word);
+    behind_ = take_list(word);
+    control_ = take_list(word);
+    const std::uint64_t function = *word++;
+    if (function != no_index) {
+      doom_ = {{static_cast<std::uint32_t>(*word++), static_cast<std::uint32_t>(*word++)},
+               static_cast<std::uint32_t>(function),
+               take_list(word)};
+    }
+  }
   locks_.clear();
   for (std::uint64_t rows = *word++; rows > 0; --rows, word += 2) {
     locks_.emplace_back(static_cast<Level>(word[0]), word[1]);
@@ -141,6 +153,16 @@ Packed Thread::pack_task() const {
     put_list(packed, row.second);
     return true;
   });
+  if (tracks_sources()) {
+    put_list(packed, unsettled_);
+    put_list(packed, behind_);
+    put_list(packed, control_);
+    packed.push_back(doom_.function);
+    if (doom_.function != no_index) {
+      packed.insert(packed.end(), {doom_.where.file, doom_.where.line});
+      put_list(packed, doom_.awaited);
+    }
+  }
   packed.push_back(locks_.size());
   for (const auto& [holder, address] : locks_) {
     packed.insert(packed.end(), {static_cast<std::uint64_t>(holder), address});
@@ -153,11 +175,15 @@ Packed Thread::pack_task() const {
   return packed;
 }
 
-Packed Thread::position() const {
-  Packed packed{cpu_, static_cast<std::uint64_t>(stage_)};
-  for (const Frame& frame : frames_)
-    packed.push_back(std::uint64_t{frame.function} << 32 | frame.pc);
-  return packed;
+std::uint64_t Thread::position() const {
+  std::uint64_t seed = hash_mix(hash_mix(1, cpu_), static_cast<std::uint64_t>(stage_));
+  if (system_->platform.memory == MemoryModel::sc) return seed;
+  for (const Frame& frame : frames_) {
+    seed = hash_mix(seed, std::uint64_t{frame.function} << 32 | frame.pc);
+    for (const Register live : instruction_of(frame).live)
+      seed = hash_mix(seed, registers_[frame.base + live].bits);
+  }
+  return seed;
 }
 
 }  // namespace flushproof::props

@@ -1,4 +1,7 @@
 // Each primitive is either done on the spot, or becomes a statement.
+#include <flushproof/memory/annotation.hpp>
+#include <flushproof/memory/past.hpp>
+
 #include "ir/locals.hpp"
 #include "run/interpreter/thread.hpp"
 #include "run/races/sharing.hpp"
@@ -10,7 +13,9 @@ std::optional<Statement> Thread::give(std::uint64_t result, Sources sources) {
   return std::nullopt;
 }
 
-void Thread::complete_statement(const Instruction& current, std::uint64_t result) {
+void Thread::complete_statement(const Instruction& current, std::uint64_t result,
+                                bool is_unsettled) {
+  const auto operand = [&](std::size_t i) { return value(current.operands[i]).bits; };
   Sources sources;
   if (current.is(Primitive::repeat) && system_->unwind) {
     rounds_.set(site(), result != 0 ? rounds_.get(site()) + 1 : 0);
@@ -19,9 +24,20 @@ void Thread::complete_statement(const Instruction& current, std::uint64_t result
   } else if (current.opcode == Opcode::primitive && gives_page(current.primitive)) {
     result = program().mapped(result);
   } else if (current.is(PrimitiveKind::access)) {
-    const Address address = program().physical(value(current.operands[0]).bits);
+    const Address address = program().physical(operand(0));
     note_locks(current, address);
-    if (tracks_sources() && !program().is_ghost(address)) sources = {address};
+    if (tracks_sources() && !current.is(Primitive::store) && !program().is_ghost(address))
+      sources = note_read(current, address, is_unsettled);
+    sources = united(sources, picks_through_memory(current, address));
+    if (current.is(Primitive::update) && static_cast<Order>(operand(2)) == Order::full)
+      pass_read_barrier();
+    control_.clear();
+  } else if (current.is(Primitive::fence) || current.is(Primitive::flush_wait)) {
+    const Barrier barrier =
+        current.is(Primitive::fence) ? static_cast<Barrier>(operand(0)) : Barrier::full;
+    if ((sets_of(barrier, system_->platform.switches()).after_reads & counts::read) != 0)
+      pass_read_barrier();
+    control_.clear();
   }
   complete(Value<>::of(result), std::move(sources));
 }
@@ -46,7 +62,19 @@ std::vector<Address> Thread::locks() const {
 std::optional<Statement> Thread::primitive(const Instruction& instruction) {
   if (is_access(instruction.primitive)) return access(instruction);
   if (system_->sharing != nullptr) system_->sharing->note(instruction.primitive);
+  if (instruction.is(Primitive::check) && !unsettled_among(instruction.operands).empty())
+    return check_guess(instruction);
+  if (instruction.is(Primitive::choose_source) && !sources_of(instruction.operands).empty())
+    return Statement{.kind = Statement::Kind::choice, .options = 2};
+  // What the checker is told is no branch of the hardware's, but it has to be sure.
+  const Sources unsure = unsettled_among(instruction.operands);
+  const Statement stalled{.kind = Statement::Kind::stalled, .issue = {.sources = unsure}};
+  if (!unsure.empty() && !is_arithmetic(instruction.primitive)) return stalled;
   if (instruction.is(PrimitiveKind::mobility)) return mobility(instruction);
+  if (instruction.is(Primitive::set_reader) && program().moves_tasks && level() == Level::task) {
+    const bool on = defined(instruction.operands[0]) != 0;
+    return operation(op::SetReader{task_, on}, !on);
+  }
   std::vector<std::uint64_t> arguments;
   for (const Operand& operand : instruction.operands) {
     const bool is_used = !is_passed_on(instruction.primitive, arguments.size());
@@ -57,9 +85,14 @@ std::optional<Statement> Thread::primitive(const Instruction& instruction) {
     meaning =
         meaning_of(program(), system_->platform, cpu_, stage_, level(), instruction, arguments);
   } catch (const Refusal& refusal) {
+    if (!unsure.empty()) return stalled;
     refuse(refusal.what());
   }
   if (!meaning.statement) return give(meaning.result, sources_of(instruction.operands));
+  if (!behind_.empty() && meaning.statement->kind == Statement::Kind::operation &&
+      counts_as(meaning.statement->op, MemoryModel::weak) != 0) {
+    return Statement{.kind = Statement::Kind::stalled};
+  }
   if (instruction.is(Primitive::repeat) && system_->unwind &&
       rounds_.get(site()) >= *system_->unwind) {
     meaning.statement->bounded = true;
@@ -95,6 +128,8 @@ Op<> Thread::access_to(const Instruction& instruction, const Extent& at) const {
 }
 
 std::optional<Statement> Thread::access(const Instruction& instruction) {
+  const std::span operands(instruction.operands);
+  if (auto stalled = steer_by(operands.first(3), !instruction.is(Primitive::store))) return stalled;
   const Extent at{program().physical(defined(instruction.operands[0])),
                   defined(instruction.operands[1])};
   Storage storage = Storage::machine;
@@ -105,13 +140,16 @@ std::optional<Statement> Thread::access(const Instruction& instruction) {
   }
   if (storage == Storage::private_local) return private_access(instruction, at);
   if (storage != Storage::constant && serves_itself(instruction, at)) return std::nullopt;
-  const std::span operands(instruction.operands);
-  Sources sources = sources_of(instruction.is(Primitive::store) ? operands : operands.first(1));
-  if (storage == Storage::constant) return give(read_cells(program().constants, at), sources);
+  if (storage == Storage::constant)
+    return give(read_cells(program().constants, at), sources_of(operands.first(1)));
   Statement statement = operation(access_to(instruction, at), storage == Storage::ghost);
-  statement.issue.at_once =
-      system_->platform.memory != MemoryModel::sc && program().is_ghost(at.address);
-  statement.issue.sources = std::move(sources);
+  if (system_->platform.memory == MemoryModel::sc) return statement;
+  Issue& issue = statement.issue;
+  issue.pairing = instruction.pairing;
+  issue.is_ghost = program().is_ghost(at.address);
+  // A CPU's own ghosts stand for its registers, which no barrier holds up.
+  if (issue.is_ghost && at.address >= per_cpu_offset(0)) issue.timing = Timing::ahead;
+  if (tracks_sources()) add_dependencies(instruction, at, issue);
   return statement;
 }
 

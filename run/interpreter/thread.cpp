@@ -14,7 +14,7 @@ Thread::Thread(const System& system, Budget& budget, Cpu cpu)
   run();
 }
 
-void Thread::resume(std::uint64_t value) {
+void Thread::resume(std::uint64_t value, bool is_unsettled) {
   if (has_stepped_ != 0) has_stepped_ &= ~(1U << static_cast<unsigned>(level()));
   if (frames_.empty()) {
     begin();
@@ -25,13 +25,14 @@ void Thread::resume(std::uint64_t value) {
     std::erase_if(
         locks_, [&](const auto& lock) { return lock.first == level() && !frames_.back().is_move; });
     if (frames_.back().is_move) mobility_.mode = {};
+    control_.clear();
     pop();
     if (ends_task) resume_preempted();
   } else if (current.is(Primitive::depart)) {
     depart();
   } else if (current.falls_through()) {
     charge_statement();
-    complete_statement(current, value);
+    complete_statement(current, value, is_unsettled);
   }
   run();
 }
@@ -72,6 +73,13 @@ void Thread::halt() {
 void Thread::run() {
   back_edges_ = 0;
   lap_start_.clear();
+  if (doom_.function != no_index && doom_.awaited.empty()) {
+    statement_ = fault(Violation::assertion, "fails an assertion");
+    locate(statement_);
+    statement_.where = doom_.where;
+    statement_.function = doom_.function;
+    return;
+  }
   std::optional<Statement> statement;
   while (!statement && !frames_.empty()) statement = execute(instruction_of(frames_.back()));
   statement_ = statement.value_or(
@@ -88,8 +96,11 @@ void Thread::run() {
 void Thread::locate(Statement& statement) const {
   statement.stage = stage_;
   if (task_ != cpu_) statement.issue.task = task_;
-  if (stage_ == Stage::setup || stage_ == Stage::final) {
-    statement.issue.at_once = system_->platform.memory != MemoryModel::sc;
+  if (system_->platform.memory != MemoryModel::sc) {
+    Issue& issue = statement.issue;
+    issue.at_once = stage_ == Stage::setup || stage_ == Stage::final;
+    if (issue.timing == Timing::usual) issue.timing = Timing::prompt;
+    issue.control = control_;
   }
   bool in_handler = false;
   for (auto frame = frames_.rbegin(); frame != frames_.rend() && !in_handler; ++frame) {
@@ -98,6 +109,7 @@ void Thread::locate(Statement& statement) const {
         (!is_library && program().functions[statement.function].is_library)) {
       statement.function = frame->function;
       statement.where = instruction_of(*frame).where;
+      statement.pc = frame->pc;
     }
     in_handler = frame->entered_as != Level::task;
   }
@@ -117,6 +129,7 @@ std::optional<Statement> Thread::execute(const Instruction& instruction) {
       break;
     case Opcode::jump: return jump(instruction.target);
     case Opcode::branch:
+      if (auto stalled = steer_by(operands)) return stalled;
       return jump(defined(operands[0]) != 0 ? instruction.target : instruction.otherwise);
     case Opcode::call: return call(instruction);
     case Opcode::ret: return leave(instruction);
@@ -199,6 +212,8 @@ void Thread::end_task() {
   mobility_ = {};
   ledger_ = {};
   locks_.clear();
+  control_.clear();
+  local_sources_.clear();
   preempted_.clear();
 }
 

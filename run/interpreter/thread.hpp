@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -43,16 +44,21 @@ class Thread {
   [[nodiscard]] Cpu cpu() const { return cpu_; }
   [[nodiscard]] Packed pack() const;
 
-  /// The statement has been carried out, with this result.
-  void resume(std::uint64_t value);
+  /// The statement has been carried out, with this result. `is_unsettled` is Effect::unsettled.
+  void resume(std::uint64_t value, bool is_unsettled = false);
+  /// What was left in the window under that name has taken effect, as it was guessed to.
+  void settle(Address name);
   void interrupt(const Call& call);
   /// Drops all that it was doing, and idles.
   void halt();
 
-  /// Where it is in the code, whatever its data.
-  [[nodiscard]] Packed position() const;
+  /// A hash of where it is in the code, and of its registers, whatever they depend on.
+  [[nodiscard]] std::uint64_t position() const;
   /// The locks that the running context has taken with acquire ordering, and not stored to since.
   [[nodiscard]] std::vector<Address> locks() const;
+
+  /// The names of the reads that anything still depends on.
+  [[nodiscard]] Sources live_names() const;
 
   // migration.cpp: tasks that change CPU. `mode` is the hart's, from before it was switched.
   [[nodiscard]] Tasks tasks() const;
@@ -80,6 +86,13 @@ class Thread {
     std::uint64_t pins = 0;
     /// During a move: the mode to go back to.
     Hart<Concrete> mode{};
+  };
+
+  /// An assertion that has failed on a guess, and counts once that has proved right.
+  struct Doom {
+    Location where{};
+    std::uint32_t function = no_index;
+    Sources awaited{};
   };
 
   struct Preempted {
@@ -114,7 +127,7 @@ class Thread {
   [[nodiscard]] Op<> access_to(const Instruction& instruction, const Extent& at) const;
   std::optional<Statement> local(const Instruction& instruction);
   std::optional<Statement> give(std::uint64_t result, Sources sources = {});
-  void complete_statement(const Instruction& current, std::uint64_t result);
+  void complete_statement(const Instruction& current, std::uint64_t result, bool is_unsettled);
   void note_locks(const Instruction& access, Address address);
 
   // keeping.cpp: accesses that race with nothing.
@@ -136,12 +149,22 @@ class Thread {
 
   // sources.cpp: which loads each value came from. Only `weak` needs to know.
   [[nodiscard]] bool tracks_sources() const {
-    return system_->platform.memory == MemoryModel::weak;
+    return system_->platform.memory == MemoryModel::weak && stage_ != Stage::setup &&
+           stage_ != Stage::final;
   }
   [[nodiscard]] Sources sources_of(std::span<const Operand> operands) const;
   [[nodiscard]] Sources sources_of_result(const Instruction& pure) const;
   void pass_sources(std::size_t to_register, Sources sources);
   Sources access_local_sources(const Instruction& access, const Extent& at);
+  Sources picks_through_memory(const Instruction& access, Address address);
+  [[nodiscard]] Address name_for_read(const Instruction& access, Address address) const;
+  void add_dependencies(const Instruction& access, const Extent& at, Issue& issue) const;
+  Sources note_read(const Instruction& access, Address address, bool is_unsettled);
+  void forget_sources(const std::function<bool(Address)>& is_gone);
+  void pass_read_barrier();
+  [[nodiscard]] Sources unsettled_among(std::span<const Operand> operands) const;
+  std::optional<Statement> steer_by(std::span<const Operand> operands, bool is_read = false);
+  std::optional<Statement> check_guess(const Instruction& check);
 
   [[nodiscard]] const Program& program() const { return *system_->program; }
   [[nodiscard]] const Instruction& instruction_of(const Frame& frame) const {
@@ -182,6 +205,13 @@ class Thread {
   std::vector<std::pair<Level, Address>> locks_;
   std::map<std::size_t, Sources> register_sources_;
   std::map<Address, Sources> local_sources_;
+  /// The names that are still in the window.
+  Sources unsettled_;
+  /// Those of them that it has gone past a branch or an address with.
+  Sources behind_;
+  /// Issue::control, for the next operation.
+  Sources control_;
+  Doom doom_;
   Ledger ledger_;
 
   Statement statement_;

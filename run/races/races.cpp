@@ -24,6 +24,7 @@ void add_outcome(Outcome& sum, const Outcome& part) {
   sum.engine = part.engine;
   if (!sum.counterexample) sum.counterexample = part.counterexample;
   if (!sum.stopped_by) sum.stopped_by = part.stopped_by;
+  if (!sum.limit) sum.limit = part.limit;
   for (const std::string& bound : part.bounds) {
     if (std::ranges::count(sum.bounds, bound) == 0) sum.bounds.push_back(bound);
   }

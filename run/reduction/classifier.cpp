@@ -1,22 +1,31 @@
 #include "run/reduction/classifier.hpp"
 
-#include <flushproof/memory/ordering.hpp>
-
 namespace flushproof::props {
 namespace {
-
-/// Whether a private access still shows under tso or weak, by what it does to the others around it.
-bool orders_others(const Statement& statement) {
-  if (statement.issue.at_once) return false;
-  if (const auto* load = statement.as<op::Load>()) return load->order != Order::relaxed;
-  if (const auto* store = statement.as<op::Store<>>()) return store->order != Order::relaxed;
-  return statement.as<op::BeginLocal>() == nullptr && statement.as<op::EndLocal>() == nullptr;
-}
 
 bool is_unlock(const Statement& statement, const std::vector<Address>& held) {
   const auto* store = statement.as<op::Store<>>();
   return store != nullptr && store->value == 0 && releases(store->order) &&
          std::ranges::count(held, store->at.address) > 0;
+}
+
+/// A page's life is a cell too, in the gap after it.
+Extent life_of(Address page) {
+  static_assert(pool_stride > page_size);
+  return {page_of(page) + page_size, 1};
+}
+
+/// Whether a walker could make anything of a word that `statement` writes, before or after it.
+bool may_be_entry(const State& state, const Statement& statement, const Extent& at) {
+  const auto* store = statement.as<op::Store<>>();
+  const Extent word{word_of(at.address), word_size};
+  if (store == nullptr || !word.contains(at.address, at.size)) return true;
+  const bool is_table = state.pool().live.get({page_of(at.address), true});
+  const std::uint64_t old = state.peek(word);
+  return std::ranges::any_of(
+      std::array{old, overlay(word, old, at, store->value)}, [&](std::uint64_t value) {
+        return is_table ? value % 2 != 0 : in_pool(pte_target(state.platform().arch, value));
+      });
 }
 
 }  // namespace
@@ -41,7 +50,6 @@ Mover Classifier::of(const State& state, Cpu cpu, const Statement& statement) {
 Mover Classifier::of_access(const State& state, Cpu cpu, const Statement& statement,
                             const Access& access) {
   const Hart<Concrete>& hart = state.hart(cpu);
-  const bool buffers = state.platform().memory != MemoryModel::sc;
   const bool learns = fusion_ == Fusion::optimistic;
   const bool locks = statement.as<op::Lock>() != nullptr;
   if (learns && (locks || is_unlock(statement, state.locks(cpu)))) {
@@ -49,18 +57,10 @@ Mover Classifier::of_access(const State& state, Cpu cpu, const Statement& statem
     if (!privacy_.is_proper_lock(cpu, hart, access.at) || movers_.is_interruptible(hart)) {
       return moves::neither;
     }
-    if (!locks) return moves::left;
-    return buffers ? moves::neither : moves::right;
+    return locks ? moves::right : moves::left;
   }
-  if (learns && privacy_.is_private(cpu, hart, access, state.locks(cpu))) {
-    return buffers && orders_others(statement) ? movers_.of_ordering(hart) : moves::both;
-  }
-  // Only the CPU itself can tell that a store is in its buffer. R7: so can its walker.
-  const auto* store = statement.as<op::Store<>>();
-  const bool is_buffered = buffers && store != nullptr && !statement.issue.at_once &&
-                           !in_pool(access.at.address) && !in_stack(access.at.address) &&
-                           !writes_through(*store, state.platform().switches());
-  return is_buffered ? movers_.of_buffering(hart) : moves::neither;
+  return learns && privacy_.is_private(cpu, hart, access, state.locks(cpu)) ? moves::both
+                                                                            : moves::neither;
 }
 
 Mover Classifier::of_other(const State& state, Cpu cpu, const Statement& statement) {
@@ -68,9 +68,7 @@ Mover Classifier::of_other(const State& state, Cpu cpu, const Statement& stateme
   const Hart<Concrete>& hart = state.hart(cpu);
   const auto* enter = statement.as<op::EnterUser>();
   const bool switches = enter != nullptr && hart.user && hart.space != enter->root;
-  const Mover result = movers_.of<Concrete>(statement.op, switches);
-  if (state.platform().memory == MemoryModel::sc) return result;
-  return result & movers_.when_buffered(statement.op, hart);
+  return movers_.of<Concrete>(statement.op, switches);
 }
 
 /// A CPU's mode and its posted requests are its own, but its handlers can race with it for them.
@@ -83,8 +81,33 @@ bool Classifier::races_with_handler(const State& state, Cpu cpu, const Statement
   return !privacy_.is_private(cpu, state.hart(cpu), {cell, true});
 }
 
-bool Classifier::is_unobserved(Cpu cpu, const Buffered& write) {
-  return write.kind == Buffered::Kind::store && privacy_.is_unobserved(cpu, write.at);
+Sight Classifier::sight_of(const State& state, Cpu cpu, const Statement& statement) {
+  const std::vector<Address>& locks = state.locks(cpu);
+  if (const auto* free = statement.as<op::Free>())
+    privacy_.note_use(cpu, life_of(free->page), true, locks);
+  const auto access = state.access(cpu, statement);
+  if (!access) return Sight::racy;
+  const Extent& at = access->at;
+  if (in_pool(at.address)) return sight_in_page(state, cpu, statement, *access);
+  if ((statement.as<op::Lock>() != nullptr || is_unlock(statement, locks)) &&
+      privacy_.is_proper_lock(cpu, state.hart(cpu), at)) {
+    return Sight::lock;
+  }
+  // A local begins and ends as a whole.
+  const Extent cell = in_stack(at.address) ? Extent{StackSlot::of(at.address).address(), 1} : at;
+  return privacy_.is_unobserved(cpu, cell, access->writes, locks) ? Sight::unobserved : Sight::racy;
+}
+
+Sight Classifier::sight_in_page(const State& state, Cpu cpu, const Statement& statement,
+                                const Access& access) {
+  constexpr Cpu walker = max_cpus;
+  const std::vector<Address>& locks = state.locks(cpu);
+  const Extent& at = access.at;
+  if (access.writes && may_be_entry(state, statement, at)) privacy_.note_use(walker, at, false, {});
+  const bool is_racy = !privacy_.is_unobserved(cpu, at, access.writes, locks);
+  const bool outlives = privacy_.is_unobserved(cpu, life_of(at.address), false, locks);
+  if (is_racy) return Sight::racy;
+  return outlives ? Sight::unobserved : Sight::lifetime;
 }
 
 }  // namespace flushproof::props

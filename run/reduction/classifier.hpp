@@ -16,20 +16,26 @@ enum class Fusion : std::uint8_t {
   optimistic,
 };
 
+/// What other CPUs, and walkers, can tell of when an access takes effect.
+enum class Sight : std::uint8_t {
+  unobserved,
+  lock,      ///< it takes or releases one that is used for nothing else
+  lifetime,  ///< only whether its page has been freed by then
+  racy,
+};
+
 class Classifier {
  public:
   Classifier(const System& system, Fusion fusion)
       : fusion_(fusion), movers_(system, system.platform.switches()) {}
 
+  [[nodiscard]] const Movers& movers() const { return movers_; }
+
+  /// As under `sc`: Reordering says what the other models take away from that.
   /// `cpu`'s thread has not gone past `statement`, though its hart may have.
   Mover of(const State& state, Cpu cpu, const Statement& statement);
-  /// Of a flush that has changed nothing. It may still order what a handler would buffer.
-  [[nodiscard]] Mover of_idle_flush(const State& state, Cpu cpu) const {
-    return state.platform().memory == MemoryModel::sc ? moves::left
-                                                      : movers_.of_ordering(state.hart(cpu));
-  }
-  /// Whether `write` may as well leave `cpu`'s buffer now.
-  bool is_unobserved(Cpu cpu, const Buffered& write);
+  /// For an operation that writes code, frees a page or names bytes. Like of(), it records that.
+  Sight sight_of(const State& state, Cpu cpu, const Statement& statement);
 
   [[nodiscard]] bool claim_broken() const { return privacy_.claim_broken(); }
   [[nodiscard]] bool knows_same_as(const Classifier& other) const {
@@ -40,6 +46,8 @@ class Classifier {
  private:
   Mover of_access(const State& state, Cpu cpu, const Statement& statement, const Access& access);
   Mover of_other(const State& state, Cpu cpu, const Statement& statement);
+  Sight sight_in_page(const State& state, Cpu cpu, const Statement& statement,
+                      const Access& access);
   bool races_with_handler(const State& state, Cpu cpu, const Statement& statement);
 
   Fusion fusion_;

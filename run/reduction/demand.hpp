@@ -1,46 +1,143 @@
-// Which old values a CPU may still load, learned from the steps seen so far. Under `weak` most are
-// wiped out by a barrier before anything reads them, and keeping those would multiply the states.
+// What a CPU may go on to do from each place in its code, short of a barrier, learned from the
+// steps seen so far. An access is worth delaying only if something could pass it, and an old value
+// is worth keeping only if a load could find it.
+//
+// Each answer of "no" is a claim about all runs, as in Privacy. A search that ends with no claim
+// broken has lost nothing: up to the first step that shows a reordering, a run has the steps of one
+// without it, which were all seen.
 #pragma once
 
+#include <array>
+#include <flushproof/memory/cells.hpp>
+#include <map>
 #include <vector>
 
-#include "run/state/state.hpp"
+#include "run/state/tables.hpp"
 
 namespace flushproof::props {
 
-/// Dropping a value is a claim about all runs, as in Privacy. A search that ends with no claim
-/// broken has lost nothing: the first load of a dropped value would follow steps that were all
-/// seen.
 class Demand {
  public:
-  /// A CPU at `position` is about to carry out `statement`.
-  void note_statement(Id position, const Statement& statement);
-  /// A CPU has gone from one position to another, with no read barrier.
-  void note_step(Id from, Id to);
-  /// Drops from each CPU's past what it was never seen to load from where it is.
-  void prune(State& state);
+  /// What a later read may need of a word's past. Each has a bit for each byte.
+  using Needs = std::uint32_t;
+  /// How early it can have found the latest value.
+  static constexpr Needs placing = 0xff;
+  static constexpr Needs loading = 0xff00;
+  /// Even the values that are overwritten while the CPU is here. Else it could just as well have
+  /// gone on to the load before that.
+  static constexpr Needs fresh = 0xff'0000;
+  /// What the CPU's own accesses say of how early it can be.
+  static constexpr Needs floors = 0xff00'0000;
+
+  /// Of every kind, for those bytes of `at` that are in `word`.
+  static constexpr Needs bytes_of(const Extent& at, Address word) {
+    Needs bytes = 0;
+    for (Address byte = 0; byte < word_size; ++byte)
+      bytes |= at.contains(word + byte, 1) ? 1U << byte : 0;
+    return bytes * 0x0101'0101;
+  }
+
+  /// One number for exactly those bytes.
+  static constexpr Address cell_of(const Extent& at) { return (at.address * 16) + at.size; }
+
+  /// What is passed.
+  enum Passed : std::uint8_t { writes, reads };
+
+  /// Operations that others could notice. For reads and for writes it tells whether all are of one
+  /// cell, as nothing passes an access to its own.
+  struct Passers {
+    Kinds kinds = 0;
+    std::array<Address, 2> cells{};
+
+    static Passers of(Kinds kinds, Address cell);
+    [[nodiscard]] Passers without(Kinds held) const;
+    [[nodiscard]] Kinds kinds_passing(Address cell) const;
+    /// False if it had them all.
+    bool add(const Passers& more);
+    friend bool operator==(const Passers&, const Passers&) = default;
+  };
+
+  /// A step from one place to another.
+  struct Edge {
+    Id from = 0;
+    /// What it keeps behind all that came before it.
+    FenceSets orders{};
+    /// And behind its own first statement, unless that is not the one at `from`.
+    std::optional<FenceSets> orders_own{};
+    /// It might not have been possible, or the same, any earlier.
+    bool takes_time = false;
+    /// What it accesses. No later load finds an older value there.
+    Extent at{};
+    /// How early it reads that may say how early later loads can be.
+    bool is_placed = false;
+
+    friend bool operator==(const Edge&, const Edge&) = default;
+  };
+
+  void note_read(Cpu cpu, Id position, Address word, Needs needs);
+  /// `is_own` if it is the statement at `position` itself.
+  void note_passers(Id position, Passed passed, const Passers& passers, bool is_own);
+  void note_step(Cpu cpu, const Edge& edge, Id to);
+  /// The CPU has an old value at `position`.
+  void note_past(Cpu cpu, Id position);
+  /// The CPU has held off others' writes to `word`.
+  void note_keeper(Cpu cpu, Address word);
+
+  bool needs(Id position, Address word, Needs any_of);
+  bool needs_any_fresh(Id position);
+  /// Whether one of `kinds` may pass the statement at `position`, if that is an access to `cell`.
+  bool has_passer(Id position, Passed passed, Kinds kinds, Address cell = 0);
+  /// The CPUs whose backlogs a write to `word` may have to do with.
+  CpuSet keepers(Address word);
+
+  /// While it only listens, every answer is "no", and none is a claim.
+  void only_listen(bool listens) {
+    only_listens_ = listens;
+    ++version_;
+  }
 
   [[nodiscard]] bool claim_broken() const { return claim_broken_; }
   void withdraw_claims();
-  [[nodiscard]] bool knows_same_as(const Demand& other) const { return nodes_ == other.nodes_; }
+  /// It changes whenever needs() might give something else, or has to be asked again.
+  [[nodiscard]] Id version() const { return version_; }
+  [[nodiscard]] bool knows_same_as(const Demand& other) const {
+    return nodes_ == other.nodes_ && keepers_ == other.keepers_;
+  }
   void learn_from(const Demand& other);
 
  private:
+  /// What is known, and what was said not to be.
+  template <class Bits>
+  struct Claimed {
+    Bits known = 0;
+    Bits denied = 0;
+
+    friend bool operator==(const Claimed&, const Claimed&) = default;
+  };
+
   struct Node {
-    std::vector<Id> predecessors;
-    Set<Concrete, Address> wanted;
-    Set<Concrete, Address> dropped;
+    std::vector<Edge> predecessors;
+    std::map<Address, Claimed<Needs>> needs;
+    Claimed<Needs> any_needs;
+    bool has_past = false;
+    /// By Passed: from here on, and from after the statement that is here.
+    std::array<Passers, 2> passers;
+    std::array<Passers, 2> beyond;
+    std::array<Kinds, 2> denied{};
 
     friend bool operator==(const Node&, const Node&) = default;
   };
 
+  template <class Bits>
+  bool learn(Claimed<Bits>& claimed, Bits bits);
   Node& node(Id position);
-  void want(Id position, Address word);
-  static void prune(Backlog<Concrete>& backlog, Node& at);
+  void note_placing(Cpu cpu, const Edge& edge);
+  void note_beyond(Id position, Passed passed, const Passers& passers);
 
   std::vector<Node> nodes_;
-  /// Changes whenever pruning might give something else.
-  std::uint64_t version_ = 0;
+  std::map<Address, Claimed<CpuSet>> keepers_;
+  Id version_ = 1;
+  bool only_listens_ = false;
   bool claim_broken_ = false;
 };
 

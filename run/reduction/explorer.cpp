@@ -2,6 +2,7 @@
 
 #include "run/minimise.hpp"
 #include "run/races/sharing.hpp"
+#include "run/reduction/exact.hpp"
 #include "run/replay.hpp"
 
 namespace flushproof::props {
@@ -14,6 +15,7 @@ Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome&
       moves_tasks_(system.uses(Primitive::migratable)),
       skips_idle_flushes_(system.sharing != nullptr && fusion == Fusion::optimistic),
       classifier_(system, fusion),
+      reordering_(system, fusion, classifier_),
       hit_in_run_(system.program->covers.size()),
       hit_at_boot_(hit_in_run_),
       space_(system, budget),
@@ -26,6 +28,7 @@ Explorer::Explorer(const Explorer& leader, const System& system, Budget& budget,
       outcome_(&outcome),
       moves_tasks_(leader.moves_tasks_),
       classifier_(leader.classifier_),
+      reordering_(system, fusion_, classifier_),
       hit_at_boot_(leader.hit_at_boot_),
       boot_steps_(leader.boot_steps_),
       space_(leader.space_, system, budget),
@@ -34,13 +37,15 @@ Explorer::Explorer(const Explorer& leader, const System& system, Budget& budget,
 }
 
 bool Explorer::knows_same_as(const Explorer& other) const {
-  return classifier_.knows_same_as(other.classifier_) && demand_.knows_same_as(other.demand_) &&
+  return classifier_.knows_same_as(other.classifier_) &&
+         reordering_.knows_same_as(other.reordering_) && outcome_->limit == other.outcome_->limit &&
          hit_in_run_ == other.hit_in_run_ && outcome_->bounds == other.outcome_->bounds;
 }
 
 void Explorer::learn_from(const Explorer& other) {
   classifier_ = other.classifier_;
-  demand_.learn_from(other.demand_);
+  reordering_.learn_from(other.reordering_);
+  outcome_->limit = other.outcome_->limit;
   hit_in_run_ = other.hit_in_run_;
   outcome_->cover_hits = other.outcome_->cover_hits;
   outcome_->bounds = other.outcome_->bounds;
@@ -87,12 +92,17 @@ void Explorer::note_bound(const std::string& bound) {
 
 bool Explorer::claim_broken() const {
   require_right_sharing();
-  return classifier_.claim_broken() || demand_.claim_broken();
+  return classifier_.claim_broken() || reordering_.claim_broken();
 }
 
 void Explorer::withdraw_claims() {
   classifier_.withdraw_claims();
-  demand_.withdraw_claims();
+  reordering_.withdraw_claims();
+}
+
+void Explorer::note_wait(const State& state, Cpu cpu) {
+  classifier_.of(state, cpu, state.statement(cpu));
+  if (memory() != MemoryModel::sc) reordering_.note_wait(state, cpu);
 }
 
 /// One step, with what it teaches the search. `moves` says how it moves, but for a first statement
@@ -100,47 +110,23 @@ void Explorer::withdraw_claims() {
 StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                           Mover& moves, bool spares_first) {
   const Cpu cpu = action.cpu;
-  const bool learns_demand = fusion_ == Fusion::optimistic && memory() == MemoryModel::weak;
-  const Id from = state.position(cpu);
-  if (learns_demand) demand_.note_statement(from, state.statement(cpu));
-  bool refreshes = false;
-  const StepResult result =
-      take_step(state, action, [&](const Statement& statement, std::uint64_t) {
+  std::unique_ptr<Reordering::Notes> notes;
+  if (memory() != MemoryModel::sc)
+    notes = std::make_unique<Reordering::Notes>(Reordering::begin(state, action));
+  bool is_first = true;
+  StepResult result =
+      take_step(state, action, [&](const Statement& statement, std::uint64_t value) {
         if (statement.cover != no_index) covers.push_back(statement.cover);
         if (statement.bounded)
           note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
-        if (!std::exchange(spares_first, false))
+        if (!std::exchange(is_first, false) || !spares_first)
           moves = moves & classifier_.of(state, cpu, statement);
-        refreshes = refreshes ||
-                    (learns_demand && statement.kind == Statement::Kind::operation &&
-                     !statement.issue.at_once && is_read_barrier(system_->platform, statement.op));
+        if (notes) reordering_.note(*notes, state, statement, value);
       });
-  if (result.status == Status::overflow) note_bound(overflow_bound());
-  if (result.bounded) {
-    note_bound(result.status == Status::blocked ? buffer_bound() : old_values_bound());
-  }
-  if (result.status == Status::blocked && action.move == Move::run) note_wait(state, cpu);
-  if (learns_demand && !refreshes) demand_.note_step(from, state.position(cpu));
-  return result;
-}
-
-/// Holding back a store that no other CPU can observe only holds back others behind it.
-StepResult Explorer::drain_unobserved(State& state, Cpu cpu, Schedule& path) {
-  StepResult result;
-  while (fusion_ == Fusion::optimistic && result.status == Status::done) {
-    std::optional<Action> drain;
-    std::uint64_t choice = 0;
-    for_each_drainable(state, cpu, [&](std::size_t index) {
-      if (!drain && classifier_.is_unobserved(cpu, state.backlog(cpu).buffer[index])) {
-        drain = {cpu, Move::drain, choice};
-      }
-      ++choice;
-    });
-    if (!drain) break;
-    path.push_back(*drain);
-    result = take_step(state, *drain);
-    if (result.status == Status::overflow) note_bound(overflow_bound());
-  }
+  if (result.status == Status::overflow) outcome_->limit = overflow_bound();
+  if (result.bounded) outcome_->limit = buffer_bound();
+  if (result.status == Status::blocked && runs(action.move)) note_wait(state, cpu);
+  if (notes) moves = moves & reordering_.finish(*notes, state, result);
   return result;
 }
 
@@ -176,19 +162,21 @@ StepResult Explorer::flush(State& state, const Action& action, std::vector<std::
   const State before = state;
   const StepResult result = step(state, action, covers, moves, true);
   const bool is_idle = result.status == Status::done && finish_if_idle(state, before, receipts);
-  moves = moves & (is_idle ? classifier_.of_idle_flush(before, action.cpu) : moves::neither);
+  moves = moves & (is_idle ? moves::left : moves::neither);
   return result;
+}
+
+bool Explorer::must_end_at(const State& state, Cpu cpu, bool paused, bool locked) const {
+  const Statement& next = state.statement(cpu);
+  return next.kind == Statement::Kind::idle || next.kind == Statement::Kind::begin ||
+         (next.kind == Statement::Kind::pause && paused) ||
+         // Two CPUs may each hold a lock, and wait for the other's.
+         (locked && next.as<op::Lock>() != nullptr) ||
+         (moves_tasks_ && is_preemptible(state.hart(cpu)));
 }
 
 Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::vector<std::uint32_t>& covers, const Boundary& boundary) {
-  const Transition transition = fuse(state, action, path, covers, boundary);
-  if (fusion_ == Fusion::optimistic && memory() == MemoryModel::weak) demand_.prune(state);
-  return transition;
-}
-
-Transition Explorer::fuse(State& state, Action action, Schedule& path,
-                          std::vector<std::uint32_t>& covers, const Boundary& boundary) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
   const Cpu cpu = action.cpu;
@@ -197,15 +185,21 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
   bool locked = false;
   State before = state;
   for (unsigned fused = 0;; ++fused) {
-    if (action.move == Move::run) {
-      paused = paused || state.statement(cpu).kind == Statement::Kind::pause;
-      locked = locked || state.statement(cpu).as<op::Lock>() != nullptr;
+    const Statement& own = state.statement(cpu);
+    if (runs(action.move)) {
+      paused = paused || own.kind == Statement::Kind::pause;
+      locked = locked || own.as<op::Lock>() != nullptr;
     }
-    Mover all;
+    // Neither a write that is only left in the window, nor a drain that is due, shows to others.
+    const bool is_hidden =
+        fusion_ == Fusion::optimistic &&
+        (action.move == Move::drain ? fused > 0 : only_fills_window(action, own));
+    if (is_hidden && runs(action.move)) classifier_.of(state, cpu, own);
+    Mover all = is_hidden ? moves::left : moves::both;
     Schedule receipts;
-    StepResult result = action.move == Move::run && may_be_idle(state.statement(cpu))
-                            ? flush(state, action, covers, all, receipts)
-                            : step(state, action, covers, all, false);
+    const StepResult result = action.move == Move::run && may_be_idle(own)
+                                  ? flush(state, action, covers, all, receipts)
+                                  : step(state, action, covers, all, is_hidden);
     const bool fits = block.admits(result.status == Status::done ? all : moves::neither);
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || !fits)) {
@@ -214,37 +208,37 @@ Transition Explorer::fuse(State& state, Action action, Schedule& path,
     }
     path.push_back(action);
     path.insert(path.end(), receipts.begin(), receipts.end());
-    if (result.status == Status::done && memory() != MemoryModel::sc) {
-      result = drain_unobserved(state, cpu, path);
-    }
     if (result.status != Status::done) return {result};
 
     block.add(all);
-    const Statement& next = state.statement(cpu);
-    if (fusion_ == Fusion::none || action.move == Move::receive || action.move == Move::drain ||
-        fused == most_fused || next.kind == Statement::Kind::idle ||
-        next.kind == Statement::Kind::begin || (next.kind == Statement::Kind::pause && paused) ||
-        // Two CPUs may each hold a lock, and wait for the other's.
-        (locked && next.as<op::Lock>() != nullptr) ||
-        (moves_tasks_ && is_preemptible(state.hart(cpu))) || (boundary && boundary(state))) {
-      return {};
+    if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused) return {};
+    const auto due = memory() == MemoryModel::sc ? std::nullopt : reordering_.due_drain(state, cpu);
+    if (!due && (action.move == Move::drain || must_end_at(state, cpu, paused, locked))) return {};
+    const Offers next = due ? Offers{*due, 1} : offers(state, cpu, Move::run);
+    const bool is_choice = !due && state.statement(cpu).kind == Statement::Kind::choice;
+    for (std::uint64_t i = 0; boundary && !is_choice && i < next.size(); ++i) {
+      if (boundary(state, next[i])) return {};
     }
-    if (next.kind == Statement::Kind::choice || ways_to_run(state, cpu) > 1) {
-      // Between the answers `locked` would be forgotten.
-      return {.result = {}, .open = !block.committed && !locked};
-    }
+    // Between the answers `locked` would be forgotten.
+    if (is_choice || next.size() > 1) return {.result = {}, .open = !block.committed && !locked};
+    if (next.size() == 0) return {};
+    action = next[0];
     // Asking also records the access, so it waits until the answer matters.
-    if (block.committed && !may_be_idle(next) && !block.admits(classifier_.of(state, cpu, next)))
+    if (const Statement& statement = state.statement(cpu);
+        block.committed && action.move == Move::run && !may_be_idle(statement) &&
+        !block.admits(classifier_.of(state, cpu, statement))) {
       return {};
+    }
     before = state;
-    action = {cpu, Move::run, 0};
   }
 }
 
 void Explorer::conclude(const Schedule& path, Violation kind) {
   require_right_sharing();
   Schedule schedule = boot_steps_;
-  const Schedule shortest = minimise(start_, path, kind);
+  const auto exact = without_short_cuts(start_, path, kind);
+  if (!exact) throw TooCoarse{};
+  const Schedule shortest = minimise(start_, *exact, kind);
   schedule.insert(schedule.end(), shortest.begin(), shortest.end());
   Budget unlimited;  // these steps have been taken once, so they end
   outcome_->counterexample = replay(*system_, schedule, unlimited);

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "ir/outcome.hpp"
-
 #include "run/reduction/classifier.hpp"
-#include "run/reduction/demand.hpp"
+#include "run/reduction/reordering.hpp"
 #include "run/state/state.hpp"
 #include "run/step.hpp"
 
@@ -17,11 +16,19 @@ struct Transition {
   bool open = false;
 };
 
-/// Whether a transition must end before the next step of its CPU.
-using Boundary = std::function<bool(const State&)>;
+/// Whether a transition must end before this step of its CPU.
+using Boundary = std::function<bool(const State&, const Action&)>;
+
+/// Thrown when a counterexample needs System::repeats_kept to be higher, or is none.
+struct TooCoarse {};
 
 class Explorer {
  public:
+  ~Explorer() = default;
+  Explorer(const Explorer&) = delete;
+  Explorer& operator=(const Explorer&) = delete;
+  Explorer(Explorer&&) = delete;
+  Explorer& operator=(Explorer&&) = delete;
   /// Covers and bounds are noted in `outcome` as they are met.
   Explorer(const System& system, Budget& budget, Fusion fusion, Outcome& outcome);
   /// Begins with all that `leader` knows, and has the same ids. It may run on another thread.
@@ -45,32 +52,43 @@ class Explorer {
   [[nodiscard]] bool knows_same_as(const Explorer& other) const;
   void learn_from(const Explorer& other);
   /// To wait for a lock is to use it, even if it is never seen free.
-  void note_wait(const State& state, Cpu cpu) { classifier_.of(state, cpu, state.statement(cpu)); }
+  void note_wait(const State& state, Cpu cpu);
+  [[nodiscard]] bool reduces() const { return fusion_ == Fusion::optimistic; }
+  [[nodiscard]] bool has_concluded() const { return outcome_->counterexample.has_value(); }
+  Reordering& reordering() { return reordering_; }
+
+  /// `move` is one of `all_moves`.
+  Offers offers(const State& state, Cpu cpu, Move move) {
+    if (memory() != MemoryModel::sc && move == Move::run)
+      return reordering_.of_statement(state, cpu);
+    if (move == Move::drain && !window_of(state, cpu).empty())
+      return reordering_.of_window(state, cpu);
+    return {{cpu, move, 0}, options(state, cpu, move)};
+  }
 
   /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`, and the
   /// covers that they reach to `covers`.
   Transition advance(State& state, Action action, Schedule& path,
                      std::vector<std::uint32_t>& covers, const Boundary& boundary = {});
 
-  /// Calls `visit(next, result)` for each transition that begins with the CPU and move of `first`,
-  /// a blocked one too, and counts its covers. Stops if that gives true, with the transition's
-  /// steps added to `path`.
+  /// Calls `visit(next, result)` for each transition that begins with one of `firsts`, a blocked
+  /// one too, and counts its covers. Stops if that gives true, with the transition's steps added to
+  /// `path`.
   template <class Visit>
-  bool branch(const State& state, const Action& first, Schedule& path, const Visit& visit,
+  bool branch(const State& state, const Offers& firsts, Schedule& path, const Visit& visit,
               const Boundary& boundary = {}, unsigned choices = 0) {
     // Choices that come together again are better merged by the table of states.
     constexpr unsigned most_choices = 3;
     const std::size_t length = path.size();
-    const std::uint64_t ways = options(state, first.cpu, first.move);
-    for (std::uint64_t choice = 0; choice < ways; ++choice) {
+    for (std::uint64_t index = 0; index < firsts.size(); ++index) {
       budget_->poll();
       State next = state;
-      const Transition transition =
-          advance(next, {first.cpu, first.move, choice}, path, covers_, boundary);
+      const Action first = firsts[index];
+      const Transition transition = advance(next, first, path, covers_, boundary);
       count(covers_);
       covers_.clear();
       if (transition.open && choices < most_choices
-              ? branch(next, {first.cpu, Move::run, 0}, path, visit, boundary, choices + 1)
+              ? branch(next, offers(next, first.cpu, Move::run), path, visit, boundary, choices + 1)
               : visit(next, transition.result)) {
         return true;
       }
@@ -88,7 +106,7 @@ class Explorer {
     };
     for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
       for (const Move move : all_moves) {
-        if (branch(state, {cpu, move, 0}, path, unless_blocked)) return true;
+        if (branch(state, offers(state, cpu, move), path, unless_blocked)) return true;
       }
     }
     return false;
@@ -98,7 +116,8 @@ class Explorer {
   void begin_run();
   void count(const std::vector<std::uint32_t>& covers);
 
-  /// Minimises a path from start(), replays it, and makes it the outcome's counterexample.
+  /// Minimises a path from start(), replays it, and makes it the outcome's counterexample. Throws
+  /// TooCoarse.
   void conclude(const Schedule& path, Violation kind);
 
  private:
@@ -114,9 +133,7 @@ class Explorer {
   StepResult flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                    Mover& moves, Schedule& receipts);
   static bool finish_if_idle(State& state, const State& before, Schedule& path);
-  StepResult drain_unobserved(State& state, Cpu cpu, Schedule& path);
-  Transition fuse(State& state, Action action, Schedule& path, std::vector<std::uint32_t>& covers,
-                  const Boundary& boundary);
+  [[nodiscard]] bool must_end_at(const State& state, Cpu cpu, bool paused, bool locked) const;
 
   const System* system_;
   Budget* budget_;
@@ -126,7 +143,7 @@ class Explorer {
   /// That needs whole states, so it is not passed on to a copy, which may serve diagrams.
   bool skips_idle_flushes_ = false;
   Classifier classifier_;
-  Demand demand_;
+  Reordering reordering_;
   std::vector<bool> hit_in_run_;
   std::vector<bool> hit_at_boot_;
   std::vector<std::uint32_t> covers_;

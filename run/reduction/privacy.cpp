@@ -1,6 +1,6 @@
 #include "run/reduction/privacy.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <flushproof/memory/cells.hpp>
 
 namespace flushproof::props {
@@ -40,14 +40,49 @@ bool Privacy::is_proper_lock(Cpu cpu, const Hart<Concrete>& hart, const Extent& 
   });
 }
 
-bool Privacy::is_unobserved(Cpu cpu, const Extent& store) {
-  return all_cells(store, [&](Cell& cell) {
-    // A buffered store still has its lock: the release is behind it.
-    if (rely_on(cell.locks) || claim_guard(cell, ~0UL, true)) return true;
-    if (users_of(cell) != 1UL << cpu) return false;
-    cell.claims.one_cpu = true;
-    return true;
+bool Privacy::is_unobserved(Cpu cpu, const Extent& at, bool writes,
+                            std::span<const Address> locks) {
+  bool unobserved = true;
+  for (Address word = word_of(at.address); word < at.address + at.size; word += word_size) {
+    std::vector<Use>& all = uses_[word];
+    Use& use = use_of(cpu, at, all, writes, locks);
+    const bool alone = is_alone(use, all);
+    use.is_claimed = use.is_claimed || alone;
+    unobserved = unobserved && alone;
+  }
+  return unobserved;
+}
+
+void Privacy::note_use(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks) {
+  for (Address word = word_of(at.address); word < at.address + at.size; word += word_size)
+    use_of(cpu, at, uses_[word], writes, locks);
+}
+
+Privacy::Use& Privacy::use_of(Cpu cpu, const Extent& at, std::vector<Use>& all, bool writes,
+                              std::span<const Address> locks) {
+  Locks held = 0;
+  for (const Address lock : locks) held |= bit_of(lock);
+  const auto known = std::ranges::find_if(all, [&](const Use& other) {
+    return other.cpu == cpu && other.at == at && other.writes == writes && other.held == held;
   });
+  if (known != all.end()) return *known;
+  all.push_back({cpu, at, writes, held});
+  for (const Use& other : all)
+    claim_broken_ = claim_broken_ || (other.is_claimed && !is_alone(other, all));
+  return all.back();
+}
+
+bool Privacy::is_alone(const Use& use, const std::vector<Use>& all) {
+  Locks needed = 0;
+  for (const Use& other : all) {
+    if (other.cpu == use.cpu || !(other.writes || use.writes) || !other.at.overlaps(use.at))
+      continue;
+    const Locks common = other.held & use.held & ~improper_;
+    if (common == 0) return false;
+    needed |= common & -common;
+  }
+  relied_on_ |= needed;
+  return true;
 }
 
 Privacy::Context Privacy::context_of(const Hart<Concrete>& hart) {
@@ -90,14 +125,6 @@ bool Privacy::claim_guard(Cell& cell, Locks held, bool writes) {
   return rely_on(guards & -guards);
 }
 
-std::uint64_t Privacy::users_of(const Cell& cell) {
-  std::uint64_t cpus = 0;
-  for (const auto& by_context : cell.seen) {
-    for (const std::uint64_t users : by_context) cpus |= users;
-  }
-  return cpus;
-}
-
 bool Privacy::has_rival(const Cell& cell, std::uint64_t cpu_bit, std::size_t context, bool writes) {
   for (std::size_t other = 0; other < contexts; ++other) {
     const bool interrupts =
@@ -109,7 +136,6 @@ bool Privacy::has_rival(const Cell& cell, std::uint64_t cpu_bit, std::size_t con
 }
 
 bool Privacy::is_refuted(const Cell& cell) {
-  if (cell.claims.one_cpu && !std::has_single_bit(users_of(cell))) return true;
   for (std::size_t kind = 0; kind < 2; ++kind) {
     if ((cell.claims.guards[kind] & ~cell.guards[kind]) != 0) return true;
     for (std::size_t context = 0; context < contexts; ++context) {
@@ -123,6 +149,9 @@ bool Privacy::is_refuted(const Cell& cell) {
 
 void Privacy::withdraw_claims() {
   for (auto& row : cells_) row.second.claims = {};
+  for (auto& row : uses_) {
+    for (Use& use : row.second) use.is_claimed = false;
+  }
   relied_on_ = 0;
   claim_broken_ = false;
 }

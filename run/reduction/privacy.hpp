@@ -21,8 +21,11 @@ class Privacy {
                   std::span<const Address> locks = {});
   /// Whether the lock is only ever taken, and released by its holder. Records one or the other.
   bool is_proper_lock(Cpu cpu, const Hart<Concrete>& hart, const Extent& lock);
-  /// Whether no other CPU could tell when this recorded store leaves its buffer, except to get on.
-  bool is_unobserved(Cpu cpu, const Extent& store);
+  /// Whether each conflicting access of another CPU to `at` holds one of `locks` too, though not
+  /// all the same one. Then no other CPU can tell when this one takes effect. Records the access.
+  bool is_unobserved(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks);
+  /// Only records it.
+  void note_use(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks);
 
   [[nodiscard]] bool claim_broken() const { return claim_broken_; }
   /// Keeps the accesses seen.
@@ -39,7 +42,6 @@ class Privacy {
   struct Claims {
     Users alone{};
     std::array<Locks, 2> guards{};
-    bool one_cpu = false;
 
     friend bool operator==(const Claims&, const Claims&) = default;
   };
@@ -55,8 +57,21 @@ class Privacy {
     friend bool operator==(const Cell&, const Cell&) = default;
   };
 
+  /// For is_unobserved().
+  struct Use {
+    Cpu cpu = 0;
+    Extent at{};
+    bool writes = false;
+    Locks held = 0;
+    bool is_claimed = false;
+
+    friend bool operator==(const Use&, const Use&) = default;
+  };
+
   static Context context_of(const Hart<Concrete>& hart);
-  static std::uint64_t users_of(const Cell& cell);
+  Use& use_of(Cpu cpu, const Extent& at, std::vector<Use>& all, bool writes,
+              std::span<const Address> locks);
+  bool is_alone(const Use& use, const std::vector<Use>& all);
   static bool has_rival(const Cell& cell, std::uint64_t cpu_bit, std::size_t context, bool writes);
   static bool is_refuted(const Cell& cell);
   Locks bit_of(Address lock);
@@ -67,6 +82,8 @@ class Privacy {
   bool all_cells(const Extent& at, const Visit& visit);
 
   std::unordered_map<Address, Cell> cells_;
+  /// By word.
+  std::unordered_map<Address, std::vector<Use>> uses_;
   std::vector<Address> locks_;
   Locks improper_ = 0;
   Locks relied_on_ = 0;

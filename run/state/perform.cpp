@@ -20,6 +20,8 @@ struct Remembered {
   bool blocked : 1 = false;
   bool overflow : 1 = false;
   bool bounded : 1 = false;
+  bool unsettled : 1 = false;
+  bool refuted : 1 = false;
   bool is_watched : 1 = false;
   Recheck recheck = Recheck::no_cpu;
 };
@@ -37,10 +39,8 @@ Recheck recheck_after(const PieceIds& before, const PieceIds& after, Cpu cpu) {
       !std::ranges::equal(before.of(Piece::mmu), after.of(Piece::mmu))) {
     return Recheck::all_cpus;
   }
-  const auto differs = [&](Piece piece) {
-    return before.has(piece) && before.of(piece, cpu) != after.of(piece, cpu);
-  };
-  return differs(Piece::hart) || differs(Piece::backlog) ? Recheck::own_cpu : Recheck::no_cpu;
+  return before.of(Piece::hart, cpu) != after.of(Piece::hart, cpu) ? Recheck::own_cpu
+                                                                   : Recheck::no_cpu;
 }
 
 }  // namespace
@@ -87,6 +87,8 @@ void StateSpace::work_out(const State& state, Cpu cpu, const Statement& statemen
                               effect.blocked,
                               effect.overflow,
                               effect.bounded,
+                              effect.unsettled,
+                              effect.refuted,
                               is_watched,
                               recheck_after(state.ids_, after, cpu)};
   std::memcpy(result, &remembered, sizeof remembered);
@@ -99,14 +101,15 @@ void StateSpace::work_out(const State& state, Cpu cpu, const Statement& statemen
 
 Effect<> State::perform(Cpu cpu, const Statement& statement) {
   StateSpace& space = *space_;
-  const auto& own = space.info(*this, cpu);
-  const Id performance =
-      &statement == &own.statement ? own.performance : space.intern(cpu, statement);
+  const Id performance = this->performance(cpu, statement);
   if (performance >= space.performed_on_.size()) space.performed_on_.resize(performance + 1);
   StateSpace::Dependence& dependence = space.performed_on_[performance];
   if (dependence.function == 0) {
-    dependence =
-        space.dependence_on(footprint(statement.op, platform().memory, space.context_), ids_, cpu);
+    const auto* variant = space.last_variant_;
+    dependence = space.dependence_on(variant != nullptr && variant->performance == performance
+                                         ? variant->footprint
+                                         : footprint(statement.op, platform().memory, context()),
+                                     ids_, cpu);
   }
   const Id* result = space.performed_.get(
       dependence.function, dependence.places, ids_.all(),
@@ -117,8 +120,12 @@ Effect<> State::perform(Cpu cpu, const Statement& statement) {
   result += StateSpace::effect_ids;
   for (const std::uint16_t place : dependence.places) ids_.all()[place] = *result++;
   Effect<> effect{join(remembered.value_high, remembered.value_low),
-                  static_cast<std::uint64_t>(remembered.violation), remembered.blocked,
-                  remembered.overflow, remembered.bounded};
+                  static_cast<std::uint64_t>(remembered.violation),
+                  remembered.blocked,
+                  remembered.overflow,
+                  remembered.bounded,
+                  remembered.unsettled,
+                  remembered.refuted};
 
   if (remembered.is_watched && space.watcher_) space.watcher_(*this);
   const auto check = [&](Cpu which) {
@@ -131,17 +138,11 @@ Effect<> State::perform(Cpu cpu, const Statement& statement) {
 
 Violation State::hazard(Cpu cpu) const {
   StateSpace& space = *space_;
-  const bool has_own_view = platform().memory != MemoryModel::sc &&
-                            std::ranges::any_of(backlog(cpu).buffer, is_page_store);
   const auto ask = [&](bool on_all_mmus) {
-    auto& dependence =
-        space.hazards_on_[cpu].at((has_own_view ? 2U : 0U) + (on_all_mmus ? 1U : 0U));
+    auto& dependence = space.hazards_on_[cpu].at(on_all_mmus ? 1 : 0);
     if (dependence.function == 0) {
-      dependence = space.dependence_on({.tables = true,
-                                        .harts = own_cpu,
-                                        .mmus = on_all_mmus ? all_cpus : own_cpu,
-                                        .backlogs = {has_own_view}},
-                                       ids_, cpu);
+      dependence = space.dependence_on(
+          {.tables = true, .harts = own_cpu, .mmus = on_all_mmus ? all_cpus : own_cpu}, ids_, cpu);
     }
     return *space.hazards_.get(dependence.function, dependence.places, ids_.all(), [&](Id* result) {
       bool can_use_global = false;

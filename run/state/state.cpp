@@ -70,17 +70,60 @@ Id StateSpace::intern(const Thread& thread) {
   return store_->threads.intern(identity_of(thread), [&] {
     store_->thread_info.push_back({thread.statement(), performance,
                                    access_of<Concrete>(thread.statement().op), thread.tasks(),
-                                   thread.locks(), position});
+                                   thread.locks(), thread.live_names(), position});
   });
 }
 
-Id StateSpace::intern(Cpu cpu, const Statement& statement) {
-  Performance performance{cpu, statement.op, statement.issue.sources};
+Id StateSpace::intern(Cpu cpu, const Statement& statement, Packed distinction) {
+  Performance performance{cpu, statement.op, std::move(distinction)};
   if (const Issue& issue = statement.issue; issue != Issue{}) {
-    performance.issue.insert(performance.issue.end(),
-                             {issue.task.value_or(~0U), issue.age, issue.at_once ? 1U : 0U});
+    Packed& packed = performance.issue;
+    packed.insert(
+        packed.end(),
+        {issue.task.value_or(~0U), issue.age, issue.at_once ? 1U : 0U,
+         static_cast<std::uint64_t>(issue.timing), static_cast<std::uint64_t>(issue.pairing),
+         issue.is_ghost ? 1U : 0U, issue.guess, issue.name.value_or(every)});
+    for (const Sources* names :
+         {&issue.sources, &issue.data, &issue.picks, &issue.expected, &issue.control}) {
+      packed.push_back(names->size());
+      packed.insert(packed.end(), names->begin(), names->end());
+    }
   }
   return store_->performances.intern(performance);
+}
+
+const Statement& State::reordered(Cpu cpu, Timing timing, std::uint64_t number) const {
+  const auto [row, is_new] =
+      space_->variants_.try_emplace({join(thread(cpu), static_cast<Id>(timing)), number, 0});
+  StateSpace::Variant& variant = row->second;
+  if (is_new) {
+    variant.statement = with_timing(statement(cpu), timing, number);
+    variant.performance = space_->intern(cpu, variant.statement);
+    variant.footprint = footprint(variant.statement.op, platform().memory, context());
+    // No other CPU is told of a store that is unobserved, or not there yet.
+    if (variant.statement.as<op::Store<>>() != nullptr) variant.footprint.backlogs = own_cpu;
+  }
+  space_->last_variant_ = &variant;
+  return variant.statement;
+}
+
+const Statement& State::draining(Cpu cpu, const Drainable& drained) const {
+  // The drains of all items with one footprint are one function.
+  const Buffered& item = backlog(cpu).buffer[drained.index];
+  const StateSpace::VariantKey key{
+      join(cpu, static_cast<Id>(drained.index)), item.at.address,
+      join(item.call.target + (item.holdout.is_task ? item.holdout.reader + 1 : 0),
+           static_cast<Id>(item.at.size << 16) + (static_cast<Id>(item.kind) << 8) +
+               (drained.in_part ? 2 : 1))};
+  const auto [row, is_new] = space_->variants_.try_emplace(key);
+  StateSpace::Variant& variant = row->second;
+  if (is_new) {
+    variant.statement = drain_of(drained);
+    variant.performance = space_->intern(cpu, variant.statement, {key.begin(), key.end()});
+    variant.footprint = footprint_of(item, platform().memory);
+  }
+  space_->last_variant_ = &variant;
+  return variant.statement;
 }
 
 std::uint64_t State::peek(const Extent& at) const {
@@ -114,13 +157,29 @@ void State::edit_machine(const std::function<void(Machine<>&)>& edit) {
   space_->assembler_.edit(ids_, edit);
 }
 
-void State::resume(Cpu cpu, std::uint64_t value) {
+void State::resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
   Id& id = ids_.of(Piece::thread, cpu);
-  id = space_->resumed_.get({id, value}, [&] {
+  id = space_->resumed_.get({join(is_unsettled ? 1 : 0, id), value}, [&] {
     Thread thread = space_->thread(id);
-    thread.resume(value);
+    thread.resume(value, is_unsettled);
     return space_->intern(thread);
   });
+}
+
+void State::settle(Cpu cpu, Address name) {
+  Id& id = ids_.of(Piece::thread, cpu);
+  id = space_->resumed_.get({join(2, id), name}, [&] {
+    Thread thread = space_->thread(id);
+    thread.settle(name);
+    return space_->intern(thread);
+  });
+}
+
+void State::forget_pasts() {
+  for (Cpu cpu = 0; platform().memory == MemoryModel::weak && cpu < cpus(); ++cpu) {
+    if (!backlog(cpu).past.empty())
+      edit_backlog(cpu, {}, [](Backlog<Concrete>& edited) { edited.past.clear(); });
+  }
 }
 
 void State::interrupt(const Call& call) {
@@ -139,16 +198,6 @@ void State::edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&
   edit(first, a == b ? first : second);
   ids_.of(Piece::thread, a) = space_->intern(first);
   if (a != b) ids_.of(Piece::thread, b) = space_->intern(second);
-}
-
-void State::edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key,
-                         const std::function<void(Backlog<Concrete>&)>& edit) {
-  Id& id = ids_.of(Piece::backlog, cpu);
-  id = space_->edited_.get({id, key[0], key[1]}, [&] {
-    Backlog<Concrete> edited = backlog(cpu);
-    edit(edited);
-    return space_->store_->pieces.backlogs.intern(edited);
-  });
 }
 
 }  // namespace flushproof::props

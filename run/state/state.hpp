@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <unordered_map>
 
 #include "run/state/memo.hpp"
 #include "run/state/parts.hpp"
@@ -29,7 +30,11 @@ class State {
   [[nodiscard]] const Tasks& tasks(Cpu cpu) const;
   [[nodiscard]] Budget& budget() const;
   Effect<> perform(Cpu cpu, const Statement& statement);
-  void resume(Cpu cpu, std::uint64_t value);
+  [[nodiscard]] const Statement& reordered(Cpu cpu, Timing timing, std::uint64_t number) const;
+  [[nodiscard]] const Statement& draining(Cpu cpu, const Drainable& drained) const;
+  void resume(Cpu cpu, std::uint64_t value, bool is_unsettled);
+  void settle(Cpu cpu, Address name);
+  void forget_pasts();
   void interrupt(const Call& call);
   void edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit);
   [[nodiscard]] std::uint64_t fingerprint() const { return ids_.hash(); }
@@ -42,7 +47,8 @@ class State {
   /// statement.
   [[nodiscard]] std::optional<Access> access(Cpu cpu, const Statement& statement) const;
   [[nodiscard]] Id thread(Cpu cpu) const { return ids_.of(Piece::thread, cpu); }
-  /// Thread::locks(), and a number for Thread::position().
+  /// Thread::locks(), Thread::live_names(), and a number for Thread::position().
+  [[nodiscard]] const Sources& live_names(Cpu cpu) const;
   [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
   [[nodiscard]] Id position(Cpu cpu) const;
   /// What the thread would come to if its statement gave `value`. No profile is told of it, so none
@@ -55,13 +61,16 @@ class State {
   PieceIds& pieces() { return ids_; }
   /// The bits that no CPU owns.
   [[nodiscard]] const Memory<Concrete>& shared_memory() const;
+  [[nodiscard]] const Pool<Concrete>& pool() const;
+  /// Equal for statements that do the same, whatever their place in the code.
+  [[nodiscard]] Id performance(Cpu cpu, const Statement& statement) const;
 
   /// Good until the space is next used.
   [[nodiscard]] const Machine<>& machine() const;
   void edit_machine(const std::function<void(Machine<>&)>& edit);
-  /// The result is remembered, so `key` and the backlog must decide it.
-  void edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key,
-                    const std::function<void(Backlog<Concrete>&)>& edit);
+  /// The result is remembered, so `key` and the backlog must decide it. No key begins with 0.
+  template <class Edit>
+  void edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key, const Edit& edit);
 
  private:
   friend class StateSpace;
@@ -106,7 +115,20 @@ class StateSpace {
     std::optional<Access> access;
     Tasks tasks;
     std::vector<Address> locks;
+    Sources live_names;
     Id position = 0;
+  };
+  /// A statement that no thread stops at: a drain, or an access with another timing.
+  struct Variant {
+    Statement statement;
+    Id performance = 0;
+    Footprint footprint;
+  };
+  using VariantKey = std::array<std::uint64_t, 3>;
+  struct HashOfKey {
+    std::size_t operator()(const VariantKey& key) const {
+      return hash_mix(hash_mix(hash_mix(1, key[0]), key[1]), key[2]);
+    }
   };
   /// What the ids stand for.
   struct Store {
@@ -115,7 +137,7 @@ class StateSpace {
     const Budget* budget;
     PieceStore pieces{budget};
     Interner<Performance> performances{*budget};
-    Interner<Packed> positions{*budget};
+    Interner<std::uint64_t> positions{*budget};
     Interner<Packed> threads{*budget};
     StableList<ThreadInfo> thread_info{};
   };
@@ -128,7 +150,7 @@ class StateSpace {
   StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget);
 
   Id intern(const Thread& thread);
-  Id intern(Cpu cpu, const Statement& statement);
+  Id intern(Cpu cpu, const Statement& statement, Packed distinction = {});
   [[nodiscard]] Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
   [[nodiscard]] const ThreadInfo& info(const State& state, Cpu cpu) const {
     return store_->thread_info[state.thread(cpu)];
@@ -152,8 +174,10 @@ class StateSpace {
   Id functions_ = 0;
   /// By performance.
   std::vector<Dependence> performed_on_;
-  /// By CPU, and by whether its own buffer and all other MMUs count.
-  std::vector<std::array<Dependence, 4>> hazards_on_;
+  /// By CPU, and by whether all other MMUs count.
+  std::vector<std::array<Dependence, 2>> hazards_on_;
+  std::unordered_map<VariantKey, Variant, HashOfKey> variants_;
+  const Variant* last_variant_ = nullptr;
   PieceMemo performed_;
   PieceMemo hazards_;
   Memo<2, Id> resumed_;
@@ -178,6 +202,28 @@ inline const Backlog<Concrete>& State::backlog(Cpu cpu) const {
 }
 inline const Memory<Concrete>& State::shared_memory() const {
   return space_->store_->pieces.memories[ids_.of(SharedPiece::memory)];
+}
+inline const Pool<Concrete>& State::pool() const {
+  return space_->store_->pieces.tables[ids_.of(SharedPiece::tables)].pool;
+}
+inline const Sources& State::live_names(Cpu cpu) const {
+  return space_->info(*this, cpu).live_names;
+}
+inline Id State::performance(Cpu cpu, const Statement& statement) const {
+  const auto& own = space_->info(*this, cpu);
+  if (&statement == &own.statement) return own.performance;
+  const auto* variant = space_->last_variant_;
+  if (variant != nullptr && &statement == &variant->statement) return variant->performance;
+  return space_->intern(cpu, statement);
+}
+template <class Edit>
+void State::edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key, const Edit& edit) {
+  Id& id = ids_.of(Piece::backlog, cpu);
+  id = space_->edited_.get({id, key[0], key[1]}, [&] {
+    Backlog<Concrete> edited = backlog(cpu);
+    edit(edited);
+    return space_->store_->pieces.backlogs.intern(edited);
+  });
 }
 inline const Platform<>& State::platform() const { return space_->system_->platform; }
 inline const Tasks& State::tasks(Cpu cpu) const { return space_->info(*this, cpu).tasks; }

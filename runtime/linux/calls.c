@@ -53,7 +53,16 @@ static int call_one(int cpu, smp_call_func_t func, void *info, int wait)
 {
 	if ((unsigned int)cpu >= FP_CPUS)
 		return -ENXIO;
-	fp_call_many(cpumask_of(cpu), NULL, func, info, wait, true);
+	if (get_cpu() == cpu || wait) {
+		fp_call_many(cpumask_of(cpu), NULL, func, info, wait, true);
+	} else {
+		/* Its request block is not one of fp_call_many()'s, whose calls may pass it. */
+		fp_assert(!irqs_disabled());
+		fp_builtin_await_posted(FP_ALL);
+		smp_mb();
+		fp_builtin_send_ipi(cpu, func, info, FP_CALL_SINGLE);
+	}
+	put_cpu();
 	return 0;
 }
 

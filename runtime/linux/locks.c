@@ -2,14 +2,14 @@
 
 FP_LINK("kernel/locking/spinlock.c");
 
-#ifdef CONFIG_ARM64
-#define LOCK_ORDER FP_ACQUIRE
-#else
-#define LOCK_ORDER FP_FULL
-#endif
+/* A trylock that fails may be one plain load. Only on x86 is a cmpxchg that fails any more. */
+#define LOOKS_FREE(word) (!IS_ENABLED(CONFIG_X86) || !READ_ONCE(*(word)))
+#define LOCK_ORDER (IS_ENABLED(CONFIG_X86) ? FP_FULL : FP_ACQUIRE)
 
 #define TAKE(word) fp_builtin_lock(word, sizeof(*(word)), LOCK_ORDER)
-#define TRY(word) (fp_builtin_compare_exchange(word, sizeof(*(word)), LOCK_ORDER, 0, 1) == 0)
+#define TRY(word)            \
+	(LOOKS_FREE(word) && \
+	 fp_builtin_compare_exchange(word, sizeof(*(word)), LOCK_ORDER, 0, 1) == 0)
 #define DROP(word) fp_builtin_store(word, sizeof(*(word)), FP_RELEASE, 0)
 
 /* A spinlock begins with a word that is 0 when it is free. */
@@ -83,7 +83,7 @@ static int begin_reading(long *count)
 
 FP_REPLACES(up_read) static void end_reading(long *count)
 {
-	fp_builtin_update(count, sizeof(long), FP_RELEASE, FP_OP_SUB, READER);
+	fp_builtin_update(count, sizeof(long), FP_NO_RETURN_RELEASE, FP_OP_SUB, READER);
 }
 
 FP_REPLACES(downgrade_write) static void go_on_reading(long *count)

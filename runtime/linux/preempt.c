@@ -1,19 +1,19 @@
 /* The preemption count. The machine is told only when a task's sections begin and end. */
 
 /* By level: a handler's sections are its own. */
-static FP_GHOST FP_PER_CPU int preempt_counts[3], rcu_nesting[3];
+static FP_GHOST FP_PER_CPU int preempt_counts[3];
 
-static void nest(int *counts, int more)
+static void nest(int more)
 {
 	int level = fp_builtin_level();
 	int *count;
 
 	if (level != FP_LEVEL_TASK) {
-		HERE(counts[level]) += more;
+		HERE(preempt_counts[level]) += more;
 		return;
 	}
 	fp_builtin_pin(true);
-	count = &HERE(counts[level]);
+	count = &HERE(preempt_counts[level]);
 	if (*count == 0)
 		fp_builtin_set_preemption(true);
 	*count += more;
@@ -36,12 +36,12 @@ FP_REPLACES(preempt_count) static int count_of_preemption(void)
 
 FP_REPLACES(preempt_count_add) FP_REPLACES(__preempt_count_add) static void add_count(int more)
 {
-	nest(preempt_counts, more);
+	nest(more);
 }
 
 FP_REPLACES(preempt_count_sub) FP_REPLACES(__preempt_count_sub) static void take_count(int less)
 {
-	nest(preempt_counts, -less);
+	nest(-less);
 }
 
 FP_REPLACES(__preempt_count_add_return) static int add_and_count(int more)

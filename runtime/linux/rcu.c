@@ -1,14 +1,20 @@
-/* RCU (R21). A reader keeps its CPU, as it does without CONFIG_PREEMPT_RCU. */
+/* RCU (R21). */
 
+/* Without this, the tree's own readers turn preemption off. */
+#ifdef CONFIG_PREEMPT_RCU
+/* A grace period waits for a handler anyway. */
 FP_REPLACES(__rcu_read_lock) static void begin_rcu_reader(void)
 {
-	nest(rcu_nesting, 1);
+	if (fp_builtin_level() == FP_LEVEL_TASK && current->rcu_read_lock_nesting++ == 0)
+		fp_builtin_set_reader(true);
 }
 
 FP_REPLACES(__rcu_read_unlock) static void end_rcu_reader(void)
 {
-	nest(rcu_nesting, -1);
+	if (fp_builtin_level() == FP_LEVEL_TASK && --current->rcu_read_lock_nesting <= 0)
+		fp_builtin_set_reader(false);
 }
+#endif
 
 FP_REPLACES(synchronize_rcu) FP_REPLACES(synchronize_rcu_expedited) static void await_readers(void)
 {

@@ -100,6 +100,11 @@ struct fence {
 	unsigned long start, size, asid;
 };
 
+/* A call's arguments are in registers, and so are no stores that could be late. */
+#define MOST_UNAWAITED 32
+static FP_GHOST FP_PER_CPU struct fence fences[MOST_UNAWAITED];
+static FP_GHOST FP_PER_CPU unsigned int unawaited;
+
 static void fence_translations(void *argument)
 {
 	const struct fence fence = *(struct fence *)argument;
@@ -115,10 +120,19 @@ FP_REPLACES(sbi_remote_sfence_vma_asid)
 static int remote_sfence_vma(const struct cpumask *mask, unsigned long start, unsigned long size,
 			     unsigned long asid)
 {
-	struct fence *fence = allocate(sizeof(*fence));
+	struct fence *fence;
 
+	fp_builtin_pin(true);
+	if (HERE(unawaited) == MOST_UNAWAITED)
+		fp_refuse("too many remote fences that firmware does not wait for");
+	fence = &HERE(fences[HERE(unawaited)++]);
 	*fence = (struct fence){start, size, asid};
 	fp_firmware_call(harts_in(mask), fence_translations, fence);
+	if (fp_assumed("firmware-fence-waits")) {
+		*fence = (struct fence){};
+		HERE(unawaited)--;
+	}
+	fp_builtin_pin(false);
 	return 0;
 }
 

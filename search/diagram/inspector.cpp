@@ -52,14 +52,14 @@ std::optional<State> Inspector::find_standstill(
 /// Nothing if the frame's CPU can surely get on.
 std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
   return traits_[shared].get({frame}, [&]() -> std::optional<Id> {
-    if (!may_be_stuck(shared, frame)) return std::nullopt;
     const State state = relations_->state_of(shared, frame);
     const Cpu cpu = layout_->frame(frame).cpu;
+    // It would be stuck just as well with its window drained.
+    if (!window_of(state, cpu).empty() || !may_be_stuck(shared, frame)) return std::nullopt;
     const Statement& statement = state.statement(cpu);
     const bool is_wait = trait_of<&Traits::waits, Concrete>(statement.op) == Waits::for_requests;
     // It is stuck only while what it waits for is outstanding.
-    const bool waits =
-        is_wait && relations_->event_of(frame) != no_event && !may_spin(shared, frame);
+    const bool waits = is_wait && !relations_->events_of(frame).empty() && !may_spin(shared, frame);
     return (statement.kind != Statement::Kind::idle ? unfinished : 0) | (waits ? awaits : 0) |
            (state.requests(cpu) != Requests<Concrete>{} ? is_awaited : 0);
   });
@@ -73,7 +73,7 @@ bool Inspector::may_be_stuck(Id shared, Id frame) {
   const Cpu cpu = layout_->frame(frame).cpu;
   const State state = relations_->state_of(shared, frame);
   const bool may_wait =
-      relations_->event_of(frame) != no_event && can_block<Concrete>(state.statement(cpu).op);
+      !relations_->events_of(frame).empty() && can_block<Concrete>(state.statement(cpu).op);
   ++depth_;
   known->second = !can_be_reached(state, cpu) && (may_wait || may_spin(shared, frame));
   --depth_;
@@ -86,21 +86,35 @@ bool Inspector::may_spin(Id shared, Id frame) {
   const State state = relations_->state_of(shared, frame);
   const auto stays = [&](const Successors& next) {
     return !next.ends && std::ranges::all_of(next.all, [&](const Successor& each) {
-      return is_quiet(state, cpu, each) && may_be_stuck(each.shared, each.frame);
+      if (each.is_detour) return true;
+      const State after = relations_->state_of(each.shared, each.frame);
+      return is_quiet(state, cpu, after) &&
+             (!window_of(after, cpu).empty() || may_be_stuck(each.shared, each.frame));
     });
   };
-  if (relations_->event_of(frame) == no_event) return stays(relations_->alone(shared, frame));
+  const Successors alone = relations_->alone(shared, frame);
+  if (relations_->events_of(frame).empty() ||
+      !std::ranges::all_of(alone.all, &Successor::is_detour)) {
+    return stays(alone);
+  }
   const auto [first, last] = after_events_.equal_range({shared, frame});
   return std::any_of(first, last, [&](const auto& row) { return stays(row.second); });
 }
 
 /// A polling loop may keep notes on its stack.
-bool Inspector::is_quiet(const State& before, Cpu cpu, const Successor& next) {
-  const State after = relations_->state_of(next.shared, next.frame);
+bool Inspector::is_quiet(const State& before, Cpu cpu, const State& after) const {
+  const auto is_change = [&](const Buffered& item) {
+    const Ownership& ownership = layout_->ownership().current();
+    const Address word = word_of(item.at.address);
+    return item.kind == Buffered::Kind::store && !in_stack(word) &&
+           ownership.owned_bits(word) == ownership.bits_of(word, cpu) &&
+           item.value != before.peek(item.at);
+  };
   const auto variables = [](const State& state) {
     return state.shared_memory().cells.range(0, StackSlot::base);
   };
   return after.has_paging_and_requests_of(before) &&
+         std::ranges::none_of(window_of(after, cpu), is_change) &&
          after.pieces().of(Piece::owned, cpu) == before.pieces().of(Piece::owned, cpu) &&
          after.hart(cpu).user == before.hart(cpu).user &&
          after.statement(cpu).stage == before.statement(cpu).stage &&

@@ -28,7 +28,7 @@ class Inspector {
   std::optional<Id> traits_if_stuck(Id shared, Id frame);
   bool may_be_stuck(Id shared, Id frame);
   bool may_spin(Id shared, Id frame);
-  bool is_quiet(const State& before, Cpu cpu, const Successor& next);
+  [[nodiscard]] bool is_quiet(const State& before, Cpu cpu, const State& after) const;
   bool has_standstill(Id shared, Node node, std::size_t level, Id traits);
   std::optional<State> enumerate(Id shared, Node node, std::size_t level, Id traits,
                                  const State& state,

@@ -51,7 +51,8 @@ Id Layout::value_of(const State& state, std::size_t level) {
   const auto [is_frame, cpu, end] = levels_[level];
   if (is_frame) {
     return frames_.intern({cpu, ids.of(Piece::thread, cpu), ids.of(Piece::hart, cpu),
-                           ids.of(Piece::inbox, cpu), ids.of(Piece::owned, cpu)});
+                           ids.of(Piece::inbox, cpu), ids.of(Piece::backlog, cpu),
+                           ids.of(Piece::owned, cpu)});
   }
   const auto mmus = ids.of(Piece::mmu).subspan(cpu, end - cpu);
   std::vector<Id> value(mmus.begin(), mmus.end());
@@ -78,6 +79,7 @@ void Layout::add(State& state, std::size_t level, Id value) const {
   ids.of(Piece::thread, first) = frame.thread;
   ids.of(Piece::hart, first) = frame.hart;
   ids.of(Piece::inbox, first) = frame.inbox;
+  ids.of(Piece::backlog, first) = frame.backlog;
   ids.of(Piece::owned, first) = frame.owned;
 }
 

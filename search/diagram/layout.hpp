@@ -16,6 +16,7 @@ struct Frame {
       (Id, thread),
       (Id, hart),
       (Id, inbox),
+      (Id, backlog),
       (Id, owned));
 };
 

@@ -7,9 +7,10 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "run/reduction/explorer.hpp"
-#include "search/diagram/layout.hpp"
+#include "search/diagram/reach.hpp"
 
 namespace flushproof::props::diagram {
 
@@ -23,8 +24,12 @@ struct SyncEvent {
   Statement statement{};
   /// Its CPU's hart, of which only the level that it runs at matters.
   Id hart = 0;
+  /// Its CPU's window, with no past.
+  Id backlog = 0;
+  /// Of the memory that its CPU owns, the word that it announces.
+  Id owned = 0;
   /// The levels that answer it, and the span of those and its own frame's.
-  std::vector<bool> reaches{};
+  Reach reach{};
   std::size_t top = 0;
   std::size_t bottom = 0;
   /// It has been seen to change the shared part.
@@ -41,6 +46,8 @@ struct Answer {
 struct Successor {
   Id shared = 0;
   Id frame = 0;
+  /// It has a load that is early or guessed, which a loop can't go on with for ever.
+  bool is_detour = false;
 };
 
 /// A broadcast that a CPU can take: what its MMU answers, and the frame that is left.
@@ -59,8 +66,13 @@ class Relations {
  public:
   Relations(Explorer& explorer, Layout& layout);
 
-  /// What a frame's next step is, if that is an event.
-  Id event_of(Id frame);
+  /// Those of a frame's next steps that are events. Sorted.
+  std::span<const Id> events_of(Id frame) {
+    if (frame < frame_events_.size() && frame_events_[frame]) return *frame_events_[frame];
+    return find_events(frame);
+  }
+  /// A number for all of the shared part that the answers to an event depend on.
+  Id context_of(Id shared, Id event);
   [[nodiscard]] const SyncEvent& event(Id id) const { return events_[id]; }
 
   std::span<const Receipt> receipts(Id frame);
@@ -69,7 +81,7 @@ class Relations {
   /// The transitions that begin with no event, and those that do, given the others' values. Both
   /// count covers and throw Violated, so ask only about states that can be reached.
   Successors alone(Id shared, Id frame);
-  Successors after_event(Id shared, Id frame, std::uint64_t value);
+  Successors after_event(Id shared, Id frame, Id event, std::uint64_t value);
   /// Calls `visit(frame, successors)` for each that after_event() has given.
   template <class Visit>
   void for_each_after_event(Id shared, const Visit& visit) {
@@ -85,10 +97,11 @@ class Relations {
   [[nodiscard]] std::uint64_t learned() const { return learned_; }
 
  private:
-  Id event_in(const State& state, Cpu cpu);
-  Id find_event(const State& state, Cpu cpu, const Statement& statement);
-  Boundary boundary(Cpu cpu);
-  Successors learn(const State& state, Cpu cpu, std::span<const Move> moves);
+  std::span<const Id> find_events(Id frame);
+  Id event_for(const State& state, const Action& action);
+  Id find_event(const State& state, const Action& action, const Statement& statement);
+  Boundary boundary();
+  Successors learn(const State& state, Cpu cpu, std::span<const Move> moves, Id event);
 
   Explorer* explorer_;
   Layout* layout_;
@@ -96,11 +109,18 @@ class Relations {
   Arena<Successor> successors_;
   Arena<Receipt> receipt_lists_;
   Cache<1, std::span<const Receipt>> receipts_;
-  std::vector<std::optional<Id>> thread_events_;
+  /// By hart, window, owned memory and performance.
+  std::map<std::array<Id, 4>, Id> event_ids_;
+  Cache<5, Id> action_events_;
+  std::vector<std::optional<std::span<const Id>>> frame_events_;
+  Arena<Id> event_lists_;
+  /// By event.
+  Caches<1, Id> contexts_;
+  Interner<Packed> context_ids_;
   /// By event.
   Caches<3, Answer> answers_;
   Caches<1, Successors> alone_;
-  Caches<3, Successors> after_event_;
+  Caches<4, Successors> after_event_;
   std::uint64_t learned_ = 0;
 };
 

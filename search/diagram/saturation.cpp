@@ -122,7 +122,7 @@ void Saturation::fire_all(std::size_t level, const Edge& edge, Mode mode,
     for (const Successor& next : relations_->alone(shared_, edge.value).all) {
       if (is_wanted(next, mode)) out.push_back({next.shared, {next.frame, edge.child}});
     }
-    if (const Id own = relations_->event_of(edge.value); own != no_event) fire_if_top(own);
+    for (const Id own : relations_->events_of(edge.value)) fire_if_top(own);
     if (mode != Mode::leave) receive(level, edge, mode, out);
   }
   for (const Id event : reaching_up(edge.child, level + 1)) fire_if_top(event);
@@ -141,7 +141,7 @@ Saturation::Outcomes Saturation::fire(Id event, Node node, std::size_t level,
                                       std::uint64_t gathered, Mode mode) {
   // Below its frame, an event only gets answers. The mode and most of the shared part don't matter.
   const bool is_below = level > layout_->frame_level(relations_->event(event).cpu);
-  auto& cache = is_below ? answered_[layout_->shared(shared_).tables] : fired_[shared_];
+  auto& cache = is_below ? answered_[relations_->context_of(shared_, event)] : fired_[shared_];
   return cache.get({node, event, is_below ? 0 : static_cast<Id>(mode), static_cast<Id>(gathered),
                     static_cast<Id>(gathered >> 32)},
                    [&] {
@@ -160,9 +160,9 @@ void Saturation::fire(Id id, const Edge& edge, std::size_t level, std::uint64_t 
   const SyncEvent& event = relations_->event(id);
   const std::size_t own = layout_->frame_level(event.cpu);
   if (level < own && !std::ranges::binary_search(reaching_up(edge.child, level + 1), id)) return;
-  if (level == own && relations_->event_of(edge.value) != id) return;
+  if (level == own && std::ranges::count(relations_->events_of(edge.value), id) == 0) return;
   Answer answer{.next = edge.value};
-  if (event.reaches[level]) answer = relations_->answer(shared_, id, level, edge.value);
+  if (event.reach.levels[level]) answer = relations_->answer(shared_, id, level, edge.value);
   // What can go wrong never waits, so it does go wrong.
   if (answer.violated) throw Violated{};
   if (answer.blocked) return;
@@ -177,7 +177,8 @@ void Saturation::fire(Id id, const Edge& edge, std::size_t level, std::uint64_t 
       out.push_back({level < own ? tag : tag | answer.value, {answer.next, child}});
       continue;
     }
-    for (const Successor& next : relations_->after_event(shared_, edge.value, gathered | tag).all) {
+    for (const Successor& next :
+         relations_->after_event(shared_, edge.value, id, gathered | tag).all) {
       if (!is_wanted(next, mode)) continue;
       // Only now is it sure that these vectors can be reached, with this shared part.
       const Node rest = mode == Mode::stay ? saturate(child, level + 1, event.bottom + 1) : child;
@@ -213,10 +214,10 @@ std::span<const Id> Saturation::reaching_up(Node node, std::size_t level) {
   for (const auto& [value, child] : forest_->edges(node)) {
     const auto below = reaching_up(child, level + 1);
     events.insert(events.end(), below.begin(), below.end());
-    if (layout_->levels()[level].is_frame) events.push_back(relations_->event_of(value));
+    if (layout_->levels()[level].is_frame)
+      std::ranges::copy(relations_->events_of(value), std::back_inserter(events));
   }
-  std::erase_if(events,
-                [&](Id id) { return id == no_event || relations_->event(id).top >= level; });
+  std::erase_if(events, [&](Id id) { return relations_->event(id).top >= level; });
   std::ranges::sort(events);
   events.erase(std::ranges::unique(events).begin(), events.end());
   return reaching_up_[node].emplace(event_lists_.keep(events));

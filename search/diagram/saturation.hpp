@@ -77,7 +77,7 @@ class Saturation {
   Caches<1, Node> saturated_;
   Caches<2, Outcomes> images_;
   Caches<5, Outcomes> fired_;
-  /// By the tables of the shared part.
+  /// By Relations::context_of().
   Caches<5, Outcomes> answered_;
   std::vector<std::optional<std::span<const Id>>> reaching_up_;
 };

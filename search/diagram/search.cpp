@@ -119,10 +119,11 @@ class Attempt {
 
   void poll() {
     constexpr unsigned interval = 1024;
-    if (++polls_ % interval == 0) report();
+    if (++polls_ % interval == 0) report(true);
   }
 
-  void report() {
+  /// With `may_go_on`, nothing is about to rely on the claims.
+  void report(bool may_go_on = false) {
     // Measured against the explicit search's time for one state.
     constexpr std::uint64_t edges_per_state = 100;
     const std::uint64_t one_by_one = setup_.stats().states + final_.stats().states;
@@ -133,7 +134,13 @@ class Attempt {
         .strategy = Strategy::diagram,
         .diagram_effort = earlier_effort_ + one_by_one + standstills_ + (relations_.learned() / 2) +
                           ((forest_.work() + polls_) / edges_per_state)};
-    if (explorer_->claim_broken()) throw ClaimBroken{};
+    if (explorer_->claim_broken()) {
+      // What can pass what is learned place by place, so going on for a while saves many restarts.
+      const std::uint64_t effort = report_->stats.effort() - earlier_effort_;
+      const bool reorders = explorer_->system().platform.memory != MemoryModel::sc;
+      restart_at_ = std::min(restart_at_, reorders ? 5 * effort : 0);
+      if (!may_go_on || effort >= restart_at_) throw ClaimBroken{};
+    }
     explorer_->start().budget().check();
     (*on_report_)(*report_);
   }
@@ -153,12 +160,12 @@ class Attempt {
   std::uint64_t final_roots_ = 0;
   std::uint64_t standstills_ = 0;
   std::uint64_t polls_ = 0;
+  std::uint64_t restart_at_ = UINT64_MAX;
 };
 
 }  // namespace
 
 std::optional<std::string> obstacle(const System& system) {
-  if (system.platform.memory != MemoryModel::sc) return "memory is not sc";
   if (system.uses(Primitive::migratable)) return "the scenario's tasks move";
   if (system.uses(Primitive::call_after_grace_period)) return "the scenario uses call_rcu()";
   return std::nullopt;
@@ -167,10 +174,13 @@ std::optional<std::string> obstacle(const System& system) {
 void search(Explorer& explorer, const std::function<void(const Report&)>& on_report) {
   OwnershipGuess ownership(*explorer.system().program, explorer.start().cpus());
   MmuValues mmu_values(explorer.start().budget());
+  bool is_in_order = explorer.system().platform.memory != MemoryModel::sc && explorer.reduces();
   for (Report report;; explorer.withdraw_claims()) {
+    explorer.reordering().keep_in_order(is_in_order);
     explorer.redivide(ownership.current());
     try {
-      return Attempt(explorer, ownership, mmu_values, report, on_report).run();
+      Attempt(explorer, ownership, mmu_values, report, on_report).run();
+      if (explorer.has_concluded() || !std::exchange(is_in_order, false)) return;
     } catch (const OwnershipChanged&) {  // NOLINT(bugprone-empty-catch): the next try knows more
     } catch (const ClaimBroken&) {       // NOLINT(bugprone-empty-catch)
     }

@@ -21,9 +21,12 @@ unsigned team_size(const Explorer& explorer) {
 
 }  // namespace
 
-void BreadthFirst::Harvest::add(const State& next, Move move) {
+void BreadthFirst::Harvest::add(const State& next, const Schedule& path) {
   ids.insert(ids.end(), next.pieces().all().begin(), next.pieces().all().end());
-  successors.push_back({next.fingerprint(), move == Move::migrate});
+  const auto is_detour = [](const Action& each) {
+    return each.move == Move::migrate || each.move == Move::guess;
+  };
+  successors.push_back({next.fingerprint(), std::ranges::any_of(path, is_detour)});
 }
 
 void BreadthFirst::Harvest::clear() {
@@ -59,7 +62,7 @@ bool BreadthFirst::advance() {
 }
 
 /// Stores successors of the next state. True if one is still to be expanded, and so a way out of a
-/// deadlock, which a task's move is not.
+/// deadlock, which a task's move or a guess is not.
 bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t end) {
   constexpr std::size_t lookahead = 8;
   const std::size_t width = explorer_->start().pieces().all().size();
@@ -67,9 +70,9 @@ bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t 
   for (std::size_t i = first; i < end; ++i) {
     if (i + lookahead < harvest.successors.size())
       visited_.expect(harvest.successors[i + lookahead].hash);
-    const auto& [hash, is_migration] = harvest.successors[i];
+    const auto& [hash, is_detour] = harvest.successors[i];
     if (visited_.add(std::span(harvest.ids).subspan(i * width, width), hash, next_) > next_)
-      leads_on = leads_on || !is_migration;
+      leads_on = leads_on || !is_detour;
   }
   stats_.states = visited_.size();
   return leads_on;
@@ -88,7 +91,7 @@ void BreadthFirst::expand_next() {
   explorer_->for_each_successor(from, path_, [&](const State& next, const StepResult& result) {
     ++stats_.transitions;
     if (result.status == Status::done) {
-      harvest.add(next, path_.front().move);
+      harvest.add(next, path_);
       visited_.expect(harvest.successors.back().hash);
       if (harvest.successors.size() == most_in_harvest) store_all();
     }
@@ -147,7 +150,7 @@ bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest
     std::uint64_t transitions = 0;
     const auto visit = [&](const State& next, const StepResult& result) {
       ++transitions;
-      if (result.status == Status::done) harvest.add(next, path.front().move);
+      if (result.status == Status::done) harvest.add(next, path);
       return (!rules_.is_tour && result.violation != Violation::none) ||
              harvest.successors.size() == most_in_harvest;
     };

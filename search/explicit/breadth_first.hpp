@@ -43,7 +43,7 @@ class BreadthFirst {
   struct Harvest {
     struct Successor {
       std::uint64_t hash = 0;
-      bool is_migration = false;
+      bool is_detour = false;
     };
     struct Source {
       std::size_t end = 0;
@@ -53,7 +53,7 @@ class BreadthFirst {
     std::vector<Successor> successors;
     std::vector<Source> sources;
 
-    void add(const State& next, Move move);
+    void add(const State& next, const Schedule& path);
     void clear();
   };
   /// A state that led to nothing new, and the figures up to there.

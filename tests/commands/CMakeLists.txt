@@ -8,12 +8,14 @@ flushproof_unit(command_test
   html_test.cpp
   jobs_test.cpp
   limits_test.cpp
+  litmus_models_test.cpp
   litmus_test.cpp
   mutate_test.cpp
   options_test.cpp
   patch_test.cpp
   protocols_test.cpp
   races_test.cpp
+  repair_test.cpp
   replay_test.cpp
   review/costs_test.cpp
   review/hunks_test.cpp

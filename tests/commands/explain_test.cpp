@@ -99,10 +99,5 @@ TEST(Explain, ASearchThatIsCutShortClaimsNothing) {
   EXPECT_THAT(prose, Not(HasSubstr("would hide it")));
 }
 
-TEST(Explain, AWeakProofPointsToItsLimits) {
-  EXPECT_THAT(prose_of(words_of("riscv-icache --variant fenced")), HasSubstr("Limits of weak"));
-  EXPECT_THAT(prose_of(words_of("riscv-icache --memory tso")), Not(HasSubstr("Limits of weak")));
-}
-
 }  // namespace
 }  // namespace flushproof::test

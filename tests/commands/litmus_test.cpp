@@ -1,38 +1,8 @@
 // The litmus command: what files mean, and which are refused.
-#include "tests/support/command.hpp"
+#include "tests/commands/litmus.hpp"
 
 namespace flushproof::test {
 namespace {
-
-Finished run_litmus(const std::string& text, const std::string& options = "--memory sc") {
-  Folder folder;
-  return flushproof(Words{"litmus", folder.write("t.litmus", text)} + words_of(options));
-}
-
-/// Never, Sometimes or Always for a test called T. Anything else says what went wrong.
-std::string observation_of(const Finished& run) {
-  const std::string prefix = "Observation T ";
-  if (run.exit != 0 || !run.out.starts_with(prefix))
-    return "exit " + std::to_string(run.exit) + ": " + run.out + run.err;
-  return run.out.substr(prefix.size(), run.out.size() - prefix.size() - 1);
-}
-
-/// The initial state is on line 2, and the first row on line 4. `;` parts a thread's instructions.
-std::string litmus_text(const std::string& initial, const Words& threads, const std::string& end) {
-  std::vector<Words> columns;
-  std::size_t rows = 0;
-  for (const std::string& code : threads) {
-    columns.push_back(Words{"P" + std::to_string(columns.size())} + words_of(code, ';'));
-    rows = std::max(rows, columns.back().size());
-  }
-  std::string text = "RISCV T\n{ " + initial + " }\n";
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Words& column : columns) {
-      text += (row < column.size() ? column[row] : "") + (&column == &columns.back() ? ";\n" : "|");
-    }
-  }
-  return text + end + "\n";
-}
 
 std::string observed(const std::string& initial, const Words& threads, const std::string& condition,
                      const std::string& options = "--memory sc") {
@@ -296,16 +266,14 @@ TEST(Litmus, ACutSearchGivesNoObservation) {
 }
 
 TEST(Litmus, UnsupportedCodeIsRefusedAtItsLine) {
-  EXPECT_TRUE(refuses_code("lr.w t0,(a0)", "LR and SC"));
   EXPECT_TRUE(refuses_code("sfence.vma", "\"sfence.vma\""));
   EXPECT_TRUE(refuses_code("amoadd t0,t0,(a0)", "\"amoadd\""));
   EXPECT_TRUE(refuses_code("lw.rl t0,(a0)", "\"lw.rl\""));
-  EXPECT_TRUE(refuses_code("sw.aq.rl t0,(a0)", "\"sw.aq.rl\""));
   EXPECT_TRUE(refuses_code("add.aq t0,t0,t0", "\"add.aq\""));
   EXPECT_TRUE(refuses_code("amoor.w t0,t0,4(a0)", "offset"));
-  EXPECT_TRUE(refuses_code("li x32,1", "a register"));
-  EXPECT_TRUE(refuses_code("li t0,0x10000000000000000", "64 bits"));
-  EXPECT_TRUE(refuses_code("fence wr,r", "\"wr\""));
+  EXPECT_TRUE(refuses_code("li x32,1", "invalid operand"));
+  EXPECT_TRUE(refuses_code("li t0,0x10000000000000000", "\"li\""));
+  EXPECT_TRUE(refuses_code("fence wr,r", "\"fence\""));
   EXPECT_TRUE(refuses_code("j nowhere", "no label \"nowhere\""));
   EXPECT_TRUE(refuses_code("twice: twice:", "already"));
   EXPECT_TRUE(refuses_code("nop | nop", "too many columns"));
@@ -317,21 +285,22 @@ TEST(Litmus, UnsupportedCodeIsRefusedAtItsLine) {
 TEST(Litmus, ABadAccessIsRefusedAtItsLine) {
   EXPECT_TRUE(refuses_code("lw t0,4(a0)", "outside every location"));
   EXPECT_TRUE(refuses_code("sw t0,0(a1)", "outside every location"));
-  EXPECT_TRUE(refuses_code("lh t0,1(a0)", "misaligned"));
+  EXPECT_TRUE(is_refused(
+      run_litmus(litmus_text("0:a0=x; 1:a0=x;", {"lh t0,1(a0)", "sw a0,(a0)"}, "exists x=0"), ""),
+      {"t.litmus:4: ", "misaligned"}));
 }
 
 TEST(Litmus, ABadInitialStateIsRefusedAtItsLine) {
   EXPECT_TRUE(refuses_state("1:a0=x;", "no thread 1"));
   EXPECT_TRUE(refuses_state("0:r1=x;", "a register"));
-  EXPECT_TRUE(refuses_state("0:x0=1;", "x0"));
-  EXPECT_TRUE(refuses_state("int v[2];", "arrays"));
+  EXPECT_TRUE(refuses_state("0:x0=1;", "always 0"));
   EXPECT_TRUE(refuses_state("float x;", "\"float\""));
   EXPECT_TRUE(refuses_state("x=1; x=2;", "another initial value"));
   EXPECT_TRUE(refuses_state("int x; long x;", "another type"));
 }
 
-TEST(Litmus, WhatIsNoWholeRiscvTestIsRefused) {
-  EXPECT_TRUE(is_refused(run_litmus("AArch64 T\n{}\n"), {"t.litmus:1: ", "\"AArch64\""}));
+TEST(Litmus, WhatIsNoWholeTestIsRefused) {
+  EXPECT_TRUE(is_refused(run_litmus("PPC T\n{}\n"), {"t.litmus:1: ", "\"PPC\""}));
   EXPECT_TRUE(is_refused(run_litmus({"\x7f\0ELF", 5}), {"t.litmus:1: ", "\\x7F"}));
   EXPECT_TRUE(is_refused(run_litmus("RISCV\n{}\nP0;\nexists true"), {"t.litmus:1: ", "name"}));
   EXPECT_TRUE(is_refused(run_litmus("RISCV T\nVariant=self\n{}"), {"t.litmus:2: ", "\"self\""}));

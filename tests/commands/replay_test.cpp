@@ -53,7 +53,46 @@ TEST_F(Replay, RefusesOnceTheSourceIsFixed) {
   EXPECT_TRUE(is_refused(replay(stored), {"does not reproduce"}));
 }
 
+TEST_F(Replay, MigratesATraceOfTheFirstFormat) {
+  folder.write("flag.c", R"(#include <flushproof.h>
+    int data, flag;
+    void fp_main(unsigned cpu) { if (cpu) { data = 1; flag = 1; } else if (flag) fp_assert(data); })");
+  auto old =
+      nlohmann::json::parse(check_target({"flag.c", "--memory", "weak"}, {folder.path()}).out);
+  old.erase("trace_format");
+  // There every store is buffered, and a load's choice is the age of its value.
+  const auto moves_after = [&](const std::vector<std::tuple<int, std::string, int>>& steps) {
+    old["trace"].clear();
+    for (const auto& [cpu, move, choice] : steps)
+      old["trace"].push_back({{"cpu", cpu}, {"move", move}, {"choice", choice}});
+    const Finished again = replay(old.dump());
+    EXPECT_EQ(verdict_of(again), "violated:assertion");
+    const auto json = nlohmann::json::parse(again.out);
+    std::string moves = json.at("warnings").empty() ? "" : "searched";
+    for (const auto& step : json.at("trace")) {
+      if (step.at("move") != "run") moves += " " + step.at("move").get<std::string>();
+    }
+    return moves;
+  };
+  const std::tuple<int, std::string, int> writer{1, "run", 0};
+  const std::tuple<int, std::string, int> reader{0, "run", 0};
+  EXPECT_EQ(moves_after({writer, writer, writer, {1, "drain", 1}, reader, reader, reader, reader}),
+            " late late drain");
+  EXPECT_EQ(moves_after({writer,
+                         writer,
+                         writer,
+                         {1, "drain", 0},
+                         {1, "drain", 0},
+                         reader,
+                         reader,
+                         {0, "run", 1},
+                         reader}),
+            " late late drain drain early");
+  EXPECT_TRUE(moves_after({reader}).starts_with("searched"));
+}
+
 TEST_F(Replay, RefusesWhatIsMalformed) {
+  EXPECT_TRUE(is_refused(replay_with("/trace_format", 3), {"later format"}));
   for (const std::string& text : Words{"", "[]", "{}", "holds", stored.substr(0, stored.size() / 2),
                                        std::string(100'000, '[')})
     EXPECT_TRUE(is_refused(replay(text), {"result.json"})) << text.substr(0, 20);

@@ -20,11 +20,10 @@ TEST(Strategy, IsChosenBySizeUnlessItIsGiven) {
   EXPECT_EQ(icache("--cpus 4"), "holds by diagram");
   EXPECT_EQ(icache("--cpus 1 --strategy diagram"), "holds by diagram");
   EXPECT_EQ(icache("--cpus 2 --strategy explicit"), "holds by explicit");
+  EXPECT_EQ(icache("--cpus 3 --variant fenced --memory weak"), "holds by diagram");
 }
 
 TEST(Strategy, DiagramsRefuseWhatTheyCannotDo) {
-  EXPECT_TRUE(is_refused(
-      flushproof(words_of("check riscv-icache --memory weak --strategy diagram")), {"not sc"}));
   EXPECT_TRUE(is_refused(
       check_target(words_of("riscv-icache --variant migrating-flusher --strategy diagram")),
       {"tasks move"}));

@@ -13,6 +13,10 @@ add_test(NAME Tutorial.OneAddressIsTooLittleOnRiscv
   COMMAND flushproof check ${tutorial} --variant one-address --expect violated:freed-table)
 add_test(NAME Tutorial.OneAddressIsEnoughOnX86
   COMMAND flushproof check ${tutorial} --variant one-address --arch x86 --expect holds)
+add_test(NAME Tutorial.JoiningTheMaskNeedsABarrier
+  COMMAND flushproof check ${tutorial} --variant no-barrier --expect violated)
+add_test(NAME Tutorial.UnderScItNeedsNone
+  COMMAND flushproof check ${tutorial} --variant no-barrier --memory sc --expect holds)
 add_test(NAME Tutorial.OneCpuIsVacuous
   COMMAND flushproof check ${tutorial} --cpus 1 --expect vacuous)
 

@@ -61,21 +61,10 @@ TEST(Provenance, AnOldValueNamesItsStoreAndTheOneThatReplacedIt) {
   const EventIndex first = run.store_and_drain(1, cell_x, 1);
   run.store_and_drain(1, cell_y, 5);
   const EventIndex second = run.store_and_drain(1, cell_x, 2);
-  run.store_and_drain(1, cell_x, 2);  // changes nothing, so it leaves no old value
-  run.store_and_drain(1, cell_x, 1);
+  run.store_and_drain(1, cell_x, 3);
   const Event old = run[run.load(0, cell_x, 2)];
   EXPECT_EQ(old.reads_from, first);
   EXPECT_EQ(old.overwritten_by, second);
-}
-
-TEST(Provenance, ValuesThatTheModelHasForgottenAreSkipped) {
-  Recorded run;
-  const EventIndex first = run.store_and_drain(1, cell_x, 7);
-  for (const std::uint64_t value : {1U, 2U, 1U, 2U, 1U, 2U}) run.store_and_drain(1, cell_x, value);
-  // Four old values are kept, of which the oldest is the initial 0.
-  const Event old = run[run.load(0, cell_x, max_old_values)];
-  EXPECT_EQ(old.reads_from, std::nullopt);
-  EXPECT_EQ(old.overwritten_by, first);
 }
 
 TEST(Provenance, DrainsArePairedWithTheirStoresInAnyOrder) {
@@ -86,6 +75,7 @@ TEST(Provenance, DrainsArePairedWithTheirStoresInAnyOrder) {
   EXPECT_EQ(run[drain].drains, overtaking);
   EXPECT_EQ(run[overtaking].buffered_until, drain);
   EXPECT_EQ(run[held].buffered_until, drain + 1) << "past the last event";
+  EXPECT_EQ(run[overtaking].overtakes, std::vector{held});
 }
 
 std::vector<Step> random_steps(const props::System& system, std::mt19937_64& random) {
@@ -97,6 +87,13 @@ std::vector<Step> random_steps(const props::System& system, std::mt19937_64& ran
     const std::uint64_t ways = props::options(world, step.action.cpu, step.action.move);
     if (ways == 0) continue;
     step.action.choice = random() % ways;
+    if (step.action.move == Move::run && random() % 2 == 0) {
+      const Cpu cpu = step.action.cpu;
+      const auto old = props::early_values(world, cpu);
+      const Action other = old.empty() ? Action{cpu, Move::late, 0}
+                                       : Action{cpu, Move::early, old[random() % old.size()].value};
+      if (props::is_possible(world, other)) step.action = other;
+    }
     const auto result =
         props::take_step(world, step.action, [&](const Statement& statement, std::uint64_t value) {
           step.events.push_back({statement, value});

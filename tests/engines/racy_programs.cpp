@@ -45,11 +45,11 @@ class RacyGenerator : public Grammar {
   RacyGenerator(std::uint64_t seed, Feature feature) : Grammar(seed), feature_(feature) {}
 
  private:
-  enum class Shape : std::uint8_t { store_buffering, message, any };
+  enum class Shape : std::uint8_t { store_buffering, message, load_buffering, any };
 
   std::string program(const std::string& name) override {
     name_ = name;
-    shape_ = static_cast<Shape>(below(3));
+    shape_ = static_cast<Shape>(below(4));
     is_first_ = false;
     std::string text = "static void " + name + "_handler(void *unused) { unsigned long r = 0;\n" +
                        expand(handler_body()) + "\nhandled[ME] = r; }\n";
@@ -68,7 +68,7 @@ class RacyGenerator : public Grammar {
     return pick({"@r", "@r", "@w", "@w @b @r", "@r @b @r", "@o"});
   }
 
-  /// Most programs are built around one of the two classic races, or few would show one.
+  /// Most programs are built around one of the three classic races, or few would show one.
   std::string task() {
     if (feature_ == Feature::caches) return is_first_ ? "@c" : user();
     const bool moves = feature_ == Feature::moves && (is_first_ || below(8) == 0);
@@ -83,6 +83,10 @@ class RacyGenerator : public Grammar {
           return start + "x = 1;" + middle + pick({"y = 1;", "y = 1; x = 2;", "y = 1; @w"});
         return start + pick({"NOTE(y);", "NOTE(y);", "@r NOTE(y);"}) + middle +
                pick({"NOTE(x);", "@r"});
+      case Shape::load_buffering:
+        return start + pick({"NOTE(@q);", "NOTE(@q);", "@r"}) + middle +
+               pick({"@p = 1;", "@p = 1;", "@w", "if (r) @p = 2; else @p = 1;",
+                     "(&@p)[r >> 8] = 1;"});
       default: return start + pick({"@t", "@w @t", "@t @r", "@t @t", "@r @w", "@a @t @a"});
     }
   }

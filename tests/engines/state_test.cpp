@@ -20,6 +20,13 @@ std::vector<Action> possible_actions(const props::World& world, const props::Sta
       for (std::uint64_t choice = 0; choice < ways; ++choice)
         actions.push_back({cpu, move, choice});
     }
+    for (const Move move : {Move::late, Move::early, Move::guess}) {
+      for (const std::uint64_t choice : {0U, 1U}) {
+        const Action action{cpu, move, choice};
+        EXPECT_EQ(props::is_possible(state, action), props::is_possible(world, action));
+        if (props::is_possible(world, action)) actions.push_back(action);
+      }
+    }
   }
   return actions;
 }
@@ -43,7 +50,7 @@ unsigned run_side_by_side(const props::System& system, bool with_ownership) {
   if (with_ownership) start = space.redivide(start, owning_everything(system));
   std::mt19937_64 random(campaign_seed());
   unsigned steps = 0;
-  for (unsigned run = 0; run < 6; ++run) {
+  for (unsigned run = 0; run < 10; ++run) {
     props::World world = initial;
     props::State state = start;
     for (unsigned step = 0; step < 150 && !testing::Test::HasFailure(); ++step, ++steps) {
@@ -70,7 +77,7 @@ void compare_with_world(const std::string& source, const std::string& arch, Memo
     system.platform.cores = {2, 1};
     system.platform.assumed[Assumption::smt_shared_tlb] = steps % 2 == 0;
     system.platform.assumed[Assumption::smt_shared_hits] = steps % 3 != 0;
-    steps += run_side_by_side(system, memory == MemoryModel::sc);
+    steps += run_side_by_side(system, true);
   });
   EXPECT_GT(steps, 2'000U);
 }

@@ -91,6 +91,37 @@ TEST(GeneratedDiagrams, OfMasksAndPerCpuData) {
   expect_variety(counts, 40, {"deadlock", "assertion", "stale-tlb"});
 }
 
+/// Without the reduction, what is guessed depends on the order of the search, so counts may differ.
+void compare_reordered(const std::string& source, const std::string& arch, Counts& counts) {
+  for_each_program(source, arch, "2", [&](props::System system) {
+    system.platform.memory = arch == "x86" ? MemoryModel::tso : MemoryModel::weak;
+    const Outcome plain = by_strategy(system, Strategy::explicit_states, false,
+                                      GTEST_FLAG_GET(shuffle) ? 200'000 : 20'000);
+    const Outcome found = plain.stopped_by ? plain : by_strategy(system, Strategy::diagram, true);
+    if (found.stopped_by) {
+      ++counts["not compared"];
+      return;
+    }
+    ASSERT_EQ(found.counterexample.has_value(), plain.counterexample.has_value());
+    EXPECT_TRUE(plain.counterexample || found.cover_hits == plain.cover_hits);
+    ++counts[std::string(
+        name(plain.counterexample ? plain.counterexample->kind : Violation::none))];
+  });
+}
+
+TEST(GeneratedDiagrams, UnderTsoAndWeak) {
+  std::uint64_t seed = campaign_seed();
+  Counts counts;
+  for (const Feature feature : {Feature::accesses, Feature::locks, Feature::requests,
+                                Feature::grace_periods, Feature::spins, Feature::caches}) {
+    const std::string arch(architectures.at(++seed % architectures.size()).name);
+    compare_reordered(generate_racy_programs(seed, 12, feature), arch, counts);
+  }
+  compare_reordered(generate_split_programs(seed, 15), "riscv", counts);
+  compare_reordered(generate_split_programs(seed + 1, 15), "x86", counts);
+  expect_variety(counts, 40, {});
+}
+
 TEST(GeneratedDiagrams, OnSiblings) {
   const std::uint64_t seed = campaign_seed();
   Counts counts;

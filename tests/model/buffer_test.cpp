@@ -1,5 +1,5 @@
-// Store buffers and old values, one operation at a time.
-#include <flushproof/memory/ordering.hpp>
+// Windows and old values, one operation at a time.
+#include <flushproof/memory/buffer.hpp>
 
 #include "rig.hpp"
 
@@ -27,10 +27,10 @@ TEST(Buffers, ShowAStoreOnlyToItsOwnCpuUntilItDrains) {
   rig.run(0, relaxed_store(high_half, 7));
   EXPECT_THAT(rig.values(0, relaxed_load(cell_x)), ElementsAre(7UL << 32));
   EXPECT_THAT(rig.values(1, relaxed_load(cell_x)), ElementsAre(0));
-  EXPECT_TRUE(rig.blocks(0, op::Fence{Barrier::full}));
+  EXPECT_TRUE(rig.blocks(0, op::Fence{Barrier::device_full}));
   rig.run(0, op::Drain{0});
   EXPECT_THAT(rig.values(1, relaxed_load(cell_x)), ElementsAre(7UL << 32));
-  EXPECT_FALSE(rig.blocks(0, op::Fence{Barrier::full}));
+  EXPECT_FALSE(rig.blocks(0, op::Fence{Barrier::device_full}));
   EXPECT_TRUE(rig.blocks(0, op::Drain{0}));
 }
 
@@ -51,11 +51,59 @@ TEST(Buffers, LetAStoreOvertakeOnlyUnderWeakAndOnlyOtherBytes) {
   EXPECT_FALSE(overtakes(MemoryModel::weak, nothing, {cell_y, 1, Order::release}));
 }
 
+constexpr Issue guessing_one{.timing = Timing::guessed, .guess = 1};
+
+/// Whether a store to y can reach memory while an earlier load of x is under way.
+bool store_passes_load(Arch arch, const Op<>& between, Issue of_store = {}) {
+  Rig rig{{.arch = arch, .memory = MemoryModel::weak}};
+  EXPECT_TRUE(rig.apply(0, relaxed_load(cell_x), guessing_one).unsettled);
+  rig.run(0, between);
+  of_store.timing = Timing::prompt;
+  rig.apply(0, relaxed_store(cell_y, 1), of_store);
+  return rig.values(1, relaxed_load(cell_y)).front() == 1;
+}
+
+TEST(Windows, LetAStoreOvertakeALoadUnlessItsSetsOrItsDataHoldIt) {
+  for (const Arch arch : {Arch::riscv, Arch::arm64}) {
+    EXPECT_TRUE(store_passes_load(arch, op::ReadCpu{}));
+    EXPECT_TRUE(store_passes_load(arch, op::Fence{Barrier::write}));
+    EXPECT_TRUE(store_passes_load(arch, op::Fence{Barrier::read}));
+    EXPECT_FALSE(store_passes_load(arch, op::Fence{Barrier::acquire}));
+    EXPECT_FALSE(store_passes_load(arch, op::Fence{barrier_with({counts::write, 0})}));
+    EXPECT_FALSE(store_passes_load(arch, op::ReadCpu{}, {.data = {cell_x.address}}));
+  }
+}
+
+TEST(Windows, RefuteAGuessThatMemoryDoesNotBearOut) {
+  Rig rig{{.memory = MemoryModel::weak}};
+  EXPECT_EQ(rig.apply(1, relaxed_load(cell_x), guessing_one).value, 1U);
+  EXPECT_TRUE(Rig{rig}.apply(1, op::Drain{0}).refuted);
+  publish(rig, cell_x, 1);
+  EXPECT_FALSE(rig.apply(1, op::Drain{0}).refuted);
+  EXPECT_THAT(rig.buffer(1), IsEmpty());
+}
+
+TEST(Windows, UnderTsoHoldNoLoad) {
+  Rig rig{{.arch = Arch::x86, .memory = MemoryModel::tso}};
+  EXPECT_TRUE(rig.apply(0, relaxed_load(cell_x), guessing_one).blocked);
+}
+
+TEST(Windows, R7KeepAnInvalidationBehindADsbButNotADmb) {
+  const auto flush_passes_store = [](Barrier barrier) {
+    Rig rig{{.arch = Arch::arm64, .memory = MemoryModel::weak}};
+    rig.run(0, relaxed_store(cell_x, 1));
+    return !rig.blocks(0, op::Fence{barrier}) &&
+           !rig.blocks(0, op::FlushTlb{every, every, how::broadcast});
+  };
+  EXPECT_TRUE(flush_passes_store(Barrier::full));
+  EXPECT_FALSE(flush_passes_store(Barrier::device_write));
+}
+
 TEST(Buffers, ThatAreFullBlockAndSaySo) {
   Rig rig{{.memory = MemoryModel::tso}};
-  for (std::size_t i = 0; i < max_buffered; ++i) rig.run(0, relaxed_store(cell_x, i));
+  for (std::size_t i = 0; i < max_buffered_alike; ++i) rig.run(0, relaxed_store(cell_x, i));
   const Machine<> before = rig.machine;
-  const Effect<> effect = rig.apply(0, relaxed_store(cell_y, 1));
+  const Effect<> effect = rig.apply(0, relaxed_store(cell_x, 1));
   EXPECT_TRUE(effect.blocked && effect.bounded);
   EXPECT_THAT(differences(before, rig.machine), IsEmpty());
 }
@@ -69,7 +117,7 @@ TEST(Buffers, HoldUpOnlyTheGracePeriodsThatBeganAfterTheirStores) {  // R21
   EXPECT_FALSE(rig.blocks(0, op::AwaitCalls{Level::ipi}));
   EXPECT_TRUE(rig.blocks(0, op::Interrupt{callbacks.at(1)}));
   EXPECT_FALSE(Rig{rig}.blocks(0, op::Interrupt{callbacks.at(0)}));
-  rig.run(1, op::Drain{0});
+  while (!rig.buffer(1).empty()) rig.run(1, op::Drain{0});
   EXPECT_FALSE(rig.blocks(0, op::Interrupt{callbacks.at(1)}));
 }
 
@@ -117,13 +165,16 @@ TEST(OldValues, NeverHideTheCpusOwnStoreOrFoolAnUpdate) {
   EXPECT_THAT(rig.values(1, relaxed_load(cell_y)), ElementsAre(2));
 }
 
-TEST(OldValues, ThatRecurTakeBoundedRoomAndOnlyASecondLoadIsCut) {
+TEST(OldValues, ThatRecurAreAllKept) {
   Rig rig{{.memory = MemoryModel::weak}};
   for (std::uint64_t i = 1; i <= 30; ++i) publish(rig, cell_x, i % 3);
-  EXPECT_LE(rig.machine.backlogs[1].past.size(), 2 * max_old_values);
-  EXPECT_THAT(rig.values(1, relaxed_load(cell_x)), testing::IsSupersetOf({0U, 1U, 2U}));
-  EXPECT_FALSE(rig.apply(1, relaxed_load(cell_x)).bounded);
-  EXPECT_TRUE(rig.apply(1, relaxed_load(cell_x)).bounded);
+  // Each load finds the next write.
+  for (std::uint64_t i = 1; i < 30; ++i) {
+    Issue issue{.age = 1};
+    while (Rig{rig}.apply(1, relaxed_load(cell_x), issue).value != i % 3) ++issue.age;
+    rig.apply(1, relaxed_load(cell_x), issue);
+  }
+  EXPECT_THAT(rig.values(1, relaxed_load(cell_x)), ElementsAre(0, 2));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ Op<> memory_op(Dice& dice) {
   const Extent at = dice.among(
       std::array{variable, Extent{variable.address + 7, 2}, local, Extent{data_pages[0], 4}});
   const std::uint64_t value = dice.below(3);
-  const Order order = dice.flip() ? Order::relaxed : static_cast<Order>(dice.below(8));
+  const Order order = dice.flip() ? Order::relaxed : static_cast<Order>(dice.below(13));
   switch (dice.below(8)) {
     case 0: return op::Load{at, order};
     case 1: return op::Store<>{at, value, order};
@@ -65,12 +65,13 @@ Op<> memory_op(Dice& dice) {
     case 4: return op::Lock{at, order};
     case 5: return op::BeginLocal{local};
     case 6: return dice.flip() ? Op<>{op::EndLocal{local}} : op::Drain{0};
-    default: return op::Fence{static_cast<Barrier>(dice.below(7))};
+    default: return op::Fence{static_cast<Barrier>(dice.below(10))};
   }
 }
 
 Op<> hart_op(Dice& dice) {
-  switch (dice.below(12)) {
+  switch (dice.below(13)) {
+    case 11: return op::SetReader{static_cast<Cpu>(dice.below(2)), dice.flip()};
     case 0: return op::SetIrqs{dice.flip()};
     case 1: return op::ReadIrqs{};
     case 2: return op::SetPreemption{dice.flip()};
@@ -81,7 +82,7 @@ Op<> hart_op(Dice& dice) {
     case 7: return op::AwaitGracePeriod{};
     case 8: return op::CallAfterGracePeriod{handler, 0};
     case 9: return op::ReadCpu{};
-    case 10: return op::SwitchTask{Handover::resume, {false, 0, dice.flip(), 0, false, false}};
+    case 10: return op::SwitchTask{Handover::resume, {false, 0, dice.flip(), 0, false, false, 0}};
     default: return op::ReadAssumption{dice.among(known_assumptions).assumption};
   }
 }

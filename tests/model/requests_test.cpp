@@ -54,9 +54,12 @@ TEST(Ipi, R18APostedOneHoldsItsSenderOnlyUntilTheHandlerBegins) {
   EXPECT_FALSE(rig.blocks(0, op::AwaitCalls{Level::ipi}));
   EXPECT_FALSE(rig.blocks(0, op::AwaitPosted{0}));
   EXPECT_TRUE(rig.blocks(0, op::AwaitPosted{1}));
-  EXPECT_TRUE(rig.blocks(0, op::AwaitPosted{every}));
+  EXPECT_FALSE(rig.blocks(0, op::AwaitPosted{every})) << "a single call has another block";
   rig.take_call(1);
-  EXPECT_FALSE(rig.blocks(0, op::AwaitPosted{every}));
+  EXPECT_FALSE(rig.blocks(0, op::AwaitPosted{1}));
+  rig.run(0, ipi(1, Delivery::single));
+  EXPECT_TRUE(rig.blocks(0, op::AwaitPosted{every}));
+  EXPECT_FALSE(rig.blocks(0, op::AwaitPosted{1}));
 }
 
 TEST(Ipi, R18AHandlerDoesNotWaitForTheCallsOfTheTaskThatItInterrupts) {

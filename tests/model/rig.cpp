@@ -112,8 +112,10 @@ std::vector<std::uint64_t> Rig::values(Cpu cpu, const op::Load& load,
   Issue issue{.sources = sources};
   const std::uint64_t oldest =
       old_values(machine.backlogs.at(cpu), machine.platform().switches(), load, issue);
-  for (; issue.age <= oldest; ++issue.age)
-    found.push_back(Rig{*this}.apply(cpu, load, issue).value);
+  for (; issue.age <= oldest; ++issue.age) {
+    const std::uint64_t value = Rig{*this}.apply(cpu, load, issue).value;
+    if (std::ranges::count(found, value) == 0) found.push_back(value);
+  }
   return found;
 }
 

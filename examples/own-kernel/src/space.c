@@ -17,6 +17,8 @@ static pte_t *leaf_of(pte_t *table, vaddr_t va)
 void space_activate(struct space *space, hart_t self)
 {
 	atomic_fetch_or_explicit(&space->harts, HART_BIT(self), memory_order_relaxed);
+	/* Or the walker could read the tables before other harts see that this one has joined. */
+	atomic_thread_fence(memory_order_seq_cst);
 	write_satp(SATP_SV39 | (uintptr_t)space->root >> PAGE_SHIFT);
 	flush_all();
 }

@@ -7,7 +7,7 @@
 #include "flushproof/core/state.hpp"
 #include "flushproof/domain/print.hpp"
 #include "flushproof/memory/access.hpp"
-#include "flushproof/memory/ordering.hpp"
+#include "flushproof/memory/reorder.hpp"
 #include "flushproof/mmu/pages.hpp"
 #include "flushproof/op.hpp"
 #include "flushproof/property/hazard.hpp"
@@ -25,7 +25,7 @@ Effect<D> perform(Machine<D>& machine, Cpu cpu, const std::type_identity_t<Op<D>
   if (cpu >= machine.cpus()) throw Refusal("the machine has no such CPU");
   const auto carry_out = [&](const auto& which) {
     if constexpr (std::same_as<D, Concrete>) {
-      if (!machine.backlogs.empty()) return BufferedHart{machine, cpu, issue}(which);
+      if (!machine.backlogs.empty()) return ReorderingHart{machine, cpu, issue}(which);
     }
     return execute_as(machine, cpu, issue.task.value_or(cpu), which);
   };

@@ -14,20 +14,46 @@
 
 namespace flushproof {
 
-/// The cells whose loaded values went into a value. Sorted.
-using Sources = std::vector<Address>;
+/// When an access takes effect, under `tso` and `weak`.
+enum class Timing : std::uint8_t {
+  usual,    ///< a store is left in the window, and anything else is `prompt`
+  prompt,   ///< now, if nothing in the window holds it back
+  late,     ///< its write is left in the window. Of a Drain: only an atomic's read takes effect
+  guessed,  ///< all of it is left there, and its read gives Issue::guess
+  ahead,    ///< now, whatever barrier is in the window: for what no other hart can notice
+};
+
+/// Whether a CompareExchange is a store-conditional, and of what its reservation came.
+enum class Pairing : std::uint8_t { none, after_load, after_acquire };
 
 /// The circumstances of an operation. The defaults suit a task on its own CPU under `sc`.
 struct Issue {
   /// Who retires and promises, if it is not the CPU's own task.
   std::optional<Cpu> task{};
-  /// What an access's address depends on, and for a store its data too.
+  /// What an access's address depends on.
   Sources sources{};
   /// Which value a load returns: 0 is the latest, and old_values() says how many more there are.
   std::uint64_t age = 0;
-  /// An access that is neither buffered nor ordered: a ghost's, or one made while nothing else
-  /// runs.
+  /// An access that is neither buffered nor ordered, as nothing else runs.
   bool at_once = false;
+
+  Timing timing = Timing::usual;
+  Pairing pairing = Pairing::none;
+  /// An access to a variable of the checker's: `counts::note`.
+  bool is_ghost = false;
+  std::uint64_t guess = 0;
+  /// What later Sources call its read. By default that is its address.
+  std::optional<Address> name{};
+  /// What the data of a write depends on; what only chose among values for it, as arm64's CSEL
+  /// does; and what a CompareExchange's expected value depends on.
+  Sources data{};
+  Sources picks{};
+  Sources expected{};
+  /// What the branches and addresses since the last access have depended on. The hart may go past
+  /// one only once those have drained.
+  Sources control{};
+  /// It is copied to what the operation leaves in any Backlog, for whoever tells the story.
+  std::uint64_t tag = 0;
 
   friend bool operator==(const Issue&, const Issue&) = default;
 };
@@ -45,7 +71,7 @@ using Op =
                  op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts, op::Interrupt,
                  op::ReturnFromInterrupt, op::Receive, op::Retire, op::Promise, op::Drain,
                  op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask, op::StageRoot,
-                 op::Synchronise>;
+                 op::Synchronise, op::SetReader>;
 
 /// Builds a visitor of an Op from one lambda per case.
 template <class... Case>
@@ -80,10 +106,10 @@ inline Footprint footprint(const Op<>& operation, MemoryModel memory, const Cont
   Footprint parts = trait_of<&Traits::footprint, Concrete>(operation, context);
   const Buffering buffering = trait_of<&Traits::buffering, Concrete>(operation, context);
   if (memory == MemoryModel::sc || buffering == Buffering::none) return parts;
-  parts.backlogs = all_cpus;
-  // R7: each walker has a view of its own.
-  if (parts.mmus.any()) parts = parts | touches::tables_and_mmus;
-  if (buffering == Buffering::releases) parts.requests = all_cpus;
+  // Other harts may still load what a write replaces, or may have reserved its bytes.
+  const bool is_seen = buffering == Buffering::access && parts.access && parts.access->writes;
+  parts.backlogs = is_seen || buffering == Buffering::remote ? all_cpus : own_cpu;
+  parts.tables = parts.tables || parts.mmus.any();
   return parts;
 }
 

@@ -57,6 +57,10 @@
 	static inline T (a##_fetch_##name##form)(T i, a##_t *v)					\
 	{ return FP_UPDATE(&v->counter, operation, operand, order); }
 
+#define FP_ATOMIC_VOID(a, T, name, operation, operand)						\
+	static inline void a##_##name(T i, a##_t *v)						\
+	{ (void)FP_UPDATE(&v->counter, operation, operand, FP_NO_RETURN); }
+
 #define FP_ATOMIC_FORM(a, T, form, order)							\
 	FP_ATOMIC_FETCH(a, T, form, order, add, FP_OP_ADD, i)					\
 	FP_ATOMIC_FETCH(a, T, form, order, sub, FP_OP_SUB, i)					\
@@ -100,12 +104,12 @@
 	static inline T a##_read_acquire(const a##_t *v) { return smp_load_acquire(&v->counter); } \
 	static inline void a##_set(a##_t *v, T i) { WRITE_ONCE(v->counter, i); }		\
 	static inline void a##_set_release(a##_t *v, T i) { smp_store_release(&v->counter, i); } \
-	static inline void a##_add(T i, a##_t *v) { a##_fetch_add_relaxed(i, v); }		\
-	static inline void a##_sub(T i, a##_t *v) { a##_fetch_sub_relaxed(i, v); }		\
-	static inline void a##_and(T i, a##_t *v) { a##_fetch_and_relaxed(i, v); }		\
-	static inline void a##_andnot(T i, a##_t *v) { a##_fetch_andnot_relaxed(i, v); }	\
-	static inline void a##_or(T i, a##_t *v) { a##_fetch_or_relaxed(i, v); }		\
-	static inline void a##_xor(T i, a##_t *v) { a##_fetch_xor_relaxed(i, v); }		\
+	FP_ATOMIC_VOID(a, T, add, FP_OP_ADD, i)						\
+	FP_ATOMIC_VOID(a, T, sub, FP_OP_SUB, i)						\
+	FP_ATOMIC_VOID(a, T, and, FP_OP_AND, i)						\
+	FP_ATOMIC_VOID(a, T, andnot, FP_OP_AND, ~i)						\
+	FP_ATOMIC_VOID(a, T, or, FP_OP_OR, i)						\
+	FP_ATOMIC_VOID(a, T, xor, FP_OP_XOR, i)						\
 	static inline void a##_inc(a##_t *v) { a##_add(1, v); }					\
 	static inline void a##_dec(a##_t *v) { a##_sub(1, v); }					\
 	static inline bool a##_inc_and_test(a##_t *v) { return a##_inc_return(v) == 0; }	\

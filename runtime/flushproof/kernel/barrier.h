@@ -4,8 +4,12 @@
 
 #include <flushproof/kernel/compiler.h>
 
-#define mb() fp_builtin_fence(FP_FENCE_FULL)
-#define rmb() fp_builtin_fence(FP_FENCE_READ)
+#ifdef __aarch64__
+#define mb() fp_flush_wait()
+#else
+#define mb() fp_builtin_fence(FP_FENCE_DEVICE_FULL)
+#endif
+#define rmb() fp_builtin_fence(FP_FENCE_DEVICE_READ)
 #define wmb() fp_builtin_fence(FP_FENCE_DEVICE_WRITE)
 #define smp_mb() fp_builtin_fence(FP_FENCE_FULL)
 

@@ -17,6 +17,10 @@
 	static inline bool name(unsigned long bit, volatile unsigned long *map)			\
 	{ return FP_UPDATE(&map[BIT_WORD(bit)], operation, operand, order) & BIT_MASK(bit); }
 
+#define FP_BIT_VOID(name, operation, operand, order)						\
+	static inline void name(unsigned long bit, volatile unsigned long *map)			\
+	{ (void)FP_UPDATE(&map[BIT_WORD(bit)], operation, operand, order); }
+
 #define FP_BIT_PLAIN(name, operator, operand)							\
 	static inline bool name(unsigned long bit, volatile unsigned long *map)			\
 	{											\
@@ -25,14 +29,14 @@
 		return old & BIT_MASK(bit);							\
 	}
 
-FP_BIT_UPDATE(set_bit, FP_OP_OR, BIT_MASK(bit), FP_RELAXED)
-FP_BIT_UPDATE(clear_bit, FP_OP_AND, ~BIT_MASK(bit), FP_RELAXED)
-FP_BIT_UPDATE(change_bit, FP_OP_XOR, BIT_MASK(bit), FP_RELAXED)
+FP_BIT_VOID(set_bit, FP_OP_OR, BIT_MASK(bit), FP_NO_RETURN)
+FP_BIT_VOID(clear_bit, FP_OP_AND, ~BIT_MASK(bit), FP_NO_RETURN)
+FP_BIT_VOID(change_bit, FP_OP_XOR, BIT_MASK(bit), FP_NO_RETURN)
 FP_BIT_UPDATE(test_and_set_bit, FP_OP_OR, BIT_MASK(bit), FP_FULL)
 FP_BIT_UPDATE(test_and_clear_bit, FP_OP_AND, ~BIT_MASK(bit), FP_FULL)
 FP_BIT_UPDATE(test_and_change_bit, FP_OP_XOR, BIT_MASK(bit), FP_FULL)
-FP_BIT_UPDATE(test_and_set_bit_lock, FP_OP_OR, BIT_MASK(bit), FP_ACQUIRE)
-FP_BIT_UPDATE(clear_bit_unlock, FP_OP_AND, ~BIT_MASK(bit), FP_RELEASE)
+FP_BIT_UPDATE(fp_take_bit, FP_OP_OR, BIT_MASK(bit), FP_ACQUIRE)
+FP_BIT_VOID(clear_bit_unlock, FP_OP_AND, ~BIT_MASK(bit), FP_NO_RETURN_RELEASE)
 FP_BIT_PLAIN(__test_and_set_bit, |, BIT_MASK(bit))
 FP_BIT_PLAIN(__test_and_clear_bit, &, ~BIT_MASK(bit))
 FP_BIT_PLAIN(__test_and_change_bit, ^, BIT_MASK(bit))
@@ -47,6 +51,12 @@ FP_BIT_PLAIN(__test_and_change_bit, ^, BIT_MASK(bit))
 static inline bool test_bit(unsigned long bit, const volatile unsigned long *map)
 {
 	return map[BIT_WORD(bit)] & BIT_MASK(bit);
+}
+
+/* One that fails may be a plain load. */
+static inline bool test_and_set_bit_lock(unsigned long bit, volatile unsigned long *map)
+{
+	return test_bit(bit, map) || fp_take_bit(bit, map);
 }
 
 static inline bool test_bit_acquire(unsigned long bit, const volatile unsigned long *map)

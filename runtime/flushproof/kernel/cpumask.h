@@ -57,8 +57,8 @@ static const struct cpumask fp_single_cpus[] = {
 #define cpumask_available(mask) ((void)(mask), true)
 
 #define cpumask_test_cpu(cpu, mask) test_bit((unsigned int)(cpu), cpumask_bits(mask))
-#define cpumask_set_cpu(cpu, mask) ((void)set_bit((unsigned int)(cpu), cpumask_bits(mask)))
-#define cpumask_clear_cpu(cpu, mask) ((void)clear_bit((unsigned int)(cpu), cpumask_bits(mask)))
+#define cpumask_set_cpu(cpu, mask) set_bit((unsigned int)(cpu), cpumask_bits(mask))
+#define cpumask_clear_cpu(cpu, mask) clear_bit((unsigned int)(cpu), cpumask_bits(mask))
 #define cpumask_assign_cpu(cpu, mask, value) \
 	assign_bit((unsigned int)(cpu), cpumask_bits(mask), value)
 #define __cpumask_set_cpu(cpu, mask) __set_bit((unsigned int)(cpu), cpumask_bits(mask))

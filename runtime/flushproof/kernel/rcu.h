@@ -1,14 +1,15 @@
-/* RCU. A grace period waits for every CPU that had preemption or IRQs off as it began (R21). */
+/* RCU. A grace period waits for each reader, and each CPU with preemption or IRQs off (R21). */
 #ifndef FP_KERNEL_RCU_H
 #define FP_KERNEL_RCU_H
 
 #include <flushproof/kernel/barrier.h>
 #include <flushproof/kernel/irq.h>
 
-#define rcu_read_lock() preempt_disable()
-#define rcu_read_unlock() preempt_enable()
-#define rcu_read_lock_sched() rcu_read_lock()
-#define rcu_read_unlock_sched() rcu_read_unlock()
+/* As with CONFIG_PREEMPT_RCU, a reader may move. */
+#define rcu_read_lock() fp_builtin_set_reader(true)
+#define rcu_read_unlock() fp_builtin_set_reader(false)
+#define rcu_read_lock_sched() preempt_disable()
+#define rcu_read_unlock_sched() preempt_enable()
 #define rcu_read_lock_bh() local_bh_disable()
 #define rcu_read_unlock_bh() local_bh_enable()
 #define rcu_dereference(pointer) READ_ONCE(pointer)
@@ -17,7 +18,10 @@
 #define rcu_dereference_check(pointer, condition) READ_ONCE(pointer)
 #define rcu_dereference_protected(pointer, condition) (pointer)
 #define rcu_access_pointer(pointer) READ_ONCE(pointer)
-#define rcu_assign_pointer(pointer, value) smp_store_release(&(pointer), value)
+/* A constant NULL publishes nothing, so it is no release. */
+#define rcu_assign_pointer(pointer, value)                                    \
+	(__builtin_constant_p(value) && !(value) ? WRITE_ONCE(pointer, value) \
+						 : smp_store_release(&(pointer), value))
 #define RCU_INIT_POINTER(pointer, value) WRITE_ONCE(pointer, value)
 #define rcu_replace_pointer(pointer, value, condition) \
 	({                                             \

@@ -17,10 +17,10 @@ static inline void fp_call_here(smp_call_func_t func, void *info)
 	local_irq_restore(flags);
 }
 
-static inline void fp_call_there(unsigned int cpu, smp_call_func_t func, void *info, bool wait)
+static inline void fp_call_there(unsigned int cpu, smp_call_func_t func, void *info, int delivery)
 {
 	smp_mb();
-	fp_builtin_send_ipi(cpu, func, info, wait ? FP_CALL_AWAITED : FP_CALL_POSTED);
+	fp_builtin_send_ipi(cpu, func, info, delivery);
 }
 
 /* The mask is read before any barrier, and without a remote target there is none. */
@@ -37,7 +37,7 @@ static inline void fp_call_many(const struct cpumask *mask, smp_cond_func_t cond
 			continue;
 		/* A sender has one request block per target, free again once it is taken. */
 		fp_builtin_await_posted(cpu);
-		fp_call_there(cpu, func, info, wait);
+		fp_call_there(cpu, func, info, wait ? FP_CALL_AWAITED : FP_CALL_POSTED);
 		sent = true;
 	}
 	if (here && (!cond || cond(self, info)))
@@ -60,17 +60,19 @@ static inline void fp_call_many(const struct cpumask *mask, smp_cond_func_t cond
 
 static inline int smp_call_function_single(int cpu, smp_call_func_t func, void *info, int wait)
 {
+	WARN_ON(irqs_disabled());
 	if (!cpu_online(cpu))
 		return -6; /* ENXIO */
 
 	if ((unsigned int)cpu == get_cpu()) {
 		fp_call_here(func, info);
 	} else if (wait) {
-		fp_call_there(cpu, func, info, true);
+		fp_call_there(cpu, func, info, FP_CALL_AWAITED);
 		fp_builtin_await_calls(FP_LEVEL_IPI);
 	} else {
-		fp_builtin_await_posted(cpu);
-		fp_call_there(cpu, func, info, false);
+		/* Its request block is not one of fp_call_many()'s, whose calls may pass it. */
+		fp_builtin_await_posted(FP_ALL);
+		fp_call_there(cpu, func, info, FP_CALL_SINGLE);
 	}
 	put_cpu();
 	return 0;
@@ -118,8 +120,7 @@ static inline int smp_call_function_single_async(int cpu, call_single_data_t *cs
 	if ((unsigned int)cpu == get_cpu()) {
 		fp_call_here(fp_run_csd, csd);
 	} else {
-		smp_mb();
-		fp_builtin_send_ipi(cpu, fp_run_csd, csd, FP_CALL_QUEUED);
+		fp_call_there(cpu, fp_run_csd, csd, FP_CALL_QUEUED);
 	}
 	put_cpu();
 	return 0;

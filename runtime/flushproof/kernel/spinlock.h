@@ -9,10 +9,13 @@ typedef struct raw_spinlock {
 	int locked;
 } raw_spinlock_t, spinlock_t;
 
-#ifdef __aarch64__
-#define FP_LOCK_ORDER FP_ACQUIRE
+#define FP_LOCK_ORDER FP_ATOMIC_ORDER(FP_ACQUIRE)
+
+/* A trylock that fails may be one plain load. Only on x86 is a cmpxchg that fails any more. */
+#ifdef __x86_64__
+#define fp_looks_free(lock) (!spin_is_locked(lock))
 #else
-#define FP_LOCK_ORDER FP_FULL
+#define fp_looks_free(lock) true
 #endif
 
 #define __SPIN_LOCK_UNLOCKED(name) {0}
@@ -32,7 +35,7 @@ static inline void spin_lock(spinlock_t *lock)
 static inline int spin_trylock(spinlock_t *lock)
 {
 	preempt_disable();
-	if (FP_CMPXCHG(&lock->locked, 0, 1, FP_LOCK_ORDER) == 0)
+	if (fp_looks_free(lock) && FP_CMPXCHG(&lock->locked, 0, 1, FP_LOCK_ORDER) == 0)
 		return 1;
 	preempt_enable();
 	return 0;

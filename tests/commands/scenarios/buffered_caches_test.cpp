@@ -58,7 +58,8 @@ TEST(BufferedCaches, AnotherWalkerRefillsFromMemoryUntilTheStoreDrains) {  // R7
   EXPECT_EQ(once_changed(remote, weak_riscv + "--assume firmware-call-is-fence"), "holds");
   EXPECT_EQ(once_changed(remote, "--memory tso"), "holds");
   EXPECT_EQ(once_changed(remote, "--memory tso --deny firmware-fence-waits"), "violated:stale-tlb");
-  EXPECT_EQ(once_changed("UNMAP; on_each_cpu(flush, NULL, 1)", weak_arm64), "holds");
+  EXPECT_EQ(with_and_without("wmb()", "UNMAP; BARRIER; on_each_cpu(flush, NULL, 1)", weak_arm64),
+            "holds, violated:stale-tlb");
 }
 
 TEST(BufferedCaches, ABroadcastNeedsABarrierBeforeItAndAWaitAfterIt) {  // R7, R8
@@ -73,6 +74,15 @@ TEST(BufferedCaches, ABroadcastNeedsABarrierBeforeItAndAWaitAfterIt) {  // R7, R
                                  "; fp_flush_wait(); *pte = fp_pte(spare, FP_WRITE)",
                              weak_arm64),
             "holds, violated:break-before-make");
+}
+
+TEST(BufferedCaches, NeitherADmbNorAnExchangeOrdersAPteBeforeABroadcast) {  // R7
+  const std::string broadcast = "; fp_flush_tlb(1, VA, FP_BROADCAST); fp_flush_wait()";
+  EXPECT_EQ(once_changed("UNMAP; smp_mb()" + broadcast, weak_arm64), "violated:stale-tlb");
+  EXPECT_EQ(
+      with_and_without("wmb()", "fp_retire(root, VA); xchg_relaxed(pte, 0); BARRIER" + broadcast,
+                       weak_arm64),
+      "holds, violated:stale-tlb");
 }
 
 TEST(BufferedCaches, ASiblingsWalkerDoesNotSeeTheBuffer) {  // R7, R12, R13

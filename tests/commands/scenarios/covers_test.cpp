@@ -79,7 +79,7 @@ TEST(Unwind, ACoverBeyondTheBoundIsInconclusive) {
 TEST(Bounds, ASearchThatRanOutOfRoomForRequestsDoesNotHold) {
   EXPECT_EQ(verdict("void nothing(void *unused) {}\n" +
                     in_main("while (cpu && fp_repeat()) fp_send_ipi(0, nothing, NULL);")),
-            "holds-bounded");
+            "inconclusive");
 }
 
 }  // namespace

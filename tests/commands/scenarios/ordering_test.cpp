@@ -4,6 +4,26 @@
 namespace flushproof::test {
 namespace {
 
+/// Load buffering: each CPU reads what the other stores afterwards.
+Race store_overtakes_load(const std::string& between, unsigned possible) {
+  return {"unsigned long r = x; " + between + "; y = 1; a = r;", "b = y; smp_mb(); x = 1;",
+          "a && b", possible};
+}
+
+TEST(Ordering, OfAStoreAfterALoad) {
+  expect_races("DEFINE_SPINLOCK(lock);",
+               {store_overtakes_load("", on::weak),
+                store_overtakes_load("smp_wmb()", on::weak),
+                store_overtakes_load("smp_rmb()", on::riscv),
+                store_overtakes_load("smp_mb()", on::none),
+                store_overtakes_load("if (!r) return", on::none),
+                store_overtakes_load("z = r", on::weak),
+                store_overtakes_load("smp_store_release(&z, 1)", on::arm64),
+                store_overtakes_load("spin_lock(&lock)", on::weak),
+                {"a = x; smp_store_release(&y, 1);", "b = y; smp_mb(); x = 1;", "a && b", on::none},
+                {"y = x;", "x = y;", "x || y", on::none}});
+}
+
 TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
   constexpr unsigned unless_drained = on::weak;  // R22: under tso every atomic operation drains
   expect_races(
@@ -23,7 +43,7 @@ TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
        both_miss("cmpxchg(&z, 1, 2)", unless_drained),
        both_miss("atomic_add_unless(&n, 1, 1)", on::none),
        both_miss("atomic_add_unless(&n, 1, 0)", on::buffered),
-       both_miss("spin_lock(&lock)", on::arm64),
+       both_miss("spin_lock(&lock)", on::weak),
        both_miss("spin_lock(&lock); smp_mb__after_spinlock()", on::none),
        both_miss("smp_mb__before_atomic()", on::x86),
        both_miss("atomic_inc(&n); smp_mb__after_atomic()", on::none),
@@ -31,7 +51,7 @@ TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
        {"spin_lock(&lock); x = 1; spin_unlock(&lock); a = y;", "y = 1; smp_mb(); b = x;",
         "!a && !b", on::buffered},
        {"spin_lock(&lock); x = 1; spin_unlock(&lock); spin_lock(&other); a = y;",
-        "y = 1; smp_mb(); b = x;", "!a && !b", on::none},
+        "y = 1; smp_mb(); b = x;", "!a && !b", on::riscv},
        {"set_bit(0, &x); a = y;", "set_bit(0, &y); b = x;", "!a && !b", on::weak},
 
        flag_overtakes("y = 1", on::weak),
@@ -47,7 +67,7 @@ TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
        data_is_stale("a = y", on::weak),
        data_is_stale("a = y; smp_rmb()", on::none),
        data_is_stale("a = y; smp_wmb()", on::weak),
-       data_is_stale("a = y; wmb()", on::riscv),
+       data_is_stale("a = y; wmb()", on::weak),
        data_is_stale("a = smp_load_acquire(&y)", on::none),
        data_is_stale("a = y; c = smp_load_acquire(&z)", on::arm64),
        data_is_stale("a = xchg_relaxed(&y, 0)", on::weak),
@@ -55,7 +75,7 @@ TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
        data_is_stale("a = cmpxchg_acquire(&y, 5, 6)", on::weak),
        data_is_stale("while (!(a = y)) cpu_relax()", on::weak),
 
-       {"x = 1; smp_mb(); y = 1;", "a = y; b = xchg_relaxed(&x, 2);", "a && !b", on::none},
+       {"x = 1; smp_mb(); y = 1;", "a = y; b = xchg_relaxed(&x, 2);", "a && !b", on::weak},
        {"x = 1; a = xchg_relaxed(&x, 2);", "", "a != 1 || x != 2", on::none},
        {"x = 1; x = 2;", "a = x; b = x;", "a > b || x != 2", on::none},
        {"x = 1; a = x; b = y;", "y = 1; smp_mb(); c = x;", "a && !b && !c", on::buffered},
@@ -67,6 +87,7 @@ TEST(Ordering, AnAddressDependencyOrdersALoadAndABranchDoesNot) {
   const std::string publish = "x = 1; smp_wmb(); p = &x;";
   expect_races(
       "unsigned long one = 1, *p = &one;"
+      "void nothing(void) {} void set_z(void) { z = 1; } void (*f)(void) = nothing;"
       "__attribute__((noinline)) unsigned long *same(unsigned long *q) { return q; }",
       {{publish, "a = *READ_ONCE(p);", "!a", on::none},
        {"x = 1; p = &x;", "a = *READ_ONCE(p);", "!a", on::weak},
@@ -74,6 +95,7 @@ TEST(Ordering, AnAddressDependencyOrdersALoadAndABranchDoesNot) {
        {publish, "unsigned long *kept[2]; kept[cpu] = p; a = *kept[cpu];", "!a", on::none},
        {publish, "z = (unsigned long)p; a = *(unsigned long *)z;", "!a", on::none},
        {publish, "a = p == &x ? x : 1;", "!a", on::weak},
+       {"a = z; smp_mb(); f = set_z;", "f();", "a", on::none},
        {publish, "a = *(p == &x ? &x : &one);", "!a", on::weak}},
       on::weak | on::x86);
 }
@@ -118,10 +140,12 @@ TEST(Ordering, FieldsThatShareAWordAreCellsOfTheirOwn) {
                on::riscv | on::x86);
 }
 
-TEST(Ordering, GhostsAreNeitherBufferedNorOrdered) {
+TEST(Ordering, GhostsAreNeverLateAndOrderNothing) {
   expect_races(
       "",
-      {{"c = 1; x = 1;", "a = x; b = c;", "a && !b", on::none},
+      {{"c = 1; x = 1;", "if (x) a = 1, b = c;", "a && !b", on::none},
+       {"c = 1; x = 1;", "a = x; b = c;", "a && !b", on::riscv},
+       {"c = 1; x = 1;", "a = smp_load_acquire(&x); b = c;", "a && !b", on::none},
        {"x = 1; c = 1;", "fp_assume(!y); a = c; smp_mb(); b = x;", "a && !b", on::buffered},
        both_miss("__atomic_fetch_add(&c, 1, __ATOMIC_SEQ_CST)", on::buffered)},
       on::riscv | on::x86 | on::sc);
@@ -140,11 +164,12 @@ Race request_overtakes(const std::string& request, unsigned possible) {
 
 TEST(Ordering, OfRequestsIsAsInR17ToR20) {
   expect_races(racing_handlers,
-               {request_overtakes("fp_send_ipi(1, look, NULL)", on::weak),
-                request_overtakes("smp_wmb(); fp_send_ipi(1, look, NULL)", on::weak),
-                request_overtakes("wmb(); fp_send_ipi(1, look, NULL)", on::none),
-                request_overtakes("smp_mb(); fp_send_ipi(1, look, NULL)", on::none),
-                request_overtakes("smp_mb(); fp_send_ipi(1, glance, NULL)", on::weak),
+               {request_overtakes("fp_send_ipi(1, look, NULL)", on::buffered),
+                request_overtakes("smp_wmb(); fp_send_ipi(1, look, NULL)", on::buffered),
+                request_overtakes("wmb(); fp_send_ipi(1, look, NULL)", on::x86),
+                request_overtakes("smp_mb(); fp_send_ipi(1, look, NULL)", on::buffered & ~on::x86),
+                request_overtakes("mb(); fp_send_ipi(1, look, NULL)", on::none),
+                request_overtakes("mb(); fp_send_ipi(1, glance, NULL)", on::weak),
                 request_overtakes("fp_firmware_call(2, look, NULL)", on::weak),
                 request_overtakes("wmb(); fp_firmware_call(2, look, NULL)", on::none),
                 request_overtakes("smp_call_function(glance, NULL, 0)", on::none),
@@ -209,22 +234,34 @@ TEST(Ordering, AStaleLoadOrABufferedStoreIsNoDeadlockButCanCauseOne) {
             "violated:deadlock");
 }
 
-TEST(Ordering, AFullBufferOrForgottenOldValuesAreNeverAProof) {
+TEST(Ordering, AFullWindowIsNeverAProof) {
   const std::string stores = R"(
-    int x;
-    void fp_main(unsigned cpu) { if (cpu) fp_assert(x <= N); else for (int i = 1; i <= N; i++) x = i; })";
-  EXPECT_EQ(verdict(stores, "--memory tso -D N=16"), "holds");
-  EXPECT_EQ(verdict(stores, "--memory tso -D N=17"), "holds-bounded");
+    int x, y;
+    void fp_main(unsigned cpu) {
+      if (cpu) { y = 1; fp_assert(x <= N); return; }
+      for (int i = 1; i <= N; i++) x = i;
+      fp_assert(y <= 1);
+    })";
+  EXPECT_EQ(verdict(stores, "--memory tso -D N=32"), "holds");
+  EXPECT_EQ(verdict(stores, "--memory tso -D N=33"), "inconclusive");
+}
+
+TEST(Ordering, ValuesThatRecurAndStoresThatRaceWithNothingMeetNoLimit) {
   EXPECT_EQ(verdict(R"(
     int x;
     void fp_main(unsigned cpu) {
       if (cpu) fp_assert(x + x <= 2); else for (int i = 0; i < 8; i++) x = i % 2;
     })",
                     "--memory weak"),
-            "holds-bounded");
+            "holds");
+  EXPECT_EQ(verdict(R"(
+    char pages[2][4096];
+    void fp_main(unsigned cpu) { memset(pages[cpu], 1, 4096); fp_assert(pages[cpu][4095]); })",
+                    "--memory weak"),
+            "holds");
 }
 
-TEST(Ordering, TracesWithDrainsAndOldValuesReplayFromEitherEngine) {
+TEST(Ordering, TracesWithOldValuesReplayFromEitherEngine) {
   const std::string message = R"(
     int data, flag;
     void fp_main(unsigned cpu) {
@@ -232,7 +269,7 @@ TEST(Ordering, TracesWithDrainsAndOldValuesReplayFromEitherEngine) {
     })";
   for (const std::string engine : {"exhaustive", "random"}) {
     expect_replay(message, "-D FIXED=0 --memory weak --engine " + engine, "violated:assertion",
-                  {"drain", "old value"});
+                  {"early"});
   }
   EXPECT_EQ(verdict(message, "-D FIXED=1 --memory weak --engine random --runs 500"), "not-found");
   EXPECT_TRUE(is_refused(check(message, "-D FIXED=0 --memory tso --engine z3"), {"--memory tso"}));

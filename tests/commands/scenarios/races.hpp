@@ -100,8 +100,7 @@ inline void expect_replay(const std::string& body, const std::string& options,
   const auto trace = nlohmann::json::parse(run.out).at("trace");
   for (const std::string& move : moves) {
     EXPECT_TRUE(std::ranges::any_of(trace, [&](const auto& step) {
-      return step.at("move") == move ||
-             (move == "old value" && step.at("move") == "run" && step.at("choice") > 0);
+      return step.at("move") == move;
     })) << move;
   }
   const Finished again = flushproof({"replay", folder.write("result.json", run.out), "--json"});

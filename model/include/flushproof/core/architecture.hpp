@@ -40,14 +40,22 @@ struct Architecture {
   bool serialising_drops_code = false;
   /// R7, R16: those, and every other invalidation, wait for the store buffer.
   bool serialising_drains = false;
-  /// R7, R15: the walker, and fetches after a local flush, see their own hart's buffered stores.
+  /// R7, R15: after a local flush, the walker or fetches see their own hart's buffered stores.
   bool sees_own_stores = false;
   /// R15: the local icache flush is fence.i, which some read as a full barrier.
   bool has_fence_i = false;
-  /// R7: wmb() is DSB ST, which waits for the store buffer.
-  bool device_barrier_drains = false;
-  /// R23: acquire and release are instructions that order one way, and an acquire waits for earlier
-  /// releases. Elsewhere they are a plain access and a fence.
+  /// R7: what orders later loads orders later walks too.
+  bool walks_are_loads = false;
+  /// R7: wmb() and rmb() are DSBs, which hold up every later instruction.
+  bool has_dsb = false;
+  /// R17: ISB, and the entry to and return from a handler, keep later loads behind a branch.
+  bool has_isb = false;
+  /// R22: an atomic's read and its write take effect apart.
+  bool splits_atomics = false;
+  /// R22: a load that gets some bytes from its own hart's store may get the others earlier.
+  bool splits_forwarding = false;
+  /// R23: every acquire and release is an instruction that orders one way, and an acquire waits for
+  /// earlier releases. Elsewhere a load or store that is one is a plain access and a fence.
   bool has_one_way_accesses = false;
   /// C11's seq_cst gets its full barrier from the store. Elsewhere it comes from the load.
   bool seq_cst_store_drains = false;
@@ -59,7 +67,8 @@ inline constexpr std::array architectures{
                  .memory = MemoryModel::weak,
                  .global_is_inherited = true,
                  .sees_own_stores = true,
-                 .has_fence_i = true},
+                 .has_fence_i = true,
+                 .walks_are_loads = true},
     Architecture{.arch = Arch::x86,
                  .name = "x86",
                  .memory = MemoryModel::tso,
@@ -76,7 +85,10 @@ inline constexpr std::array architectures{
                  .has_leaf_flush = true,
                  .has_broadcast = true,
                  .needs_break_before_make = true,
-                 .device_barrier_drains = true,
+                 .has_dsb = true,
+                 .has_isb = true,
+                 .splits_atomics = true,
+                 .splits_forwarding = true,
                  .has_one_way_accesses = true},
 };
 

@@ -38,7 +38,9 @@ struct Effect {
       (Word<D>, violation),  // a Violation
       (Bool<D>, blocked),    // it can't happen yet, and nothing has changed
       (Bool<D>, overflow),   // it needs more room than the model has: the run can't go on
-      (Bool<D>, bounded));  // the run goes on, but hardware could have done more here
+      (Bool<D>, bounded),    // it is blocked only because the hart's window is full
+      (Bool<D>, unsettled),  // `value` is not sure until what it left in the window has drained
+      (Bool<D>, refuted));  // a late read has found `value`, and not its guess: the run is void
 
   void report(Violation kind, const Bool<D>& condition) {
     const Word<D> code{static_cast<std::uint64_t>(kind)};

@@ -46,8 +46,9 @@ Bool<D> is_preemptible(const Hart<D>& hart) {
 template <Domain D>
 void note_quiescence(Machine<D>& machine, Cpu cpu) {
   const Bool<D> quiescent = !is_rcu_reader(machine.harts[cpu]);
-  machine.requests.holdouts.erase_if(
-      [&](const Holdout& holdout) { return Bool<D>{holdout.reader == cpu} && quiescent; });
+  machine.requests.holdouts.erase_if([&](const Holdout& holdout) {
+    return Bool<D>{holdout.reader == cpu && !holdout.is_task} && quiescent;
+  });
 }
 
 /// Turning IRQs on in a handler is a kernel bug.
@@ -73,6 +74,18 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::SetPreemption& set) {
   effect.report(Violation::assertion, Bool<D>{!set.off} && count == Word<D>{0});
   count = set.off ? count + Word<D>{1} : count - Word<D>{1};
   note_quiescence(machine, cpu);
+  return effect;
+}
+
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::SetReader& set) {
+  auto& nesting = machine.harts.at(set.task).rcu_nesting;
+  Effect<D> effect{};
+  effect.report(Violation::assertion, Bool<D>{!set.on} && nesting == Word<D>{0});
+  nesting = set.on ? nesting + Word<D>{1} : nesting - Word<D>{1};
+  machine.requests.holdouts.erase_if([&](const Holdout& holdout) {
+    return Bool<D>{holdout.reader == set.task && holdout.is_task} && nesting == Word<D>{0};
+  });
   return effect;
 }
 

@@ -46,6 +46,19 @@ constexpr Traits traits(const SetPreemption& set, const Context& context) {
           Changes::nothing};
 }
 
+/// R21: a read-side section in which the task may be preempted begins or ends.
+FLUSHPROOF_OP(SetReader, (Cpu, task), (bool, on));
+constexpr Traits traits(const SetReader& set, const Context&) {
+  const Whose home{.own = true, .named = cpu_or_every(set.task)};
+  return {{.harts = home, .requests = home},
+          set.on ? moves::right : moves::left,
+          HandlerRace::none,
+          Buffering::masks,
+          orders::nothing,
+          Waits::never,
+          Changes::nothing};
+}
+
 FLUSHPROOF_OP(ReadPreemption);
 constexpr Traits traits(const ReadPreemption&, const Context&) {
   return only_reads(touches::own_hart);
@@ -55,7 +68,7 @@ FLUSHPROOF_OP(EnterUser, (Address, root));
 constexpr Traits traits(const EnterUser&, const Context& context) {
   // With no kernel mode in between, it also hides the old address space.
   return {touches::own_hart,     context.switches_space ? moves::neither : moves::left,
-          HandlerRace::for_mode, Buffering::none,
+          HandlerRace::for_mode, Buffering::note,
           orders::nothing,       Waits::never,
           Changes::by_value};
 }
@@ -68,7 +81,7 @@ constexpr Traits traits(const LeaveUser&, const Context&) {
 
 FLUSHPROOF_OP(SwitchTask, (Handover, handover), (Hart<Concrete>, mode));
 constexpr Traits traits(const SwitchTask&, const Context&) {
-  return {touches::hart_and_requests(), moves::neither, HandlerRace::none, Buffering::shared,
+  return {touches::hart_and_requests(), moves::neither, HandlerRace::none, Buffering::orders,
           orders::everything,           Waits::never,   Changes::something};
 }
 

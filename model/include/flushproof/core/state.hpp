@@ -8,6 +8,7 @@
 
 #include "flushproof/core/address_map.hpp"
 #include "flushproof/core/platform.hpp"
+#include "flushproof/domain/alu.hpp"
 #include "flushproof/domain/reflect.hpp"
 #include "flushproof/domain/table.hpp"
 #include "flushproof/mmu/pte.hpp"
@@ -34,7 +35,8 @@ struct Hart {
       (Bool<D>, irqs_off),  // the task's mask: handlers always run with IRQs off
       (Word<D>, preempt_count),
       (Bool<D>, in_ipi),
-      (Bool<D>, in_firmware));
+      (Bool<D>, in_firmware),
+      (Word<D>, rcu_nesting));  // of its own task, on whichever CPU that runs
 };
 
 enum class Standing : std::uint8_t { unmarked, retired, dead };
@@ -158,6 +160,24 @@ struct Broadcast {
       (Invalidation, scope));
 };
 
+/// R7: a buffered store to a page, which sfence.vma has shown to its own hart's walker.
+struct ShownStore {
+  BOOST_HANA_DEFINE_STRUCT(ShownStore,
+      (Cpu, cpu),
+      (std::uint32_t, rank),  // among that CPU's, oldest first
+      (Extent, at),
+      (std::uint64_t, value),
+      (std::uint64_t, asid),  // of the walks that see it, or `every`
+      (SlotMark, mark));  // on `value`: it is listed once unmarked, and once for each
+};
+
+/// R15: code that memory still holds, as its replacement is buffered.
+struct UnreplacedCode {
+  BOOST_HANA_DEFINE_STRUCT(UnreplacedCode,
+      (Cpu, writer),
+      (OldCode, code));
+};
+
 template <Domain D>
 struct Paging {
   BOOST_HANA_DEFINE_STRUCT(Paging,
@@ -166,7 +186,10 @@ struct Paging {
       (Set<D, Broadcast>, broadcasts),
       (Set<D, SlotMark>, slot_marks),
       (Set<D, Address>, dangling),  // slots whose target was freed while they pointed at it
-      (Set<D, Address>, watched));  // the addresses that set-up mapped, in full
+      (Set<D, Address>, watched),   // the addresses that set-up mapped, in full
+      // All that walks and fetches can tell of the harts' windows.
+      (Set<D, ShownStore>, shown),
+      (Set<D, UnreplacedCode>, unreplaced));
 };
 
 enum class Delivery : std::uint8_t {
@@ -175,6 +198,7 @@ enum class Delivery : std::uint8_t {
   awaited,   ///< the sender can wait until its handler has returned
   queued,    ///< nobody waits, but its handler begins with a full barrier, as those two do (R18)
   callback,  ///< call_rcu()'s: its sender is the grace period that it waits for
+  single,    ///< as `posted`, but from the one request block that serves all targets
 };
 
 /// R18, R19: a request that another CPU run a function.
@@ -194,7 +218,8 @@ struct Call {
 struct Holdout {
   BOOST_HANA_DEFINE_STRUCT(Holdout,
       (Cpu, waiter),
-      (Cpu, reader));
+      (Cpu, reader),
+      (bool, is_task));  // it is that CPU's own task, which may be preempted, and not the CPU
 };
 
 template <Domain D>
@@ -205,41 +230,109 @@ struct Requests {
       (Set<D, Holdout>, holdouts));
 };
 
-/// Something that a hart has issued, and that the others can't see yet.
+/// What an operation counts as, to a barrier.
+using Kinds = std::uint8_t;
+
+namespace counts {
+inline constexpr Kinds read = 1;
+inline constexpr Kinds write = 2;
+/// A bare IPI.
+inline constexpr Kinds device = 4;
+/// A root write, or an invalidation of any cache.
+inline constexpr Kinds walk = 8;
+/// What the checker is told: a promise, a free, a ghost's value, the entry to user mode.
+inline constexpr Kinds note = 16;
+inline constexpr Kinds memory = read | write;
+inline constexpr Kinds anything = memory | device | walk | note;
+}  // namespace counts
+
+/// A barrier: what has to wait for the earlier reads, and what for the earlier writes.
+struct FenceSets {
+  BOOST_HANA_DEFINE_STRUCT(FenceSets,
+      (Kinds, after_reads),
+      (Kinds, after_writes));
+
+  [[nodiscard]] constexpr Kinds after_either() const { return after_reads | after_writes; }
+  constexpr FenceSets operator|(const FenceSets& other) const {
+    return {static_cast<Kinds>(after_reads | other.after_reads),
+            static_cast<Kinds>(after_writes | other.after_writes)};
+  }
+};
+
+/// The names of the reads that went into a value. Sorted.
+using Sources = std::vector<Address>;
+
+/// Something that a hart has issued, and that has not taken effect yet.
 struct Buffered {
   enum class Kind : std::uint8_t {
     store,
-    code,            ///< a store of new code to the page `at`
-    write_barrier,   ///< later stores wait for the earlier ones
-    device_barrier,  ///< so do later requests
-    request,         ///< `call`, held back by earlier stores
-    ack,             ///< `call.sender` waits until the earlier stores are out
+    code,        ///< a store of new code to the page `at`
+    load,        ///< of `guess`, as the hart has gone on with that
+    atomic,      ///< a read and a write in one, of `operation` on `value`
+    barrier,     ///< only as long as something earlier holds it
+    request,     ///< `call`
+    ack,         ///< that the handler of `call` has returned
+    quiescence,  ///< that `holdout` no longer holds up its grace period
+    // These are never left in a window, but are set against it.
+    table_fence,  ///< sfence.vma
+    fetch_fence,  ///< fence.i
+    end_of_life,  ///< of the object `at`
+    other,
   };
 
   BOOST_HANA_DEFINE_STRUCT(Buffered,
       (Kind, kind),
+      (Kinds, counts_as),
       (Extent, at),
       (std::uint64_t, value),
-      (bool, releases),  // it waits for all earlier stores
+      (Alu, operation),
+      (bool, acquires),
+      (bool, releases),
+      (bool, is_rcsc),
+      (bool, is_paired),  // half of an atomic: no other hart's write comes between the two
+      (bool, is_ghost),
+      (bool, is_named),  // the hart holds a result that is not sure until it drains
+      (Address, name),
+      (std::uint64_t, guess),
+      (bool, may_write),  // by this guess a compare fails, which orders more if it does not
+      (Sources, needs),  // the earlier items that its data depends on
+      (FenceSets, sets),
       (Call, call),
-      (Set<Concrete, SlotMark>, slot_marks),  // on `value`, for when it reaches its slot
-      (Set<Concrete, OldCode>, old_code));  // what a fetch still finds in memory
+      (Holdout, holdout),
+      (Set<Concrete, std::uint64_t>, shown_in),  // the ASIDs whose walks see it (R7)
+      (Set<Concrete, SlotMark>, slot_marks),     // on `value`, for when it reaches its slot
+      (Set<Concrete, OldCode>, old_code),        // what a fetch still finds in memory
+      // No rule reads these two.
+      (bool, is_overtaken),
+      (std::uint64_t, tag));
 
-  [[nodiscard]] bool is_write() const { return kind == Kind::store || kind == Kind::code; }
+  [[nodiscard]] bool is_read() const { return kind == Kind::load || kind == Kind::atomic; }
+  [[nodiscard]] bool is_write() const {
+    return kind == Kind::store || kind == Kind::code || kind == Kind::atomic;
+  }
+  [[nodiscard]] bool is_guess() const { return is_read() && is_named; }
 };
 
-/// A point in a hart's past at which its loads may still take place.
+/// A point in a hart's past at which its loads may still take place, or a mark among those.
 struct Past {
   enum class Kind : std::uint8_t {
-    overwritten,  ///< `at` held `value` until now
-    forgotten,    ///< the same, but no load is offered it: it recurs later, and room is short
-    seen,         ///< the hart's last access to `at` took place now
+    overwritten,    ///< another hart has written `at`, whose word held `value` until then
+    floor,          ///< no load of `at` comes earlier; `value` is 1 if it is its own store's
+    acquire_floor,  ///< no acquire of it does
+    read,           ///< the read that is named `value` took place
+    last_write,
+    last_release,
+    last_control,  ///< the last read that a branch or an address depended on
   };
 
   BOOST_HANA_DEFINE_STRUCT(Past,
       (Kind, kind),
       (Extent, at),
-      (std::uint64_t, value));
+      (std::uint64_t, value),
+      (bool, recurs),  // a search has left out earlier points with this value
+      (std::uint64_t, tag));
+
+  [[nodiscard]] bool is_mark() const { return kind != Kind::overwritten; }
 };
 
 /// How far a hart and memory are apart. Over terms they never are.
@@ -252,9 +345,10 @@ template <>
 struct Backlog<Concrete> {
   // Both are oldest first.
   BOOST_HANA_DEFINE_STRUCT(Backlog,
-      (std::vector<Buffered>, buffer),
-      (std::vector<Past>, past),
-      (Set<Concrete, Extent>, inexact));  // loads that might have got a forgotten value
+      (std::vector<Buffered>, buffer),  // its window
+      (std::vector<Past>, past));
+
+  [[nodiscard]] bool empty() const { return buffer.empty() && past.empty(); }
 };
 
 /// Every CPU starts in kernel mode, with IRQs on and the empty root.
@@ -289,13 +383,12 @@ class Machine {
   std::shared_ptr<const Platform<D>> platform_;
 };
 
-/// Calls `visit(cpu, item)` for all that is in a store buffer.
+/// Calls `visit(item)` for all that is in the CPU's window.
 template <class AnyMachine, class Visit>
-void for_each_buffered(AnyMachine& machine, const Visit& visit) {
+void for_each_buffered(AnyMachine& machine, Cpu cpu, const Visit& visit) {
   if constexpr (requires { machine.backlogs[0].buffer; }) {
-    for (Cpu cpu = 0; cpu < machine.backlogs.size(); ++cpu) {
-      for (auto& item : machine.backlogs[cpu].buffer) visit(cpu, item);
-    }
+    if (machine.backlogs.empty()) return;
+    for (auto& item : machine.backlogs[cpu].buffer) visit(item);
   }
 }
 

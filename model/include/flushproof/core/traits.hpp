@@ -36,18 +36,21 @@ inline constexpr Mover both{true, true};
 /// operation moves only in programs where they do not race for it.
 enum class HandlerRace : std::uint8_t { none, for_mode, for_posted_calls };
 
-/// What it has to do with store buffers and old values, under `tso` and `weak`.
+/// What it has to do with its hart's window and past, under `tso` and `weak`.
 enum class Buffering : std::uint8_t {
   none,
-  masks,     ///< it may end an RCU read-side section, and a grace period is a barrier then
-  orders,    ///< it orders its own CPU's accesses, or is queued behind them
-  shared,    ///< other CPUs may notice what it does there, so it does not move
-  releases,  ///< that, and it removes stores, which lets out the requests behind them
+  masks,    ///< it may end an RCU read-side section, and a grace period is a barrier then
+  orders,   ///< it is a barrier, or looks at the window
+  access,   ///< it is a load, a store or both
+  request,  ///< it is queued behind what it must not overtake
+  walk,     ///< it waits for the barriers that order `counts::walk`
+  note,     ///< and this for those that order `counts::note`
+  remote,   ///< that, and it is a barrier on other harts
 };
 
 /// The barrier that an operation is. One that does both is a full barrier.
 struct Ordering {
-  /// It waits until the hart's store buffer is empty.
+  /// It waits until the hart's window is empty.
   bool drains = false;
   /// No later load returns a value that was overwritten before it.
   bool refreshes = false;
@@ -86,7 +89,7 @@ struct Traits {
         waits(waits),
         changes(changes) {}
 
-  /// Under `sc`. `buffering` says what the other models add to it, and take from `mover`.
+  /// Under `sc`. `buffering` says what the other models add to it.
   Footprint footprint;
   Mover mover;
   HandlerRace handler_race;

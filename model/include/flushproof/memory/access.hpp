@@ -1,4 +1,4 @@
-// Loads and stores as they act on memory. Under `sc` that is all there is to them; ordering.hpp
+// Loads and stores as they act on memory. Under `sc` that is all there is to them; reorder.hpp
 // says when they get there under `tso` and `weak`.
 #pragma once
 

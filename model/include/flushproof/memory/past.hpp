@@ -1,183 +1,219 @@
 // Under `weak` a load may take place earlier than it stands in the program, and so return a value
 // that has been overwritten since. Each hart keeps the overwrites of other harts in order, back to
 // its last read barrier, and marks among them where its own accesses took place.
+//
+// A read is put at the earliest place that has its value, as that leaves later loads the most.
 #pragma once
 
 #include <algorithm>
-#include <optional>
-#include <string>
+#include <iterator>
+#include <span>
 #include <vector>
 
 #include "flushproof/core/state.hpp"
+#include "flushproof/memory/annotation.hpp"
 #include "flushproof/memory/cells.hpp"
-#include "flushproof/op.hpp"
 
 namespace flushproof {
 
-/// A cell that has more old values than this forgets those that recur.
-inline constexpr std::size_t max_old_values = 4;
-
-/// The bound that Effect::bounded stands for on a load, in words.
-inline std::string old_values_bound() {
-  return "a load that follows another sees recurring values only among a cell's last " +
-         std::to_string(max_old_values) + " old ones";
+inline Sources united(const Sources& a, const Sources& b) {
+  Sources both;
+  std::ranges::set_union(a, b, std::back_inserter(both));
+  return both;
 }
 
-/// R23: stands for the hart's latest release store, in marks. No object has this address.
-inline constexpr Extent latest_release{0, 1};
-
-/// Whether an access to `at`, with these sources, is ordered after one to `earlier`.
-inline bool follows(const Extent& at, const Sources& sources, const Extent& earlier) {
-  return at.overlaps(earlier) || std::ranges::binary_search(sources, earlier.address);
+/// Just after the last point that `matches`, or 0.
+template <class Predicate>
+std::size_t place_after(const std::vector<Past>& past, const Predicate& matches) {
+  return static_cast<std::size_t>(past.rend() - std::find_if(past.rbegin(), past.rend(), matches));
 }
 
-/// The earliest place in `past` for an access: not before the last one to the same bytes, nor
-/// before the loads that it depends on.
-inline std::size_t horizon(const std::vector<Past>& past, const Extent& at,
-                           const Sources& sources) {
-  std::size_t place = past.size();
-  while (place > 0 &&
-         (past[place - 1].kind != Past::Kind::seen || !follows(at, sources, past[place - 1].at))) {
-    --place;
-  }
-  return place;
+inline std::size_t place_of_mark(const std::vector<Past>& past, Past::Kind kind) {
+  return place_after(past, [&](const Past& point) { return point.kind == kind; });
+}
+
+inline std::size_t place_of_reads(const std::vector<Past>& past, const Sources& names) {
+  return place_after(past, [&](const Past& point) {
+    return point.kind == Past::Kind::read && std::ranges::binary_search(names, point.value);
+  });
+}
+
+/// The earliest place for a read of `at`: not before those that its address depends on, nor before
+/// what the hart has seen of those bytes. With `in_part`, for those that its own stores leave to
+/// memory.
+inline std::size_t horizon(const std::vector<Past>& past, const Extent& at, const Annotation& how,
+                           const Sources& sources, bool in_part = false) {
+  if (how.releases) return past.size();
+  return std::max(place_of_reads(past, sources), place_after(past, [&](const Past& point) {
+                    using enum Past::Kind;
+                    if (point.kind == last_release) return how.acquires && how.is_rcsc;
+                    if (in_part && point.value != 0 && !point.at.contains(at.address, at.size))
+                      return false;
+                    return (point.kind == floor || (point.kind == acquire_floor && how.acquires)) &&
+                           point.at.overlaps(at);
+                  }));
 }
 
 /// Drops what no load can reach any more, so that equal futures are equal states.
 inline void tidy(std::vector<Past>& past) {
-  const auto is_mark = [](const Past& point) { return point.kind == Past::Kind::seen; };
   for (auto point = past.begin(); point != past.end();) {
-    const bool passed = std::any_of(point + 1, past.end(), [&](const Past& later) {
-      if (!is_mark(later)) return false;
-      return is_mark(*point) ? later.at == point->at
-                             : later.at.contains(point->at.address, point->at.size);
+    const bool is_passed = std::any_of(point + 1, past.end(), [&](const Past& later) {
+      const bool is_of_bytes = point->kind <= Past::Kind::acquire_floor;
+      return is_of_bytes && later.kind == Past::Kind::floor
+                 ? later.at.contains(point->at.address, point->at.size)
+                 : point->is_mark() && later == *point;
     });
-    point = passed ? past.erase(point) : point + 1;
+    point = is_passed ? past.erase(point) : point + 1;
   }
-  past.erase(past.begin(), std::ranges::find_if_not(past, is_mark));
+  past.erase(past.begin(), std::ranges::find_if_not(past, &Past::is_mark));
   for (auto first = past.begin(); first != past.end();) {
-    first = std::find_if(first, past.end(), is_mark);
-    const auto last = std::find_if_not(first, past.end(), is_mark);
+    first = std::ranges::find_if(first, past.end(), &Past::is_mark);
+    const auto last = std::ranges::find_if_not(first, past.end(), &Past::is_mark);
     std::sort(first, last);
     first = last;
   }
 }
 
-inline void mark_seen(std::vector<Past>& past, const Extent& at, std::size_t place) {
-  past.insert(past.begin() + static_cast<std::ptrdiff_t>(place), {Past::Kind::seen, at, 0});
+/// Places after it move up by one, so tidy() comes last.
+inline void put_mark(std::vector<Past>& past, std::size_t place, Past::Kind kind,
+                     const Extent& at = {}, Address name = 0) {
+  past.insert(past.begin() + static_cast<std::ptrdiff_t>(place), {kind, at, name, false, 0});
+}
+
+/// No later load takes place before `place`.
+inline void forget_before(std::vector<Past>& past, std::size_t place) {
+  past.erase(past.begin(), past.begin() + static_cast<std::ptrdiff_t>(place));
   tidy(past);
 }
 
-/// A read barrier: every later load takes place from now on.
-inline void refresh(Backlog<Concrete>& backlog) {
-  backlog.past.clear();
-  backlog.inexact = {};
+/// `value`, which memory has for `at`, with the bytes of the hart's buffered stores over it.
+inline std::uint64_t forwarded(std::span<const Buffered> buffer, const Extent& at,
+                               std::uint64_t value) {
+  for (const Buffered& item : buffer) {
+    if (item.kind == Buffered::Kind::store) value = overlay(at, value, item.at, item.value);
+  }
+  return value;
 }
 
-/// Another hart has changed `at` from `old` to `now`. One that does so in a loop would make the
-/// list endless, so the oldest value that recurs is forgotten. The first load loses nothing by
-/// that.
-inline void note_overwrite(std::vector<Past>& past, const Extent& at, std::uint64_t old,
-                           std::uint64_t now) {
-  past.push_back({Past::Kind::overwritten, at, old});
-  const auto is_kept = [&](const Past& point) {
-    return point.kind == Past::Kind::overwritten && point.at == at;
-  };
-  if (static_cast<std::size_t>(std::ranges::count_if(past, is_kept)) <= max_old_values) return;
-  for (auto point = past.begin(); point != past.end(); ++point) {
-    if (is_kept(*point) &&
-        (point->value == now || std::find(point + 1, past.end(), *point) != past.end())) {
-      point->kind = Past::Kind::forgotten;
-      break;
-    }
-  }
-  // Of forgotten values in a row, the last one's place and the first one's value are enough.
-  for (auto point = past.begin(); point != past.end();) {
-    const auto next = std::find_if(point + 1, past.end(), [&](const Past& later) {
-      return later.kind != Past::Kind::seen && later.at.overlaps(at);
-    });
-    const bool joins = point->kind == Past::Kind::forgotten && point->at == at &&
-                       next != past.end() && next->kind == point->kind && next->at == at;
-    if (joins) next->value = point->value;
-    point = joins ? past.erase(point) : point + 1;
-  }
-  tidy(past);
+/// Whether `point` has changed a byte that a load of `at` would get from memory.
+inline bool bears_on(const Past& point, std::span<const Buffered> buffer, const Extent& at) {
+  if (point.is_mark() || !point.at.overlaps(at)) return false;
+  const std::uint64_t supplied = ~(forwarded(buffer, at, 0) ^ forwarded(buffer, at, every));
+  return (overlay(at, 0, point.at, every) & ~supplied) != 0;
 }
 
-/// The hart's own store has reached memory. However early a later load is, it gets those bytes.
-inline void note_own_store(std::vector<Past>& past, const Extent& at, std::uint64_t value) {
-  std::erase_if(past, [&](const Past& point) {
-    return point.kind != Past::Kind::seen && at.contains(point.at.address, point.at.size);
-  });
-  for (Past& point : past) {
-    if (point.kind != Past::Kind::seen) point.value = overlay(point.at, point.value, at, value);
-  }
-  tidy(past);
-}
+struct OldValue {
+  std::uint64_t value = 0;
+  /// The earliest that a load of it can have.
+  std::size_t place = 0;
+  /// Of the write that last replaced it.
+  std::uint64_t tag = 0;
+};
 
-/// Whether the hart's buffered stores supply every byte of `at`.
-inline bool is_forwarded(const Backlog<Concrete>& backlog, const Extent& at) {
-  std::uint64_t supplied = 0;
-  for (const Buffered& item : backlog.buffer) {
-    if (item.kind == Buffered::Kind::store) supplied = overlay(at, supplied, item.at, every);
-  }
-  return supplied == low_bits(bits_in(at));
-}
-
-/// The places in the past, latest first, at which a load of `at` would get an old value.
-inline std::vector<std::size_t> old_places(const Backlog<Concrete>& backlog, const Extent& at,
-                                           const Sources& sources) {
-  std::vector<std::size_t> places;
-  if (is_forwarded(backlog, at)) return places;
-  const std::size_t first = horizon(backlog.past, at, sources);
+/// What a load of `at` may return from `first` on, other than by taking place now. The latest comes
+/// first, and each only once. `latest` matters only to a load that straddles two words.
+inline std::vector<OldValue> values_since(const Backlog<Concrete>& backlog, const Extent& at,
+                                          std::size_t first, std::uint64_t latest = 0) {
+  std::vector<OldValue> values;
+  std::size_t open = every;
   for (std::size_t place = backlog.past.size(); place-- > first;) {
     const Past& point = backlog.past[place];
-    if (point.kind == Past::Kind::overwritten && point.at.overlaps(at)) places.push_back(place);
+    if (!bears_on(point, backlog.buffer, at)) continue;
+    if (open != every) values[open].place = place + 1;
+    latest = overlay(at, latest, {word_of(point.at.address), word_size}, point.value);
+    const std::uint64_t value = forwarded(backlog.buffer, at, latest);
+    auto known = std::ranges::find(values, value, &OldValue::value);
+    if (known == values.end()) known = values.insert(known, {value, 0, point.tag});
+    known->place = first;
+    open = point.recurs ? every : static_cast<std::size_t>(known - values.begin());
   }
-  return places;
+  return values;
 }
 
-/// What a load at `place` returns, when memory holds `latest`.
-inline std::uint64_t value_at(const Backlog<Concrete>& backlog, const Extent& at,
-                              std::uint64_t latest, std::size_t place) {
-  for (std::size_t later = backlog.past.size(); later-- > place;) {
-    const Past& point = backlog.past[later];
-    if (point.kind != Past::Kind::seen) latest = overlay(at, latest, point.at, point.value);
-  }
-  for (const Buffered& item : backlog.buffer) {
-    if (item.kind == Buffered::Kind::store) latest = overlay(at, latest, item.at, item.value);
-  }
-  return latest;
+/// The earliest place from `first` on at which a read of `at` finds the very write that it would
+/// now.
+inline std::size_t place_of_latest(const Backlog<Concrete>& backlog, const Extent& at,
+                                   std::size_t first) {
+  return std::max(first, place_after(backlog.past, [&](const Past& point) {
+                    return bears_on(point, backlog.buffer, at);
+                  }));
 }
 
-/// The earliest place at which a load would have returned the same store as at `place`.
-inline std::size_t earliest_like(const Backlog<Concrete>& backlog, const Extent& at,
-                                 const Sources& sources, std::size_t place) {
-  const std::size_t first = horizon(backlog.past, at, sources);
-  if (is_forwarded(backlog, at)) return first;
-  while (place > first && !backlog.past[place - 1].at.overlaps(at)) --place;
-  return place;
+/// The values besides the latest that `operation` may return, by Issue::age less one.
+inline std::vector<OldValue> old_values_of(const Backlog<Concrete>& backlog,
+                                           const Architecture& switches, const Op<>& operation,
+                                           const Issue& issue) {
+  const auto load = backlog.past.empty() ? std::nullopt : as_load(operation, issue);
+  if (!load) return {};
+  const Annotation how = annotation_of(load->shape, load->order, switches, MemoryModel::weak);
+  if ((how.before.after_reads & counts::read) != 0) return {};
+  return values_since(
+      backlog, load->at,
+      horizon(backlog.past, load->at, how, issue.sources, switches.splits_forwarding));
 }
 
-/// Old values of a cell were dropped, so a load that depends on it may miss outcomes too.
-inline void pass_on_inexact(Backlog<Concrete>& backlog, const Extent& at, const Sources& sources) {
-  backlog.inexact.insert(
-      at, backlog.inexact.any([&](const Extent& read) { return follows(at, sources, read); }));
+/// The greatest Issue::age.
+inline std::uint64_t old_values(const Backlog<Concrete>& backlog, const Architecture& switches,
+                                const Op<>& operation, const Issue& issue = {}) {
+  return old_values_of(backlog, switches, operation, issue).size();
 }
 
-/// Notes a load of `at`. True if a forgotten value may have cost it an outcome.
-inline bool note_inexact(Backlog<Concrete>& backlog, const Extent& at, const Sources& sources) {
-  if (is_forwarded(backlog, at)) return false;
-  bool lost = backlog.inexact.any([&](const Extent& read) { return read.overlaps(at); });
-  pass_on_inexact(backlog, at, sources);
-  const bool inherits = backlog.inexact.get(at);
-  for (const Past& point : backlog.past) {
-    if (point.kind == Past::Kind::seen || !point.at.overlaps(at)) continue;
-    const bool forgotten = point.kind == Past::Kind::forgotten;
-    lost = lost || inherits || (forgotten && point.at != at);
-    backlog.inexact.insert(at, forgotten);
+/// A read of `at` has taken place at `place`. Later ones of its bytes find no older write.
+inline void note_read(Backlog<Concrete>& backlog, const Extent& at, std::size_t place, Address name,
+                      bool acquires) {
+  std::vector<Past> marked;
+  for (std::size_t index = 0; index <= backlog.past.size(); ++index) {
+    if (index == place && acquires) marked.clear();
+    if (index == place) put_mark(marked, marked.size(), Past::Kind::read, {}, name);
+    if (index == backlog.past.size()) break;
+    const Past& point = backlog.past[index];
+    if (point.kind != Past::Kind::read || point.value != name) marked.push_back(point);
+    if (index >= place || !bears_on(point, backlog.buffer, at)) continue;
+    const Address start = std::max(at.address, point.at.address);
+    const Address end = std::min(at.address + at.size, point.at.address + point.at.size);
+    put_mark(marked, marked.size(), Past::Kind::floor, {start, end - start});
   }
-  return lost;
+  tidy(marked);
+  backlog.past = std::move(marked);
+}
+
+/// The hart has issued a store that depends on the reads up to `place`. A load that gets its value
+/// follows those, and nothing else: not even an earlier load of the same bytes.
+inline void note_own_store(std::vector<Past>& past, const Extent& at, std::size_t place) {
+  std::vector<Past> marked;
+  for (std::size_t index = 0; index <= past.size(); ++index) {
+    if (index == place) put_mark(marked, marked.size(), Past::Kind::floor, at, 1);
+    if (index == past.size()) break;
+    const Past& point = past[index];
+    if (point.kind > Past::Kind::acquire_floor || !at.contains(point.at.address, point.at.size))
+      marked.push_back(point);
+  }
+  tidy(marked);
+  past = std::move(marked);
+}
+
+/// The hart's own write has reached memory. However early a later load is, it gets those bytes.
+inline void note_own_write(std::vector<Past>& past, const Buffered& write, std::uint64_t value) {
+  std::erase_if(past, [&](const Past& point) {
+    return !point.is_mark() && write.at.contains(point.at.address, point.at.size);
+  });
+  for (Past& point : past) {
+    if (!point.is_mark())
+      point.value = overlay({word_of(point.at.address), word_size}, point.value, write.at, value);
+  }
+  put_mark(past, past.size(), Past::Kind::last_write);
+  if (write.releases && write.is_rcsc) put_mark(past, past.size(), Past::Kind::last_release);
+  if (write.kind == Buffered::Kind::atomic || write.is_named)
+    put_mark(past, past.size(), Past::Kind::floor, write.at);
+  if (write.acquires) past.clear();
+  tidy(past);
+}
+
+/// Another hart has written `at`, within one word, which held `old` and holds `now`. Even if those
+/// are equal, a load that reads that write comes after it.
+inline void note_overwrite(std::vector<Past>& past, const Extent& at, std::uint64_t old,
+                           std::uint64_t now, std::uint64_t tag) {
+  if (old != now || !past.empty()) past.push_back({Past::Kind::overwritten, at, old, false, tag});
 }
 
 }  // namespace flushproof

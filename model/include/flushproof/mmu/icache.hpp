@@ -20,10 +20,10 @@ template <Domain D>
 void drop_instructions(Machine<D>& machine, Cpu cpu) {
   auto& icache = machine.paging.mmus[cpu].icache;
   icache = {};
-  for_each_buffered(machine, [&](Cpu writer, const Buffered& item) {
-    if (writer == cpu && machine.platform().switches().sees_own_stores) return;
-    for (const auto& row : item.old_code) icache.insert(row.first);
-  });
+  for (const auto& [old, is] : machine.paging.unreplaced) {
+    if (old.writer != cpu || !machine.platform().switches().sees_own_stores)
+      icache.insert(old.code, is);
+  }
 }
 
 /// R16, R17: on x86, CR3 writes, INVLPG and iret serialise. Elsewhere their counterparts drop

@@ -27,52 +27,48 @@ inline Ordering if_icache_flush_orders_data(const Platform<>& platform) {
 namespace op {
 
 /// Of an operation on tables or caches. Any walker may notice it at once, so it never moves.
-constexpr Traits on_translation(const Footprint& footprint, OrderingRule ordering) {
-  return {footprint, moves::neither, HandlerRace::none, Buffering::shared,
+constexpr Traits on_translation(const Footprint& footprint, Buffering buffering,
+                                OrderingRule ordering = orders::nothing) {
+  return {footprint, moves::neither, HandlerRace::none, buffering,
           ordering,  Waits::never,   Changes::nothing};
 }
 
 FLUSHPROOF_OP(AllocatePage, (bool, is_table));
 constexpr Traits traits(const AllocatePage&, const Context&) {
-  return on_translation(touches::tables_and_mmus, orders::nothing);
+  return on_translation(touches::tables_and_mmus, Buffering::none);
 }
 
 FLUSHPROOF_OP(Free, (Address, page));
 constexpr Traits traits(const Free&, const Context&) {
-  return {touches::memory | touches::tables_and_mmus,
-          moves::neither,
-          HandlerRace::none,
-          Buffering::releases,
-          orders::nothing,
-          Waits::never,
-          Changes::nothing};
+  return on_translation(touches::memory | touches::tables_and_mmus, Buffering::note);
 }
 
 FLUSHPROOF_OP(Map, (Address, root), (Address, va), (Address, page), (Rights, rights));
 constexpr Traits traits(const Map&, const Context&) {
-  return on_translation(touches::tables_and_mmus, orders::nothing);
+  return on_translation(touches::tables_and_mmus, Buffering::none);
 }
 
 FLUSHPROOF_OP(WriteCode, (Address, page));
 constexpr Traits traits(const WriteCode&, const Context&) {
-  return on_translation(touches::memory | touches::tables_and_mmus, orders::nothing);
+  return on_translation(touches::memory | touches::tables_and_mmus, Buffering::access);
 }
 
 FLUSHPROOF_OP(LoadRoot, (Address, root), (std::uint64_t, asid), (std::uint32_t, how));
 constexpr Traits traits(const LoadRoot&, const Context&) {
-  return on_translation(touches::tables | touches::own_mmu, orders::if_serialising);
+  return on_translation(touches::tables | touches::own_mmu, Buffering::walk,
+                        orders::if_serialising);
 }
 
 /// arm64's write of a TTBR, with the pair that the two registers now hold.
 FLUSHPROOF_OP(StageRoot, (Address, root), (std::uint64_t, asid));
 constexpr Traits traits(const StageRoot&, const Context&) {
-  return on_translation(touches::tables | touches::own_mmu, orders::nothing);
+  return on_translation(touches::tables | touches::own_mmu, Buffering::walk);
 }
 
 /// arm64's ISB.
 FLUSHPROOF_OP(Synchronise);
 constexpr Traits traits(const Synchronise&, const Context&) {
-  return on_translation(touches::tables | touches::own_mmu, orders::nothing);
+  return on_translation(touches::tables | touches::own_mmu, Buffering::walk);
 }
 
 // A flush may be a broadcast, so these two have their rules in shootdown/flush.hpp.
@@ -83,12 +79,14 @@ constexpr Footprint reach_of_flush(std::uint32_t flags) {
 
 FLUSHPROOF_OP(FlushTlb, (std::uint64_t, asid), (Address, va), (std::uint32_t, how));
 constexpr Traits traits(const FlushTlb& flush, const Context&) {
-  return on_translation(touches::tables | reach_of_flush(flush.how), orders::if_serialising);
+  return on_translation(touches::tables | reach_of_flush(flush.how), Buffering::walk,
+                        orders::if_serialising);
 }
 
 FLUSHPROOF_OP(FlushIcache, (std::uint32_t, how));
 constexpr Traits traits(const FlushIcache& flush, const Context&) {
-  return on_translation(reach_of_flush(flush.how), orders::if_icache_flush_orders_data);
+  return on_translation(reach_of_flush(flush.how), Buffering::walk,
+                        orders::if_icache_flush_orders_data);
 }
 
 }  // namespace op

@@ -37,7 +37,7 @@ void write_page(Machine<D>& machine, const Extent& at, const Word<D>& value,
 }
 
 inline bool is_page_store(const Buffered& item) {
-  return item.kind == Buffered::Kind::store && in_pool(item.at.address);
+  return item.is_write() && item.kind != Buffered::Kind::code && in_pool(item.at.address);
 }
 
 /// The machine once `cpu`'s buffered stores to pages have landed, or nothing if it has none.
@@ -45,10 +45,12 @@ inline bool is_page_store(const Buffered& item) {
 template <Domain D, class Visit>
 std::optional<Machine<D>> own_view(const Machine<D>& machine, Cpu cpu, const Visit& visit) {
   std::optional<Machine<D>> view;
-  for_each_buffered(machine, [&](Cpu writer, const Buffered& item) {
-    if (writer != cpu || !is_page_store(item)) return;
+  for_each_buffered(machine, cpu, [&](const Buffered& item) {
+    if (!is_page_store(item)) return;
     if (!view) view.emplace(machine).backlogs.clear();
-    write_page(*view, item.at, Word<D>{item.value}, item.slot_marks);
+    const Word<D> value = compute<D>(item.operation, read_cells(view->paging.pool.cells, item.at),
+                                     Word<D>{item.value}, bits_in(item.at));
+    write_page(*view, item.at, value, item.slot_marks);
     visit(*view);
   });
   return view;
@@ -62,8 +64,36 @@ std::optional<Machine<D>> own_view(const Machine<D>& machine, Cpu cpu) {
 /// R7: nothing if `cpu`'s walker sees just what is in memory.
 template <Domain D>
 std::optional<Machine<D>> walker_view(const Machine<D>& machine, Cpu cpu) {
-  if (!machine.platform().switches().sees_own_stores) return std::nullopt;
-  return own_view(machine, cpu);
+  std::optional<Machine<D>> view;
+  if constexpr (std::same_as<D, Concrete>) {
+    for (const auto& row : machine.paging.shown) {
+      const ShownStore& store = row.first;
+      if (store.cpu != cpu || (store.asid != every && store.asid != machine.paging.mmus[cpu].asid))
+        continue;
+      if (!view) view.emplace(machine).paging.shown = {};
+      if (store.mark == SlotMark{}) write_page(*view, store.at, store.value, {});
+      if (store.mark != SlotMark{}) view->paging.slot_marks.insert(store.mark);
+    }
+  }
+  return view;
+}
+
+/// Brings what walks and fetches can tell of `cpu`'s window up to date. A refill is then due.
+template <Domain D>
+void show_window(Machine<D>& machine, Cpu cpu) {
+  auto& paging = machine.paging;
+  paging.shown.erase_if([&](const ShownStore& store) { return store.cpu == cpu; });
+  paging.unreplaced.erase_if([&](const UnreplacedCode& old) { return old.writer == cpu; });
+  std::uint32_t rank = 0;
+  for_each_buffered(machine, cpu, [&](const Buffered& item) {
+    for (const auto& row : item.old_code) paging.unreplaced.insert({cpu, row.first});
+    for (const auto& [asid, is] : item.shown_in) {
+      paging.shown.insert({cpu, rank, item.at, item.value, asid, {}});
+      for (const auto& row : item.slot_marks)
+        paging.shown.insert({cpu, rank, item.at, item.value, asid, row.first});
+      ++rank;
+    }
+  });
 }
 
 }  // namespace flushproof

@@ -97,9 +97,10 @@ void retire_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Retire& retire)
     });
   };
   mark_slots(machine.paging.slot_marks, {0, every});
-  for_each_buffered(machine, [&](Cpu writer, auto& item) {
-    if (writer == cpu && is_page_store(item)) mark_slots(item.slot_marks, item.at);
+  for_each_buffered(machine, cpu, [&](auto& item) {
+    if (is_page_store(item)) mark_slots(item.slot_marks, item.at);
   });
+  show_window(machine, cpu);
 
   for (auto& mmu : machine.paging.mmus) {
     retire_items(tables, mmu.tlb, task, [&](const Entry& entry) {
@@ -155,10 +156,11 @@ void promise_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Promise& promi
   const auto view = own_view(machine, cpu);
   const Machine<D>& tables = view ? *view : machine;
   mark_dead(tables, machine.paging.slot_marks, task, space);
-  for_each_buffered(machine, [&](Cpu, auto& item) {
+  for_each_buffered(machine, cpu, [&](auto& item) {
     mark_dead(tables, item.slot_marks, task, space);
     mark_code_dead(item.old_code, task, space);
   });
+  show_window(machine, cpu);
   for (auto& mmu : machine.paging.mmus) {
     mark_dead(tables, mmu.tlb, task, space);
     mark_code_dead(mmu.icache, task, space);

@@ -97,13 +97,18 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::AwaitCalls& await) {
   return blocked_while<D>(requests.pending.any(awaited) || requests.running.any(awaited));
 }
 
-/// Until the target, which may be `every`, has taken this CPU's posted calls.
+/// A sender has a request block for each target, and one more that is for `every`.
+constexpr bool awaits(Cpu cpu, const op::AwaitPosted& await, const Call& call) {
+  if (call.sender != cpu) return false;
+  if (await.target == every && call.delivery == Delivery::single) return true;
+  return call.delivery == Delivery::posted && await.target == call.target;
+}
+
+/// Until that block is free: its target has taken the call.
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::AwaitPosted& await) {
-  return blocked_while<D>(machine.requests.pending.any([&](const Call& call) {
-    return call.sender == cpu && call.delivery == Delivery::posted &&
-           (await.target == every || await.target == call.target);
-  }));
+  return blocked_while<D>(
+      machine.requests.pending.any([&](const Call& call) { return awaits(cpu, await, call); }));
 }
 
 /// R18: the IRQ mask holds off an IPI. R19: firmware runs in machine mode, which only firmware

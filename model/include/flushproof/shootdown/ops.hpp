@@ -21,6 +21,11 @@ inline Ordering later_loads_if_firmware_waits(const Platform<>& platform) {
 }
 }  // namespace orders
 
+/// Whether its sender can tell when the handler begins.
+constexpr bool is_posted(Delivery delivery) {
+  return delivery == Delivery::posted || delivery == Delivery::single;
+}
+
 namespace op {
 
 FLUSHPROOF_OP(SendIpi, (std::uint64_t, target), (Address, function), (std::uint64_t, argument),
@@ -28,8 +33,8 @@ FLUSHPROOF_OP(SendIpi, (std::uint64_t, target), (Address, function), (std::uint6
 constexpr Traits traits(const SendIpi& send, const Context&) {
   return {touches::hart_and_requests(cpu_or_every(send.target)),
           moves::left,
-          send.delivery == Delivery::posted ? HandlerRace::for_posted_calls : HandlerRace::none,
-          Buffering::orders,
+          is_posted(send.delivery) ? HandlerRace::for_posted_calls : HandlerRace::none,
+          Buffering::request,
           orders::nothing,
           Waits::never,
           Changes::nothing};
@@ -40,7 +45,7 @@ constexpr Traits traits(const FirmwareCall& call, const Context&) {
   return {touches::hart_and_requests(call.targets),
           moves::left,
           HandlerRace::none,
-          Buffering::orders,
+          Buffering::request,
           orders::if_firmware_fences,
           Waits::never,
           Changes::nothing};
@@ -62,7 +67,7 @@ constexpr Traits traits(const AwaitPosted& await, const Context&) {
   return {touches::hart_and_requests(cpu_or_every(await.target)),
           moves::left,
           HandlerRace::for_posted_calls,
-          Buffering::none,
+          Buffering::orders,
           orders::nothing,
           Waits::for_requests,
           Changes::nothing};
@@ -76,9 +81,9 @@ constexpr Traits traits(const Interrupt& interrupt, const Context&) {
   const OrderingRule of_ipi = is_bare_ipi ? orders::nothing : orders::everything;
   // Entering a handler only hides things, unless the sender is waiting for just that.
   return {touches::hart_and_requests(call.delivery == Delivery::callback ? every : 0),
-          call.delivery == Delivery::posted ? moves::neither : moves::right,
+          is_posted(call.delivery) ? moves::neither : moves::right,
           HandlerRace::none,
-          is_bare_ipi ? Buffering::masks : Buffering::shared,
+          Buffering::orders,
           call.level == Level::ipi ? of_ipi : orders::if_firmware_fences,
           Waits::never,
           Changes::nothing};
@@ -101,7 +106,7 @@ constexpr Traits traits(const Receive&, const Context&) {
   return {touches::broadcasts(own_cpu) | touches::tables | touches::own_mmu,
           moves::neither,
           HandlerRace::none,
-          Buffering::shared,
+          Buffering::none,
           orders::nothing,
           Waits::never,
           Changes::nothing};
@@ -112,7 +117,7 @@ constexpr Traits traits(const AwaitBroadcasts&, const Context&) {
   return {touches::broadcasts(all_cpus),
           moves::neither,
           HandlerRace::none,
-          Buffering::shared,
+          Buffering::orders,
           orders::everything,
           Waits::for_broadcasts,
           Changes::nothing};
@@ -120,7 +125,7 @@ constexpr Traits traits(const AwaitBroadcasts&, const Context&) {
 
 /// It looks at every hart, and is a barrier on each (R21).
 inline constexpr Traits begins_grace_period{touches::everything, moves::neither,  HandlerRace::none,
-                                            Buffering::shared,   orders::nothing, Waits::never,
+                                            Buffering::remote,   orders::nothing, Waits::never,
                                             Changes::nothing};
 
 FLUSHPROOF_OP(BeginGracePeriod);

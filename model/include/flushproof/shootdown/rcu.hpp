@@ -10,8 +10,10 @@ namespace flushproof {
 template <Domain D>
 void begin_grace_period(Machine<D>& machine, Cpu waiter, const Bool<D>& condition) {
   for (Cpu reader = 0; reader < machine.cpus(); ++reader) {
-    machine.requests.holdouts.insert({waiter, reader},
-                                     condition && is_rcu_reader(machine.harts[reader]));
+    const Hart<D>& hart = machine.harts[reader];
+    machine.requests.holdouts.insert({waiter, reader, false}, condition && is_rcu_reader(hart));
+    machine.requests.holdouts.insert({waiter, reader, true},
+                                     condition && !(hart.rcu_nesting == Word<D>{0}));
   }
 }
 
