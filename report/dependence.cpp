@@ -59,6 +59,7 @@ std::string repair(const Result& result) {
   if (!result.repair) return "";
   const auto& [barriers, verdict, remaining] = *result.repair;
   std::vector<std::string> places;
+  places.reserve(barriers.size());
   for (const auto& [name, barrier, beside, is_after] : barriers) {
     places.push_back(fmt::format("{} {} {} in {}()", name, is_after ? "after" : "before",
                                  result.program->describe(beside.where),

@@ -69,6 +69,16 @@ Run::iterator place_in(Run& run, std::size_t index) {
   return run.begin() + static_cast<std::ptrdiff_t>(index);
 }
 
+/// Moves the CPU's steps behind the others', and gives the first of them.
+Run::iterator put_last(Run::iterator first, Run::iterator last, Cpu cpu) {
+  const auto is_own = [&](const Taken& each) { return each.action.cpu == cpu; };
+  Run own;
+  std::copy_if(first, last, std::back_inserter(own), is_own);
+  const auto rest = std::remove_if(first, last, is_own);
+  std::ranges::copy(own, rest);
+  return rest;
+}
+
 class Minimiser {
  public:
   Minimiser(const State& start, Violation kind, Run run)
@@ -86,6 +96,29 @@ class Minimiser {
   [[nodiscard]] const Run& best() const { return best_; }
 
  private:
+  /// Takes `action`, or the nearest that is possible, and adds it to `run`.
+  bool take_nearest(State& state, Action action, Run& run, StepResult& result) {
+    if (action.move >= Move::late && !is_possible(state, action))
+      action = {action.cpu, Move::run, 0};
+    const std::uint64_t count = options(state, action.cpu, action.move);
+    if (action.move < Move::late && count == 0) return false;
+    if (count > 0) action.choice %= count;
+    Taken taken{
+        action, state.thread(action.cpu),
+        action.move == Move::run && state.statement(action.cpu).kind == Statement::Kind::choice};
+    if (taken.is_drain()) taken.item = drainable_items(state, action.cpu)[action.choice];
+    taken.passed = buffered_items(state, action.cpu).size();
+    ++work_;
+    state.budget().poll();
+    const StepResult step = take_step(state, action);
+    if (step.status == Status::blocked) return false;
+    if (const auto now = buffered_items(state, action.cpu); now.size() > taken.passed)
+      taken.item = now[taken.passed];
+    result = step;
+    run.push_back(taken);
+    return true;
+  }
+
   /// An edit changes what later steps find, so a step that is no longer possible is skipped, and a
   /// CPU that has taken another path falls in again at its next choice.
   std::optional<Run> follow(const Run& edited, bool resynchronise) {
@@ -96,25 +129,8 @@ class Minimiser {
     const auto at_choice = [&](Cpu cpu) {
       return state.statement(cpu).kind == Statement::Kind::choice;
     };
-    const auto take = [&](Action action) {
-      if (action.move >= Move::late && !is_possible(state, action))
-        action = {action.cpu, Move::run, 0};
-      const std::uint64_t count = options(state, action.cpu, action.move);
-      if ((action.move < Move::late && count == 0) || result.status != Status::done) return false;
-      if (count > 0) action.choice %= count;
-      Taken taken{action, state.thread(action.cpu),
-                  action.move == Move::run && at_choice(action.cpu)};
-      if (taken.is_drain()) taken.item = drainable_items(state, action.cpu)[action.choice];
-      taken.passed = buffered_items(state, action.cpu).size();
-      ++work_;
-      state.budget().poll();
-      const StepResult step = take_step(state, action);
-      if (step.status == Status::blocked) return false;
-      if (const auto now = buffered_items(state, action.cpu); now.size() > taken.passed)
-        taken.item = now[taken.passed];
-      result = step;
-      run.push_back(taken);
-      return true;
+    const auto take = [&](const Action& action) {
+      return result.status == Status::done && take_nearest(state, action, run, result);
     };
 
     // A step that waits for its CPU's window gets that drained.
@@ -205,8 +221,7 @@ class Minimiser {
       Run at_issue = queued;
       if (drain < best_.size()) at_issue.erase(place_in(at_issue, drain));
       Run at_drain = at_issue;
-      std::stable_partition(place_in(at_drain, i), place_in(at_drain, drain),
-                            [&](const Taken& each) { return each.action.cpu != cpu; });
+      put_last(place_in(at_drain, i), place_in(at_drain, drain), cpu);
       improved = attempt(at_issue) || attempt(at_drain) || attempt(queued) || improved;
     }
     return improved;
@@ -230,10 +245,8 @@ class Minimiser {
         if (!is_own(to) || drain == best_.size()) continue;
         // Or the steps from there on wait for the drain.
         edited = best_;
-        std::rotate(
-            std::stable_partition(place_in(edited, to), place_in(edited, drain),
-                                  [&](const Taken& each) { return each.action.cpu != cpu; }),
-            place_in(edited, drain), place_in(edited, drain + 1));
+        std::rotate(put_last(place_in(edited, to), place_in(edited, drain), cpu),
+                    place_in(edited, drain), place_in(edited, drain + 1));
         if (attempt(edited)) return true;
       }
     }

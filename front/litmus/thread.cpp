@@ -163,7 +163,7 @@ Registers::Registers(Arch arch) : arch_(arch), set_(isa::InstructionSet::of(arch
 
 std::optional<std::string> Registers::full_name(std::string_view name) const {
   constexpr std::array<std::string_view, 3> moves{"mv ", "incq %", "mov "};
-  const std::string full = set_->full_name(llvm::StringRef(name).lower());
+  std::string full = set_->full_name(llvm::StringRef(name).lower());
   if (full.empty() || !std::ranges::all_of(full, llvm::isAlnum)) return std::nullopt;
   try {
     assembler_for(arch_).assemble(std::string(moves.at(static_cast<std::size_t>(arch_))) + full +

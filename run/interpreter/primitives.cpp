@@ -68,7 +68,7 @@ std::optional<Statement> Thread::primitive(const Instruction& instruction) {
     return Statement{.kind = Statement::Kind::choice, .options = 2};
   // What the checker is told is no branch of the hardware's, but it has to be sure.
   const Sources unsure = unsettled_among(instruction.operands);
-  const Statement stalled{.kind = Statement::Kind::stalled, .issue = {.sources = unsure}};
+  Statement stalled{.kind = Statement::Kind::stalled, .issue = {.sources = unsure}};
   if (!unsure.empty() && !is_arithmetic(instruction.primitive)) return stalled;
   if (instruction.is(PrimitiveKind::mobility)) return mobility(instruction);
   if (instruction.is(Primitive::set_reader) && program().moves_tasks && level() == Level::task) {

@@ -175,6 +175,34 @@ bool Explorer::must_end_at(const State& state, Cpu cpu, bool paused, bool locked
          (moves_tasks_ && is_preemptible(state.hart(cpu)));
 }
 
+StepResult Explorer::step_in_block(State& state, const Action& action, bool is_first,
+                                   std::vector<std::uint32_t>& covers, Mover& moves,
+                                   Schedule& receipts) {
+  const Statement& own = state.statement(action.cpu);
+  if (action.move == Move::run && may_be_idle(own))
+    return flush(state, action, covers, moves, receipts);
+  // Neither a write that is only left in the window, nor a drain that is due, shows to others.
+  const bool is_hidden =
+      reduces() && (action.move == Move::drain ? !is_first : only_fills_window(action, own));
+  if (is_hidden && runs(action.move)) classifier_.of(state, action.cpu, own);
+  if (is_hidden) moves = moves::left;
+  return step(state, action, covers, moves, is_hidden);
+}
+
+/// Asking also records the access, so it waits until the answer matters.
+bool Explorer::is_too_late(const Block& block, const State& state, const Action& action) {
+  const Statement& statement = state.statement(action.cpu);
+  return block.committed && action.move == Move::run && !may_be_idle(statement) &&
+         !block.admits(classifier_.of(state, action.cpu, statement));
+}
+
+bool Explorer::meets(const Boundary& boundary, const State& state, const Offers& next) {
+  for (std::uint64_t i = 0; boundary && i < next.size(); ++i) {
+    if (boundary(state, next[i])) return true;
+  }
+  return false;
+}
+
 Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::vector<std::uint32_t>& covers, const Boundary& boundary) {
   // Stopping early is always safe, and ends a loop of movers.
@@ -185,21 +213,13 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
   bool locked = false;
   State before = state;
   for (unsigned fused = 0;; ++fused) {
-    const Statement& own = state.statement(cpu);
-    if (runs(action.move)) {
-      paused = paused || own.kind == Statement::Kind::pause;
-      locked = locked || own.as<op::Lock>() != nullptr;
+    if (const Statement& own = state.statement(cpu); runs(action.move)) {
+      paused |= own.kind == Statement::Kind::pause;
+      locked |= own.as<op::Lock>() != nullptr;
     }
-    // Neither a write that is only left in the window, nor a drain that is due, shows to others.
-    const bool is_hidden =
-        fusion_ == Fusion::optimistic &&
-        (action.move == Move::drain ? fused > 0 : only_fills_window(action, own));
-    if (is_hidden && runs(action.move)) classifier_.of(state, cpu, own);
-    Mover all = is_hidden ? moves::left : moves::both;
+    Mover all = moves::both;
     Schedule receipts;
-    const StepResult result = action.move == Move::run && may_be_idle(own)
-                                  ? flush(state, action, covers, all, receipts)
-                                  : step(state, action, covers, all, is_hidden);
+    const StepResult result = step_in_block(state, action, fused == 0, covers, all, receipts);
     const bool fits = block.admits(result.status == Status::done ? all : moves::neither);
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || !fits)) {
@@ -212,23 +232,16 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
 
     block.add(all);
     if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused) return {};
-    const auto due = memory() == MemoryModel::sc ? std::nullopt : reordering_.due_drain(state, cpu);
+    const auto due = due_drain(state, cpu);
     if (!due && (action.move == Move::drain || must_end_at(state, cpu, paused, locked))) return {};
     const Offers next = due ? Offers{*due, 1} : offers(state, cpu, Move::run);
     const bool is_choice = !due && state.statement(cpu).kind == Statement::Kind::choice;
-    for (std::uint64_t i = 0; boundary && !is_choice && i < next.size(); ++i) {
-      if (boundary(state, next[i])) return {};
-    }
+    if (!is_choice && meets(boundary, state, next)) return {};
     // Between the answers `locked` would be forgotten.
     if (is_choice || next.size() > 1) return {.result = {}, .open = !block.committed && !locked};
     if (next.size() == 0) return {};
     action = next[0];
-    // Asking also records the access, so it waits until the answer matters.
-    if (const Statement& statement = state.statement(cpu);
-        block.committed && action.move == Move::run && !may_be_idle(statement) &&
-        !block.admits(classifier_.of(state, cpu, statement))) {
-      return {};
-    }
+    if (is_too_late(block, state, action)) return {};
     before = state;
   }
 }

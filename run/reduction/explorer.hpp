@@ -132,6 +132,13 @@ class Explorer {
   }
   StepResult flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                    Mover& moves, Schedule& receipts);
+  StepResult step_in_block(State& state, const Action& action, bool is_first,
+                           std::vector<std::uint32_t>& covers, Mover& moves, Schedule& receipts);
+  [[nodiscard]] std::optional<Action> due_drain(const State& state, Cpu cpu) const {
+    return memory() == MemoryModel::sc ? std::nullopt : reordering_.due_drain(state, cpu);
+  }
+  bool is_too_late(const Block& block, const State& state, const Action& action);
+  static bool meets(const Boundary& boundary, const State& state, const Offers& next);
   static bool finish_if_idle(State& state, const State& before, Schedule& path);
   [[nodiscard]] bool must_end_at(const State& state, Cpu cpu, bool paused, bool locked) const;
 

@@ -8,6 +8,10 @@ bool shows_lateness(const Buffered& item, std::uint64_t unobserved) {
   return item.kind == Buffered::Kind::request || (item.is_write() && item.tag != unobserved);
 }
 
+bool may_be_early(const Annotation& how) {
+  return how.reads_early && (how.before.after_reads & counts::read) == 0;
+}
+
 }  // namespace
 
 Reordering::Notes Reordering::begin(const State& state, const Action& action) {
@@ -88,12 +92,28 @@ void Reordering::note_passer(Notes& notes, Kinds of_writes, Kinds of_reads, Addr
   notes.may_overtake = of_reads != 0;
 }
 
+/// What a read needs of its CPU's past, under `weak`.
+void Reordering::note_needs(const Notes& notes, const Statement& statement, const Extent& at,
+                            const Annotation& how, Sight sight) {
+  const Cpu cpu = notes.action.cpu;
+  Demand::Needs needs = may_be_early(how) ? Demand::floors : 0;
+  const auto load = as_load(statement.op, statement.issue);
+  if (load && sight == Sight::racy &&
+      may_be_early(annotation_of(load->shape, load->order, system_->platform.switches(),
+                                 MemoryModel::weak))) {
+    needs = Demand::loading | Demand::floors;
+  }
+  for (Address word = word_of(at.address); word < at.address + at.size; word += word_size)
+    demand_.note_read(cpu, notes.edge.from, word, needs & Demand::bytes_of(at, word));
+  if (how.acquires && how.is_rcsc)
+    demand_.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_release), Demand::placing);
+}
+
 void Reordering::note_access(Notes& notes, const State& state, const Statement& statement,
                              Asked asked, std::uint64_t value) {
   const Cpu cpu = notes.action.cpu;
   const Platform<>& platform = system_->platform;
   const Issue& issue = statement.issue;
-  const Address word = word_of(asked.at.address);
   Sight sight = classifier_->sight_of(notes.is_first ? notes.before : state, cpu, statement);
   if (issue.timing == Timing::ahead) sight = Sight::unobserved;
   if (notes.is_first) notes.sight = sight;
@@ -104,37 +124,25 @@ void Reordering::note_access(Notes& notes, const State& state, const Statement& 
     return;
   }
 
-  const auto annotate = [&](Shape shape) {
-    return annotation_of(shape, asked.order, platform.switches(), platform.memory);
-  };
-  const auto is_early = [&](const Annotation& how) {
-    return platform.memory == MemoryModel::weak && how.reads_early &&
-           (how.before.after_reads & counts::read) == 0;
-  };
-  const auto need = [&](Demand::Needs needs) {
-    for (Address each = word; each < asked.at.address + asked.at.size; each += word_size)
-      demand_.note_read(cpu, notes.edge.from, each, needs & Demand::bytes_of(asked.at, each));
-  };
-  const auto load = as_load(statement.op, issue);
-  if (load && sight == Sight::racy && is_early(annotate(load->shape)))
-    need(Demand::loading | Demand::floors);
   const auto* swap = statement.as<op::CompareExchange<>>();
   if (asked.shape == Shape::compare && swap != nullptr && swap->expected != value)
     asked.shape = Shape::failed_compare;
-  const Annotation how = annotate(asked.shape);
+  const Annotation how =
+      annotation_of(asked.shape, asked.order, platform.switches(), platform.memory);
   const bool reads = asked.shape != Shape::store;
   const bool writes = asked.shape != Shape::load && asked.shape != Shape::failed_compare;
-  if (reads && is_early(how)) need(Demand::floors);
-  // A late read is likely to find what a prompt one has, so this spares restarts.
-  if (reads && is_seen && platform.memory == MemoryModel::weak && issue.timing != Timing::guessed &&
-      how.has_result)
-    note_found(cpu, asked.at.address, value);
+  const bool is_weak_read = platform.memory == MemoryModel::weak && reads;
+  if (is_weak_read) {
+    note_needs(notes, statement, asked.at, how, sight);
+    // A late read is likely to find what a prompt one has, so this spares restarts.
+    if (is_seen && issue.timing != Timing::guessed && how.has_result)
+      note_found(cpu, asked.at.address, value);
+  }
   if (asked.shape != Shape::conditional || swap->expected == value) {
     notes.edge.at = statement.as<op::WriteCode>() == nullptr ? asked.at : Extent{};
-    notes.edge.is_placed = reads && is_early(how) && (sight == Sight::racy || sight == Sight::lock);
+    notes.edge.is_placed =
+        is_weak_read && may_be_early(how) && (sight == Sight::racy || sight == Sight::lock);
   }
-  if (how.acquires && how.is_rcsc && platform.memory == MemoryModel::weak)
-    demand_.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_release), Demand::placing);
 
   note_barrier(notes, how.before, false);
   const Kinds as_write = writes && !how.releases ? counts::write : 0;
@@ -290,12 +298,13 @@ bool Reordering::is_hopeless(const State& state, Cpu cpu) {
   }
   const Statement& statement = state.statement(cpu);
   if (statement.kind != Statement::Kind::stalled) return false;
-  for (auto item = window.rbegin(); item != window.rend(); ++item) {
-    if (item->is_guess() && std::ranges::binary_search(statement.issue.sources, item->name)) {
-      return !item->is_overtaken &&
+  for (std::size_t place = window.size(); place-- > 0;) {
+    const Buffered& item = window[place];
+    if (item.is_guess() && std::ranges::binary_search(statement.issue.sources, item.name)) {
+      return !item.is_overtaken &&
              !(classifier_->movers().is_interruptible(state.hart(cpu)) && handlers_reorder(cpu));
     }
-    if (shows_lateness(*item, unobserved_item) && !item->is_paired) return false;
+    if (shows_lateness(item, unobserved_item) && !item.is_paired) return false;
   }
   return false;
 }

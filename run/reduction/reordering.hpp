@@ -110,7 +110,7 @@ class Reordering {
   /// Buffered::tag, for an item whose drain moves left.
   static constexpr std::uint64_t unobserved_item = 1;
   /// The first half of a key for State::edit_backlog().
-  enum Edit : std::uint64_t { tagging = 1, overtaking, pruning, pruning_fresh };
+  enum Edit : std::uint8_t { tagging = 1, overtaking, pruning, pruning_fresh };
 
   /// The words that stand for the marks in a past, to Demand.
   static constexpr Address word_for(Past::Kind mark) { return static_cast<Address>(mark); }
@@ -126,6 +126,8 @@ class Reordering {
   void refuse_if_torn(const Notes& notes, const State& state, const Statement& statement);
   Guesses& guesses_for(Cpu cpu, Address address, std::uint64_t value);
   void note_found(Cpu cpu, Address address, std::uint64_t value);
+  void note_needs(const Notes& notes, const Statement& statement, const Extent& at,
+                  const Annotation& how, Sight sight);
   void note_access(Notes& notes, const State& state, const Statement& statement, Asked asked,
                    std::uint64_t value);
   void note_other(Notes& notes, const State& state, const Statement& statement);

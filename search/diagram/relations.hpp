@@ -81,7 +81,7 @@ class Relations {
   /// The transitions that begin with no event, and those that do, given the others' values. Both
   /// count covers and throw Violated, so ask only about states that can be reached.
   Successors alone(Id shared, Id frame);
-  Successors after_event(Id shared, Id frame, Id event, std::uint64_t value);
+  Successors after_event(Id shared, Id frame, Id id, std::uint64_t value);
   /// Calls `visit(frame, successors)` for each that after_event() has given.
   template <class Visit>
   void for_each_after_event(Id shared, const Visit& visit) {

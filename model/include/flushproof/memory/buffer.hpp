@@ -68,11 +68,10 @@ inline void settle(Backlog<Concrete>& backlog) {
     if ((earlier & counts::write) == 0 && (std::exchange(sets.after_writes, 0) & counts::read) != 0)
       forget_before(backlog.past, place_of_mark(backlog.past, Past::Kind::last_write));
 
-    if (item.kind != Buffered::Kind::barrier) {
-      backlog.buffer.push_back(std::move(item));
-    } else if (!backlog.buffer.empty() && backlog.buffer.back().kind == item.kind) {
+    const bool is_barrier = item.kind == Buffered::Kind::barrier;
+    if (is_barrier && !backlog.buffer.empty() && backlog.buffer.back().kind == item.kind) {
       backlog.buffer.back().sets = backlog.buffer.back().sets | sets;
-    } else if (sets.after_either() != 0) {
+    } else if (!is_barrier || sets.after_either() != 0) {
       backlog.buffer.push_back(std::move(item));
     }
   }

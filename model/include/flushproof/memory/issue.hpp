@@ -281,8 +281,8 @@ class ReorderedAccess {
     write.name = write.is_named ? name(at) : 0;
 
     auto& buffer = own_->buffer;
-    const auto last = std::find_if(buffer.rbegin(), buffer.rend(),
-                                   [&](const Buffered& it) { return it.at.overlaps(at); });
+    const auto last = std::ranges::find_if(buffer.rbegin(), buffer.rend(),
+                                           [&](const Buffered& it) { return it.at.overlaps(at); });
     const bool follows_late_load = last != buffer.rend() && last->kind == Kind::load &&
                                    last->at == at && last->guess == swap.expected;
     if (follows_late_load) {

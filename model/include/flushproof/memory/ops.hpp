@@ -37,7 +37,7 @@ constexpr bool acquires(Order order) {
 }
 
 /// Those with names are what C asks for. Any other is an instruction's: see barrier_with().
-enum class Barrier : std::uint16_t {
+enum class Barrier : std::uint16_t {  // NOLINT(performance-enum-size): for those others
   full,
   read,
   write,
@@ -53,7 +53,7 @@ enum class Barrier : std::uint16_t {
 inline constexpr unsigned first_exact_barrier = 1U << 10;
 
 constexpr Barrier barrier_with(const FenceSets& sets) {
-  return static_cast<Barrier>(first_exact_barrier | sets.after_reads * 32U | sets.after_writes);
+  return static_cast<Barrier>(first_exact_barrier | (sets.after_reads * 32U) | sets.after_writes);
 }
 
 constexpr bool is_barrier(std::uint64_t number) {
