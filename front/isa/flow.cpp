@@ -1,5 +1,9 @@
 #include "front/isa/flow.hpp"
 
+#include <llvm/ADT/StringExtras.h>
+
+#include <set>
+
 namespace flushproof::front::isa {
 namespace {
 
@@ -64,7 +68,7 @@ class Flow {
     }
     Decoded instruction = assembler_->decode(*text_, at);
     const Point next{at.plus(instruction.size), within};
-    instruction.is_retried = set_->has_reservation() && branches_back(next.at);
+    instruction.is_retried = set_->has_reservation() && is_retried(instruction, next.at);
     if (const auto entry = tables_->jump_labels.find(at); entry != tables_->jump_labels.end()) {
       code_->branch(is_taken(entry->second), label_of({entry->second.target}));
     } else if (const auto taken = set_->translate(instruction)) {
@@ -77,10 +81,38 @@ class Flow {
     code_->jump(label_of(next));
   }
 
-  [[nodiscard]] bool branches_back(const Place& at) const {
-    if (at.offset >= text_->sections.at(at.section).bytes.size()) return exits_->retries;
-    const auto target = assembler_->decode(*text_, at).target;
-    return target && target->section == at.section && target->offset < at.offset;
+  /// Whether a failure of `store` only leads to a round that does the same again.
+  [[nodiscard]] bool is_retried(const Decoded& store, const Place& next) const {
+    if (next.offset >= text_->sections.at(next.section).bytes.size()) return exits_->retries;
+    const Decoded branch = assembler_->decode(*text_, next);
+    const auto& first = branch.target;
+    const bool unless_zero =
+        branch.mnemonic == "cbnz" || (branch.mnemonic == "bne" && branch.operands[1] == "zero");
+    return first && first->section == next.section && first->offset < next.offset && unless_zero &&
+           !store.operands.empty() && branch.operands.front() == store.operands.front() &&
+           leaves_no_trace(*first, next);
+  }
+
+  /// A round accesses memory only to reserve and to store, and changes none of its own inputs.
+  [[nodiscard]] bool leaves_no_trace(Place at, const Place& end) const {
+    std::set<std::string> inputs;
+    std::set<std::string> written;
+    unsigned accesses = 0;
+    while (at.offset < end.offset) {
+      const Decoded each = assembler_->decode(*text_, at);
+      at = at.plus(each.size);
+      accesses += each.text.find_first_of("([") != std::string::npos ? 1U : 0U;
+      llvm::SmallVector<llvm::StringRef> words;
+      llvm::SplitString(each.text, words, " ,()[]");
+      const bool has_result = words.size() > 1 && !each.target && each.mnemonic != "cmp";
+      for (std::size_t i = has_result ? 2 : 1; i < words.size(); ++i) {
+        const std::string name = set_->full_name(words[i].str());
+        if (!written.contains(name)) inputs.insert(name);
+      }
+      if (has_result && inputs.contains(*written.insert(set_->full_name(words[1].str())).first))
+        return false;
+    }
+    return accesses == 2;
   }
 
   void offer(const Alternative& patch) {

@@ -59,6 +59,25 @@ TEST(Assembly, AnUpdateIsAtomicOnlyWhereTheInstructionsMakeItSo) {
   EXPECT_EQ(adding("x86", "lock incq (%2)", "incq (%2)"), expected);
 }
 
+TEST(Assembly, AStoreConditionalMayFailInALoopThatCountsItsTries) {
+  const auto tries_once = [](const std::string& arch, const std::string& loop) {
+    return verdict(R"(long cell;
+      void fp_main(unsigned cpu) {
+        long tries = 0, a, b;
+        asm volatile(")" +
+                       loop + R"(" : "+&r"(tries), "=&r"(a), "=&r"(b) : "r"(&cell));
+        fp_assert(tries == 1);
+      })",
+                   "--cpus 1 --arch " + arch);
+  };
+  EXPECT_EQ(
+      tries_once("riscv", R"(1: xori %0, %0, 1\n lr.d %1, (%3)\n sc.d %2, %1, (%3)\n bnez %2, 1b)"),
+      "violated:assertion");
+  EXPECT_EQ(tries_once("arm64",
+                       R"(1: ldxr %1, [%3]\n eor %0, %0, 1\n stxr %w2, %1, [%3]\n cbnz %w2, 1b)"),
+            "violated:assertion");
+}
+
 TEST(Assembly, ABarrierOrdersOnlyWhatItsKindDoes) {
   const auto buffering = [](const std::string& options, const std::string& barrier) {
     return verdict(R"(int flags[2], seen[2];
