@@ -14,11 +14,6 @@ class Explainer {
         system_(std::move(system)),
         budget_(std::move(budget)),
         options_(&options) {
-    // The user asked for a verdict, and has it. A proof of something else must not take much
-    // longer, and under `weak` each state takes more.
-    const std::uint64_t fewest_states =
-        system_.platform.memory == MemoryModel::weak ? 150'000 : 1'000'000;
-    budget_.cap(std::max(fewest_states, 4 * result.outcome.stats.effort()));
     system_.platform.consulted = nullptr;
   }
 
@@ -63,6 +58,11 @@ class Explainer {
 
   /// Of races, only the one that is shown.
   Outcome search_on(const props::System& changed) {
+    // The user asked for a verdict, and has it. A proof of something else must not take much
+    // longer, and under `weak` each state takes more.
+    const std::uint64_t fewest_states =
+        changed.platform.memory == MemoryModel::weak ? 150'000 : 1'000'000;
+    budget_.cap(std::max(fewest_states, 4 * result_->outcome.stats.effort()));
     const auto search_it = [&](const props::System& system, props::Budget& budget) {
       return search(system, budget, *options_);
     };

@@ -14,6 +14,8 @@ flushproof_unit(flushproof_props races/races.cpp races/set_up.cpp races/sharing.
 flushproof_unit(flushproof_props state/parts.cpp)
 flushproof_unit(flushproof_props state/perform.cpp state/state.cpp)
 flushproof_unit(flushproof_props
-  reduction/classifier.cpp reduction/exact.cpp reduction/explorer.cpp reduction/privacy.cpp)
+  reduction/classifier.cpp reduction/contention.cpp reduction/exact.cpp reduction/explorer.cpp
+  reduction/privacy.cpp)
 flushproof_unit(flushproof_props
-  reduction/demand.cpp reduction/offers.cpp reduction/pruning.cpp reduction/reordering.cpp)
+  reduction/demand.cpp reduction/exposure.cpp reduction/offers.cpp reduction/pruning.cpp
+  reduction/reordering.cpp reduction/subsumption.cpp)

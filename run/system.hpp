@@ -29,6 +29,9 @@ struct System {
   /// How many times over a search keeps one old value in a CPU's past, before it merges them. That
   /// can only add runs, so it is raised if a counterexample turns out to be one of those.
   unsigned repeats_kept = 0;
+  /// Under `weak`, an explicit search that grows past so many states rehearses: it first learns
+  /// what it can from the runs that reorder nothing.
+  std::uint64_t rehearses_after = 20'000;
 
   /// Whether a run may come to it.
   [[nodiscard]] bool uses(Primitive primitive) const;

@@ -5,60 +5,10 @@
 
 #include "run/engine.hpp"
 #include "search/diagram/search.hpp"
-#include "search/explicit/breadth_first.hpp"
+#include "search/explicit/search.hpp"
 
 namespace flushproof::props {
 namespace {
-
-/// The explicit search, begun again whenever one of its guesses proves wrong.
-class ExplicitSearch {
- public:
-  ExplicitSearch(Explorer& explorer, Stats& stats, bool is_tour = false)
-      : explorer_(&explorer), stats_(&stats), is_tour_(is_tour) {
-    begin();
-  }
-
-  /// False once it is over, and has put any counterexample in the explorer's outcome.
-  bool advance() {
-    const Id before = search_->expanded();
-    const bool goes_on = search_->advance();
-    effort_ += search_->expanded() - before;
-    *stats_ = search_->stats();
-    if (explorer_->claim_broken()) {
-      // Going on for a while finds further shared cells, and so saves further restarts.
-      restart_at_ = std::min(restart_at_, 2 * std::uint64_t{before});
-      if (goes_on && search_->expanded() < restart_at_) return true;
-      explorer_->withdraw_claims();
-      begin();
-      return true;
-    }
-    if (search_->violation() != Violation::none)
-      explorer_->conclude(search_->route_to_violation().steps, search_->violation());
-    return goes_on;
-  }
-
-  /// True if it is over before it has gone on from that many states in all.
-  bool ends_within(std::uint64_t effort) {
-    while (effort_ < effort) {
-      if (!advance()) return true;
-    }
-    return false;
-  }
-
- private:
-  void begin() {
-    search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{is_tour_});
-    search_->add_root(explorer_->start());
-    restart_at_ = UINT64_MAX;
-  }
-
-  Explorer* explorer_;
-  Stats* stats_;
-  bool is_tour_;
-  std::unique_ptr<BreadthFirst> search_;
-  std::uint64_t effort_ = 0;
-  std::uint64_t restart_at_ = 0;
-};
 
 /// Both strategies by turns. The turns are measured in work and not in time, so that the same one
 /// wins on every machine.
@@ -73,20 +23,25 @@ class Portfolio {
   }
 
   void run_explicit() {
+    explicit_.allow_rehearsal(true);
     while (note_explicit(explicit_.advance())) budget_->note(explicit_stats_.states, "states");
   }
 
   /// Diagrams that can't do the job leave it to the explicit search, or else stop.
   void run_diagram(bool is_alone) {
-    // Small machines and shallow bugs are over before diagrams pay.
-    const std::uint64_t head_start = explorer_.system().sharing != nullptr ? 100'000 : 4'000;
-    if (!is_alone && note_explicit(explicit_.ends_within(head_start))) return;
+    while (!is_alone && explicit_.effort() < head_start()) {
+      if (!note_explicit(explicit_.advance())) return;
+      budget_->note(explicit_stats_.states, "states");
+    }
+    explicit_.allow_rehearsal(false);
+    if (!is_alone && finds_shallow_bug()) return;
     try {
       Explorer own(explorer_, explorer_.system(), *budget_, *outcome_);
+      own.study_whole_states(false);
       diagram::search(own, [&](const diagram::Report& report) {
         outcome_->stats = report.stats;
         budget_->note(report.stats.states, "states", report.stats.effort());
-        if (!is_alone) give_turn(report);
+        if (!is_alone) give_turn(report, own);
       });
     } catch (const ExplicitWon&) {
       outcome_->stats = explicit_stats_;
@@ -104,11 +59,26 @@ class Portfolio {
     return result;
   }
 
-  void give_turn(const diagram::Report& report) {
+  /// Small machines and shallow bugs are over before diagrams pay. In a race most data is shared,
+  /// and only the explicit search can leave out what real code does beside its races.
+  [[nodiscard]] std::uint64_t head_start() const {
+    const System& system = explorer_.system();
+    if (system.sharing == nullptr) return 4'000;
+    return system.platform.memory == MemoryModel::weak ? 2'000'000 : 100'000;
+  }
+
+  /// Diagrams are slow to find what needs reordering, and slower to trace it.
+  bool finds_shallow_bug() {
+    if (explorer_.system().platform.memory != MemoryModel::weak) return false;
+    Explorer own(explorer_, explorer_.system(), *budget_, *outcome_);
+    return sample_starts(own, outcome_->stats);
+  }
+
+  void give_turn(const diagram::Report& report, const Explorer& of_diagrams) {
     // It finds the shallowest bug, also among endless states, where diagrams can lose their way.
     // A state of its costs more under tso and weak, and the first try of diagrams finds most bugs.
-    const std::uint64_t small_share =
-        explorer_.system().platform.memory == MemoryModel::sc ? 16 : 64;
+    const bool reorders = explorer_.system().platform.memory != MemoryModel::sc;
+    const std::uint64_t small_share = reorders ? 64 : 16;
     constexpr std::uint64_t for_a_trace = 200'000;
     constexpr std::uint64_t trial = 300'000;
     most_covered_ = std::max(most_covered_, report.stats.states);
@@ -116,6 +86,8 @@ class Portfolio {
         report.stats.effort() - std::min(report.stats.effort(), most_covered_);
     std::uint64_t turn = std::max(report.stats.effort() / small_share, lag / 2);
     if (report.has_violation) turn = std::max(report.stats.effort(), for_a_trace);
+    if (report.has_violation && reorders && !std::exchange(has_taught_, true))
+      explicit_.learn_from(of_diagrams);
     if (explicit_.ends_within(turn)) throw ExplicitWon{};
     if (!report.has_violation && lag > trial)
       throw diagram::GiveUp("its states have too little in common");
@@ -128,6 +100,7 @@ class Portfolio {
   ExplicitSearch explicit_;
   /// By diagrams, in any of their tries.
   std::uint64_t most_covered_ = 0;
+  bool has_taught_ = false;
 };
 
 }  // namespace

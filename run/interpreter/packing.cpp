@@ -175,15 +175,18 @@ Packed Thread::pack_task() const {
   return packed;
 }
 
-std::uint64_t Thread::position() const {
+std::vector<std::uint64_t> Thread::positions() const {
   std::uint64_t seed = hash_mix(hash_mix(1, cpu_), static_cast<std::uint64_t>(stage_));
-  if (system_->platform.memory == MemoryModel::sc) return seed;
+  if (system_->platform.memory == MemoryModel::sc) return {seed};
+  std::vector<std::uint64_t> all;
   for (const Frame& frame : frames_) {
+    if (frame.entered_as != Level::task || frame.is_move) all.push_back(seed);
     seed = hash_mix(seed, std::uint64_t{frame.function} << 32 | frame.pc);
     for (const Register live : instruction_of(frame).live)
       seed = hash_mix(seed, registers_[frame.base + live].bits);
   }
-  return seed;
+  all.push_back(seed);
+  return all;
 }
 
 }  // namespace flushproof::props

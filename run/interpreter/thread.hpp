@@ -52,8 +52,9 @@ class Thread {
   /// Drops all that it was doing, and idles.
   void halt();
 
-  /// A hash of where it is in the code, and of its registers, whatever they depend on.
-  [[nodiscard]] std::uint64_t position() const;
+  /// For the task and then each handler above it: a hash of where it is in the code, and of its
+  /// registers, whatever they depend on.
+  [[nodiscard]] std::vector<std::uint64_t> positions() const;
   /// The locks that the running context has taken with acquire ordering, and not stored to since.
   [[nodiscard]] std::vector<Address> locks() const;
 

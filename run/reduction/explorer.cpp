@@ -38,13 +38,15 @@ Explorer::Explorer(const Explorer& leader, const System& system, Budget& budget,
 
 bool Explorer::knows_same_as(const Explorer& other) const {
   return classifier_.knows_same_as(other.classifier_) &&
-         reordering_.knows_same_as(other.reordering_) && outcome_->limit == other.outcome_->limit &&
-         hit_in_run_ == other.hit_in_run_ && outcome_->bounds == other.outcome_->bounds;
+         reordering_.knows_same_as(other.reordering_) && contention_ == other.contention_ &&
+         outcome_->limit == other.outcome_->limit && hit_in_run_ == other.hit_in_run_ &&
+         outcome_->bounds == other.outcome_->bounds;
 }
 
 void Explorer::learn_from(const Explorer& other) {
   classifier_ = other.classifier_;
   reordering_.learn_from(other.reordering_);
+  contention_ = other.contention_;
   outcome_->limit = other.outcome_->limit;
   hit_in_run_ = other.hit_in_run_;
   outcome_->cover_hits = other.outcome_->cover_hits;
@@ -92,12 +94,19 @@ void Explorer::note_bound(const std::string& bound) {
 
 bool Explorer::claim_broken() const {
   require_right_sharing();
-  return classifier_.claim_broken() || reordering_.claim_broken();
+  return classifier_.claim_broken() || reordering_.claim_broken() ||
+         (contention_ && contention_->claim_broken());
 }
 
 void Explorer::withdraw_claims() {
   classifier_.withdraw_claims();
   reordering_.withdraw_claims();
+  if (contention_) contention_->withdraw_claims();
+}
+
+void Explorer::study_whole_states(bool studies) {
+  contention_ = studies ? std::optional(Contention{}) : std::nullopt;
+  reordering_.exposure() = studies ? std::optional(Exposure{}) : std::nullopt;
 }
 
 void Explorer::note_wait(const State& state, Cpu cpu) {
@@ -113,6 +122,8 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
   std::unique_ptr<Reordering::Notes> notes;
   if (memory() != MemoryModel::sc)
     notes = std::make_unique<Reordering::Notes>(Reordering::begin(state, action));
+  if (contention_ && action.move == Move::drain)
+    contention_->note(state, cpu, window_of(state, cpu)[drained_by(state, action).index]);
   bool is_first = true;
   StepResult result =
       take_step(state, action, [&](const Statement& statement, std::uint64_t value) {
@@ -121,6 +132,7 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
           note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
         if (!std::exchange(is_first, false) || !spares_first)
           moves = moves & classifier_.of(state, cpu, statement);
+        if (contention_) contention_->note(state, cpu, statement);
         if (notes) reordering_.note(*notes, state, statement, value);
       });
   if (result.status == Status::overflow) outcome_->limit = overflow_bound();
@@ -185,8 +197,18 @@ StepResult Explorer::step_in_block(State& state, const Action& action, bool is_f
   const bool is_hidden =
       reduces() && (action.move == Move::drain ? !is_first : only_fills_window(action, own));
   if (is_hidden && runs(action.move)) classifier_.of(state, action.cpu, own);
-  if (is_hidden) moves = moves::left;
+  if (is_hidden) moves = action.move == Move::guess ? moves::both : moves::left;
   return step(state, action, covers, moves, is_hidden);
+}
+
+/// One of an old value does not move, as a handler or a grace period may take that away.
+bool Explorer::is_calm_load(const State& state, const Action& action, Id opened_at) {
+  const Statement& statement = state.statement(action.cpu);
+  const auto* load = statement.as<op::Load>();
+  const Stage stage = state.statement(0).stage;
+  return load != nullptr && action.move == Move::run && stage != Stage::setup &&
+         stage != Stage::final && !classifier_.of(state, action.cpu, statement).right &&
+         contention_ && contention_->is_calm(opened_at, load->at);
 }
 
 /// Asking also records the access, so it waits until the answer matters.
@@ -204,7 +226,8 @@ bool Explorer::meets(const Boundary& boundary, const State& state, const Offers&
 }
 
 Transition Explorer::advance(State& state, Action action, Schedule& path,
-                             std::vector<std::uint32_t>& covers, const Boundary& boundary) {
+                             std::vector<std::uint32_t>& covers, const Boundary& boundary,
+                             std::optional<Id> opened_at) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
   const Cpu cpu = action.cpu;
@@ -219,7 +242,11 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
     }
     Mover all = moves::both;
     Schedule receipts;
-    const StepResult result = step_in_block(state, action, fused == 0, covers, all, receipts);
+    const bool is_calm = opened_at && !block.committed && is_calm_load(state, action, *opened_at);
+    if (is_calm) all = moves::right;
+    const StepResult result = is_calm
+                                  ? step(state, action, covers, all, true)
+                                  : step_in_block(state, action, fused == 0, covers, all, receipts);
     const bool fits = block.admits(result.status == Status::done ? all : moves::neither);
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || !fits)) {
@@ -232,7 +259,8 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
 
     block.add(all);
     if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused) return {};
-    const auto due = due_drain(state, cpu);
+    auto due = due_drain(state, cpu);
+    if (!due && action.move == Move::drain) due = reordering_.further_drain(before, action, state);
     if (!due && (action.move == Move::drain || must_end_at(state, cpu, paused, locked))) return {};
     const Offers next = due ? Offers{*due, 1} : offers(state, cpu, Move::run);
     const bool is_choice = !due && state.statement(cpu).kind == Statement::Kind::choice;

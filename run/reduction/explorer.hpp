@@ -4,6 +4,7 @@
 
 #include "ir/outcome.hpp"
 #include "run/reduction/classifier.hpp"
+#include "run/reduction/contention.hpp"
 #include "run/reduction/reordering.hpp"
 #include "run/state/state.hpp"
 #include "run/step.hpp"
@@ -18,6 +19,15 @@ struct Transition {
 
 /// Whether a transition must end before this step of its CPU.
 using Boundary = std::function<bool(const State&, const Action&)>;
+
+/// What is kept of a block while it is open.
+struct Opening {
+  /// Where its context stood, if that is for Contention to judge by.
+  std::optional<Id> position{};
+  /// How often it has been open.
+  unsigned choices = 0;
+  unsigned accesses = 0;
+};
 
 /// Thrown when a counterexample needs System::repeats_kept to be higher, or is none.
 struct TooCoarse {};
@@ -56,6 +66,9 @@ class Explorer {
   [[nodiscard]] bool reduces() const { return fusion_ == Fusion::optimistic; }
   [[nodiscard]] bool has_concluded() const { return outcome_->counterexample.has_value(); }
   Reordering& reordering() { return reordering_; }
+  /// Whether it learns Contention and Exposure, which need whole states. Diagrams have none.
+  void study_whole_states(bool studies);
+  void trust_contention() { contention_.value().trust(); }
 
   /// `move` is one of `all_moves`.
   Offers offers(const State& state, Cpu cpu, Move move) {
@@ -69,26 +82,32 @@ class Explorer {
   /// Takes `action`, and the steps of its CPU that fuse with it. Appends them to `path`, and the
   /// covers that they reach to `covers`.
   Transition advance(State& state, Action action, Schedule& path,
-                     std::vector<std::uint32_t>& covers, const Boundary& boundary = {});
+                     std::vector<std::uint32_t>& covers, const Boundary& boundary = {},
+                     std::optional<Id> opened_at = {});
 
   /// Calls `visit(next, result)` for each transition that begins with one of `firsts`, a blocked
   /// one too, and counts its covers. Stops if that gives true, with the transition's steps added to
   /// `path`.
   template <class Visit>
   bool branch(const State& state, const Offers& firsts, Schedule& path, const Visit& visit,
-              const Boundary& boundary = {}, unsigned choices = 0) {
-    // Choices that come together again are better merged by the table of states.
+              const Boundary& boundary = {}, const Opening& opening = {}) {
+    // Choices that come together again are better merged by the table of states. Of the ways to
+    // run an access only one can be open, so there the limit only ends a loop.
     constexpr unsigned most_choices = 3;
+    constexpr unsigned most_accesses = 24;
     const std::size_t length = path.size();
     for (std::uint64_t index = 0; index < firsts.size(); ++index) {
       budget_->poll();
       State next = state;
       const Action first = firsts[index];
-      const Transition transition = advance(next, first, path, covers_, boundary);
+      const Transition transition = advance(next, first, path, covers_, boundary, opening.position);
       count(covers_);
       covers_.clear();
-      if (transition.open && choices < most_choices
-              ? branch(next, offers(next, first.cpu, Move::run), path, visit, boundary, choices + 1)
+      Opening deeper = opening;
+      ++(next.statement(first.cpu).kind == Statement::Kind::choice ? deeper.choices
+                                                                   : deeper.accesses);
+      if (transition.open && deeper.choices <= most_choices && deeper.accesses <= most_accesses
+              ? branch(next, offers(next, first.cpu, Move::run), path, visit, boundary, deeper)
               : visit(next, transition.result)) {
         return true;
       }
@@ -106,7 +125,9 @@ class Explorer {
     };
     for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
       for (const Move move : all_moves) {
-        if (branch(state, offers(state, cpu, move), path, unless_blocked)) return true;
+        Opening opening;
+        if (contention_ && move == Move::run) opening.position = state.position(cpu);
+        if (branch(state, offers(state, cpu, move), path, unless_blocked, {}, opening)) return true;
       }
     }
     return false;
@@ -125,6 +146,7 @@ class Explorer {
   void require_right_sharing() const;
   void note_bound(const std::string& bound);
   [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }
+  bool is_calm_load(const State& state, const Action& action, Id opened_at);
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                   Mover& moves, bool spares_first);
   [[nodiscard]] bool may_be_idle(const Statement& statement) const {
@@ -151,6 +173,7 @@ class Explorer {
   bool skips_idle_flushes_ = false;
   Classifier classifier_;
   Reordering reordering_;
+  std::optional<Contention> contention_;
   std::vector<bool> hit_in_run_;
   std::vector<bool> hit_at_boot_;
   std::vector<std::uint32_t> covers_;

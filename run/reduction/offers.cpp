@@ -124,7 +124,8 @@ void Reordering::offer_read(const State& state, Cpu cpu, const Asked& asked, Sig
       sight >= Sight::lifetime && !stands_for_page &&
       demand_.has_passer(position, asked.order >= Order::no_return ? Demand::writes : Demand::reads,
                          counts::anything, cell);
-  if (may_be_passed || (is_held(state, cpu) && is_worth_queueing(state, cpu)))
+  if ((may_be_passed || (is_held(state, cpu) && is_worth_queueing(state, cpu))) &&
+      (asked.shape != Shape::load || !is_needed_at_once(state, cpu, asked.at)))
     offer_guesses(state, cpu, asked.at, offers);
 }
 
@@ -156,6 +157,18 @@ void Reordering::offer_guesses(const State& state, Cpu cpu, const Extent& at, Of
     if (values.size() == 1) values.insert(swap->expected ^ 1);
   }
   for (const std::uint64_t value : values) offers.add({cpu, Move::guess, value});
+}
+
+/// Most loads go straight into a branch or an address, and only a handler could pass those.
+bool Reordering::is_needed_at_once(const State& state, Cpu cpu, const Extent& at) {
+  if (may_be_passed_by_handler(state, cpu)) return false;
+  const Guesses& known = guesses_for(cpu, at.address, latest_value(state, cpu, at));
+  State next = state;
+  next.resume(cpu, known.first & low_bits(bits_in(at)), true);
+  const std::optional<Address>& name = state.statement(cpu).issue.name;
+  const Statement& after = next.statement(cpu);
+  return after.kind == Statement::Kind::stalled && name &&
+         std::ranges::binary_search(after.issue.sources, *name);
 }
 
 /// A load whose value goes nowhere gains nothing by being late, unless its object may be gone by
@@ -191,14 +204,83 @@ std::optional<Action> Reordering::due_drain(const State& state, Cpu cpu) const {
   return due;
 }
 
+/// A store that is held may join the window instead.
+bool Reordering::has_to_wait(const State& state, Cpu cpu) {
+  return is_held(state, cpu) &&
+         !(state.statement(cpu).as<op::Store<>>() != nullptr && is_worth_queueing(state, cpu));
+}
+
+/// Whether an access to the word of that hidden store may have to wait for it.
+bool Reordering::is_awaited_alone(const State& state, Cpu cpu, std::size_t index) {
+  const auto window = window_of(state, cpu);
+  const Extent word{word_of(window[index].at.address), word_size};
+  const auto next = reorderable(state.platform(), state.statement(cpu));
+  return (next && next->at.overlaps(word) && has_to_wait(state, cpu)) ||
+         std::ranges::any_of(window.subspan(index + 1), [&](const Buffered& later) {
+           return later.at.overlaps(word) && !is_hidden(later);
+         });
+}
+
+/// Whether the CPU has anything to gain from draining its hidden stores now. After a barrier its
+/// loads can be as early as its last write.
+bool Reordering::are_stores_awaited(const State& state, Cpu cpu) {
+  const auto is_offered = [&](Move move) { return options(state, cpu, move) > 0; };
+  return state.statement(cpu).kind != Statement::Kind::operation || !held_up(state, cpu).empty() ||
+         std::ranges::any_of(std::array{Move::interrupt, Move::migrate, Move::arrive},
+                             is_offered) ||
+         demand_.needs(state.position(cpu), word_for(Past::Kind::last_write), Demand::placing);
+}
+
+std::optional<Action> Reordering::oldest_hidden_drain(const State& state, Cpu cpu) {
+  std::optional<Action> oldest;
+  std::uint64_t choice = 0;
+  for_each_drainable(state, cpu, [&](const Drainable& each) {
+    if (!oldest && is_hidden(window_of(state, cpu)[each.index]))
+      oldest = {cpu, Move::drain, choice};
+    ++choice;
+  });
+  return oldest;
+}
+
+/// A row for each thing that has to wait, but for hidden stores.
+std::vector<FenceSets> Reordering::held_up(const State& state, Cpu cpu) {
+  const std::vector<Buffered>& window = state.backlog(cpu).buffer;
+  std::vector<FenceSets> rows(has_to_wait(state, cpu) ? 1 : 0);
+  for (std::size_t index = 0; index < window.size(); ++index) {
+    if (!is_hidden(window[index]) &&
+        !can_drain(window, index, MemoryModel::weak, state.platform().arch)) {
+      rows.push_back(window[index].sets);
+    }
+  }
+  return rows;
+}
+
+std::optional<Action> Reordering::further_drain(const State& before, const Action& drain,
+                                                const State& state) {
+  if (!exposure_ || oldest_hidden_drain(before, drain.cpu) != drain ||
+      held_up(before, drain.cpu) != held_up(state, drain.cpu)) {
+    return std::nullopt;
+  }
+  return oldest_hidden_drain(state, drain.cpu);
+}
+
 Offers Reordering::of_window(const State& state, Cpu cpu) {
   if (const auto due = due_drain(state, cpu)) return {*due, 1};
   if (!reduces()) return {{cpu, Move::drain, 0}, options(state, cpu, Move::drain)};
   const auto window = window_of(state, cpu);
   Offers offers;
   std::uint64_t choice = 0;
+  bool is_oldest = true;
   for_each_drainable(state, cpu, [&](const Drainable& each) {
     const Buffered& item = window[each.index];
+    if (is_hidden(item)) {
+      // What waits for more than its own word waits for all stores up to some point.
+      if ((std::exchange(is_oldest, false) && are_stores_awaited(state, cpu)) ||
+          is_awaited_alone(state, cpu, each.index)) {
+        offers.add({cpu, Move::drain, choice});
+      }
+      return void(++choice);
+    }
     const auto next = reorderable(state.platform(), state.statement(cpu));
     // A read that nothing has passed might as well have been issued only now.
     if (each.in_part ? next && next->at.overlaps(item.at) : !item.is_guess() || item.is_overtaken)

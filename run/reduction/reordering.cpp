@@ -24,6 +24,8 @@ Reordering::Notes Reordering::begin(const State& state, const Action& action) {
 void Reordering::note(Notes& notes, const State& state, const Statement& statement,
                       std::uint64_t value) {
   if (system_->platform.memory == MemoryModel::weak) refuse_if_torn(notes, state, statement);
+  if (exposure_)
+    exposure_->note(notes.is_first ? notes.before : state, notes.action.cpu, statement);
   const bool could_overtake = std::exchange(notes.may_overtake, false);
   if (reduces() && statement.kind == Statement::Kind::operation && !statement.issue.at_once &&
       statement.as<op::Drain>() == nullptr) {
@@ -200,6 +202,7 @@ void Reordering::note_other(Notes& notes, const State& state, const Statement& s
 /// While a statement waits, later loads may take place.
 void Reordering::note_wait(const State& state, Cpu cpu) {
   const Statement& statement = state.statement(cpu);
+  if (exposure_) exposure_->note(state, cpu, statement);
   const auto window = window_of(state, cpu);
   const auto holds_loads = [](const Buffered& item) {
     return (item.sets.after_either() & counts::read) != 0;
@@ -286,6 +289,11 @@ bool Reordering::handlers_reorder(Cpu cpu) {
   return (reordering_handlers_ & cpu_or_every(cpu)) != 0;
 }
 
+/// Of a guess that was just made. While no request has come, it could as well be made later.
+bool Reordering::may_be_passed_by_handler(const State& state, Cpu cpu) {
+  return options(state, cpu, Move::interrupt) > 0 && handlers_reorder(cpu);
+}
+
 /// A read that nothing has passed is of no use, or the CPU needs it before anything can pass it.
 bool Reordering::is_hopeless(const State& state, Cpu cpu) {
   const auto window = window_of(state, cpu);
@@ -321,7 +329,10 @@ Mover Reordering::mover_of(const Notes& notes, const State& state) {
   const Backlog<Concrete>& after = state.backlog(cpu);
   if (after.buffer.size() > before.buffer.size() && notes.action.move != Move::drain) {
     const bool is_awaited = movers.uses_rcu() && !is_rcu_reader(hart);
-    return is_interruptible || is_awaited ? moves::neither : moves::left;
+    // A guess does nothing until it has been passed, so it can wait for what passes it.
+    return {.left = !is_interruptible && !is_awaited,
+            .right = notes.action.move == Move::guess && !notes.orders &&
+                     !may_be_passed_by_handler(state, cpu)};
   }
   const Id position = state.position(cpu);
   const bool is_weak = system_->platform.memory == MemoryModel::weak;
@@ -341,20 +352,22 @@ Mover Reordering::mover_of(const Notes& notes, const State& state) {
 
 void Reordering::withdraw_claims() {
   demand_.withdraw_claims();
+  if (exposure_) exposure_->withdraw_claims();
   for (auto& row : guesses_) row.second.is_offered = false;
   denied_handlers_ = 0;
   claim_broken_ = false;
 }
 
 bool Reordering::knows_same_as(const Reordering& other) const {
-  return demand_.knows_same_as(other.demand_) && guesses_ == other.guesses_ &&
-         records_accesses_ == other.records_accesses_ &&
+  return demand_.knows_same_as(other.demand_) && exposure_ == other.exposure_ &&
+         guesses_ == other.guesses_ && records_accesses_ == other.records_accesses_ &&
          reordering_handlers_ == other.reordering_handlers_ &&
          denied_handlers_ == other.denied_handlers_;
 }
 
 void Reordering::learn_from(const Reordering& other) {
   demand_.learn_from(other.demand_);
+  exposure_ = other.exposure_;
   guesses_ = other.guesses_;
   records_accesses_ = other.records_accesses_;
   reordering_handlers_ = other.reordering_handlers_;

@@ -7,6 +7,7 @@
 
 #include "run/reduction/classifier.hpp"
 #include "run/reduction/demand.hpp"
+#include "run/reduction/exposure.hpp"
 #include "run/step.hpp"
 
 namespace flushproof::props {
@@ -72,9 +73,13 @@ class Reordering {
   Offers of_window(const State& state, Cpu cpu);
   /// A drain that moves left, and so may as well come now.
   [[nodiscard]] std::optional<Action> due_drain(const State& state, Cpu cpu) const;
+  /// If `drain` has taken `before`'s oldest hidden store, and freed nothing, the drain of the next.
+  std::optional<Action> further_drain(const State& before, const Action& drain, const State& state);
   /// A search that reorders nothing is quick, and teaches most of what a full one needs to know. If
   /// it finds nothing, that is no verdict.
   void keep_in_order(bool keeps) { demand_.only_listen(keeps); }
+  /// It is learned only if it is set.
+  std::optional<Exposure>& exposure() { return exposure_; }
   /// Random runs seldom get far with a guess, so only some of them make any.
   void allow_guesses(bool allow) { may_guess_ = allow; }
 
@@ -90,7 +95,9 @@ class Reordering {
   void prune(State& state, const State& before);
   CpuSet keepers(Address word) { return reduces() ? demand_.keepers(word) : every; }
 
-  [[nodiscard]] bool claim_broken() const { return claim_broken_ || demand_.claim_broken(); }
+  [[nodiscard]] bool claim_broken() const {
+    return claim_broken_ || demand_.claim_broken() || (exposure_ && exposure_->claim_broken());
+  }
   void withdraw_claims();
   [[nodiscard]] bool knows_same_as(const Reordering& other) const;
   void learn_from(const Reordering& other);
@@ -120,8 +127,15 @@ class Reordering {
   void offer_write(const State& state, Cpu cpu, const Asked& asked, Sight sight, Offers& offers);
   void offer_read(const State& state, Cpu cpu, const Asked& asked, Sight sight, Offers& offers);
   void offer_guesses(const State& state, Cpu cpu, const Extent& at, Offers& offers);
+  bool is_needed_at_once(const State& state, Cpu cpu, const Extent& at);
   static bool is_unused(const State& state, Cpu cpu, std::size_t index);
   bool is_worth_queueing(const State& state, Cpu cpu);
+  bool has_to_wait(const State& state, Cpu cpu);
+  bool is_hidden(const Buffered& item) { return exposure_ && exposure_->is_hidden(item); }
+  std::optional<Action> oldest_hidden_drain(const State& state, Cpu cpu);
+  std::vector<FenceSets> held_up(const State& state, Cpu cpu);
+  bool is_awaited_alone(const State& state, Cpu cpu, std::size_t index);
+  bool are_stores_awaited(const State& state, Cpu cpu);
 
   void refuse_if_torn(const Notes& notes, const State& state, const Statement& statement);
   Guesses& guesses_for(Cpu cpu, Address address, std::uint64_t value);
@@ -136,6 +150,7 @@ class Reordering {
   void mark_window(const Notes& notes, State& state);
   bool is_hopeless(const State& state, Cpu cpu);
   bool handlers_reorder(Cpu cpu);
+  bool may_be_passed_by_handler(const State& state, Cpu cpu);
   Mover mover_of(const Notes& notes, const State& state);
 
   void prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, bool is_fresh);
@@ -144,6 +159,7 @@ class Reordering {
   Fusion fusion_;
   Classifier* classifier_;
   Demand demand_;
+  std::optional<Exposure> exposure_;
   bool may_guess_ = true;
   bool records_accesses_ = false;
 

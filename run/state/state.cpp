@@ -66,11 +66,13 @@ State StateSpace::redivide(const State& state, const Ownership& ownership) {
 Id StateSpace::intern(const Thread& thread) {
   budget_->poll();
   const Id performance = intern(thread.cpu(), thread.statement());
-  const Id position = store_->positions.intern(thread.position());
   return store_->threads.intern(identity_of(thread), [&] {
+    std::vector<Id> positions;
+    for (const std::uint64_t each : thread.positions())
+      positions.push_back(store_->positions.intern(each));
     store_->thread_info.push_back({thread.statement(), performance,
                                    access_of<Concrete>(thread.statement().op), thread.tasks(),
-                                   thread.locks(), thread.live_names(), position});
+                                   thread.locks(), thread.live_names(), std::move(positions)});
   });
 }
 

@@ -47,10 +47,11 @@ class State {
   /// statement.
   [[nodiscard]] std::optional<Access> access(Cpu cpu, const Statement& statement) const;
   [[nodiscard]] Id thread(Cpu cpu) const { return ids_.of(Piece::thread, cpu); }
-  /// Thread::locks(), Thread::live_names(), and a number for Thread::position().
+  /// Thread::locks(), Thread::live_names(), and numbers for Thread::positions().
   [[nodiscard]] const Sources& live_names(Cpu cpu) const;
   [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
-  [[nodiscard]] Id position(Cpu cpu) const;
+  [[nodiscard]] const std::vector<Id>& positions(Cpu cpu) const;
+  [[nodiscard]] Id position(Cpu cpu) const { return positions(cpu).back(); }
   /// What the thread would come to if its statement gave `value`. No profile is told of it, so none
   /// may be measuring.
   [[nodiscard]] Packed imagine(Cpu cpu, std::uint64_t value) const;
@@ -116,7 +117,7 @@ class StateSpace {
     Tasks tasks;
     std::vector<Address> locks;
     Sources live_names;
-    Id position = 0;
+    std::vector<Id> positions;
   };
   /// A statement that no thread stops at: a drain, or an access with another timing.
   struct Variant {
@@ -230,7 +231,9 @@ inline const Tasks& State::tasks(Cpu cpu) const { return space_->info(*this, cpu
 inline const std::vector<Address>& State::locks(Cpu cpu) const {
   return space_->info(*this, cpu).locks;
 }
-inline Id State::position(Cpu cpu) const { return space_->info(*this, cpu).position; }
+inline const std::vector<Id>& State::positions(Cpu cpu) const {
+  return space_->info(*this, cpu).positions;
+}
 inline const System& State::system() const { return *space_->system_; }
 inline std::optional<Access> State::access(Cpu cpu, const Statement& statement) const {
   const auto& own = space_->info(*this, cpu);

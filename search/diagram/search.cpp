@@ -11,8 +11,6 @@ namespace {
 
 struct ClaimBroken {};
 
-bool is_past_setup(const State& state) { return state.statement(0).stage != Stage::setup; }
-
 void append(Schedule& schedule, const Schedule& more) {
   schedule.insert(schedule.end(), more.begin(), more.end());
 }
@@ -50,6 +48,8 @@ class Attempt {
     } catch (const Refusal&) {   // NOLINT(bugprone-empty-catch): it may lie beyond a hazard
     }
     report_->has_violation = true;
+    // A broken claim has only lost runs, so this one stands.
+    (*on_report_)(*report_);
     report();
     conclude(Tracer(layout_, forest_, saturation_, inspector_).trace(starts_, culprit));
   }

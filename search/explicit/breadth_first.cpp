@@ -24,7 +24,7 @@ unsigned team_size(const Explorer& explorer) {
 void BreadthFirst::Harvest::add(const State& next, const Schedule& path) {
   ids.insert(ids.end(), next.pieces().all().begin(), next.pieces().all().end());
   const auto is_detour = [](const Action& each) {
-    return each.move == Move::migrate || each.move == Move::guess;
+    return each.move == Move::migrate || each.move == Move::guess || each.move == Move::early;
   };
   successors.push_back({next.fingerprint(), std::ranges::any_of(path, is_detour)});
 }
@@ -38,10 +38,14 @@ void BreadthFirst::Harvest::clear() {
 BreadthFirst::BreadthFirst(Explorer& explorer, Rules rules)
     : explorer_(&explorer),
       rules_(std::move(rules)),
-      visited_(explorer.start().pieces().all().size(), explorer.start().budget()) {}
+      visited_(explorer.start().pieces().all().size(), explorer.start().budget()) {
+  if (explorer.reduces() && explorer.system().platform.memory == MemoryModel::weak)
+    widest_.emplace(explorer.start());
+}
 
 /// A root is its own parent.
 void BreadthFirst::add_root(const State& state) {
+  if (widest_ && widest_->find_or_add(state, visited_.size())) return;
   visited_.add(state.pieces().all(), state.fingerprint(), visited_.size());
   stats_.states = visited_.size();
 }
@@ -61,8 +65,18 @@ bool BreadthFirst::advance() {
   return goes_on();
 }
 
+/// Gives the id of a successor of the next state, or of a state that stands for it.
+Id BreadthFirst::add(std::span<const Id> ids, std::uint64_t hash) {
+  if (widest_) {
+    State state = explorer_->start();
+    std::ranges::copy(ids, state.pieces().all().begin());
+    if (const auto wider = widest_->find_or_add(state, visited_.size())) return *wider;
+  }
+  return visited_.add(ids, hash, next_);
+}
+
 /// Stores successors of the next state. True if one is still to be expanded, and so a way out of a
-/// deadlock, which a task's move or a guess is not.
+/// deadlock, which a task's move, a guess or an old value is not.
 bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t end) {
   constexpr std::size_t lookahead = 8;
   const std::size_t width = explorer_->start().pieces().all().size();
@@ -71,7 +85,7 @@ bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t 
     if (i + lookahead < harvest.successors.size())
       visited_.expect(harvest.successors[i + lookahead].hash);
     const auto& [hash, is_detour] = harvest.successors[i];
-    if (visited_.add(std::span(harvest.ids).subspan(i * width, width), hash, next_) > next_)
+    if (add(std::span(harvest.ids).subspan(i * width, width), hash) > next_)
       leads_on = leads_on || !is_detour;
   }
   stats_.states = visited_.size();
@@ -79,6 +93,7 @@ bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t 
 }
 
 void BreadthFirst::expand_next() {
+  if (is_outdone(next_)) return void(++next_);
   const State from = state(next_);
   if (rules_.is_edge && rules_.is_edge(from)) return edge_.push_back(next_++);
   Harvest& harvest = harvests_.front();
@@ -132,8 +147,11 @@ bool BreadthFirst::advance_with_team(Id end) {
   for (const Harvest& harvest : harvests_) {
     std::size_t first = 0;
     for (const auto& [last, transitions] : harvest.sources) {
-      stats_.transitions += transitions;
-      if (!store(harvest, std::exchange(first, last), last)) dead_ends.push_back({next_, stats_});
+      if (!is_outdone(next_)) {
+        stats_.transitions += transitions;
+        if (!store(harvest, first, last)) dead_ends.push_back({next_, stats_});
+      }
+      first = last;
       ++next_;
     }
   }
@@ -154,7 +172,8 @@ bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest
       return (!rules_.is_tour && result.violation != Violation::none) ||
              harvest.successors.size() == most_in_harvest;
     };
-    if (explorer.for_each_successor(state_for(explorer, id), path, visit)) return false;
+    if (!is_outdone(id) && explorer.for_each_successor(state_for(explorer, id), path, visit))
+      return false;
     harvest.sources.push_back({harvest.successors.size(), transitions});
   }
   return true;

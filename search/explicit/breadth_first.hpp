@@ -4,8 +4,11 @@
 
 #include "search/explicit/team.hpp"
 #include "search/explicit/visited.hpp"
+#include "search/explicit/widest.hpp"
 
 namespace flushproof::props {
+
+inline bool is_past_setup(const State& state) { return state.statement(0).stage != Stage::setup; }
 
 class BreadthFirst {
  public:
@@ -63,6 +66,8 @@ class BreadthFirst {
   };
 
   [[nodiscard]] State state_for(const Explorer& explorer, Id id) const;
+  Id add(std::span<const Id> ids, std::uint64_t hash);
+  [[nodiscard]] bool is_outdone(Id id) const { return widest_ && widest_->is_outdone(id); }
   bool store(const Harvest& harvest, std::size_t first, std::size_t end);
   void expand_next();
   bool advance_with_team(Id end);
@@ -73,6 +78,7 @@ class BreadthFirst {
   Explorer* explorer_;
   Rules rules_;
   Visited visited_;
+  std::optional<Widest> widest_;
   Id next_ = 0;
   Stats stats_;
   std::vector<Id> edge_;

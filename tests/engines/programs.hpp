@@ -37,6 +37,9 @@ enum class Feature : std::uint8_t {
 /// The same, for programs that are short of barriers.
 std::string generate_racy_programs(std::uint64_t seed, unsigned count, Feature feature);
 
+/// The same, for programs on 2 CPUs in which one hands an object to the other.
+std::string generate_publishing_programs(std::uint64_t seed, unsigned count, bool has_handlers);
+
 /// The same, for programs of cpumasks, per-CPU data and address spaces.
 std::string generate_split_programs(std::uint64_t seed, unsigned count);
 

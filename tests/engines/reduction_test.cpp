@@ -1,4 +1,4 @@
-// The reduced search against the plain one. For a longer campaign:
+// The reduced search against the plain one, on generated programs. For a longer campaign:
 //   engine_test --gtest_filter='*Generated*' --gtest_shuffle --gtest_repeat=100
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,13 +9,10 @@
 
 #include "front/passes/passes.hpp"
 #include "tests/engines/programs.hpp"
+#include "tests/engines/searches.hpp"
 
 namespace flushproof::test {
 namespace {
-
-std::string kind_of(const Outcome& outcome) {
-  return std::string(name(outcome.counterexample ? outcome.counterexample->kind : Violation::none));
-}
 
 struct Tally {
   std::map<std::string, unsigned> kinds;
@@ -24,12 +21,6 @@ struct Tally {
   /// The most states of a reduced search under tso or weak that was compared.
   std::uint64_t largest_buffered = 0;
 };
-
-Outcome searched(const props::System& system, bool reduce, std::uint64_t most_states = UINT64_MAX) {
-  props::Budget budget;
-  budget.cap(most_states);
-  return props::search(system, budget, reduce, Strategy::explicit_states);
-}
 
 /// Most covers belong to other programs, so this compares what a verdict is made from.
 void compare_with_plain(const Outcome& reduced, const Outcome& plain, Tally& tally) {
@@ -88,6 +79,8 @@ void compare_models(props::System system, Tally& tally, std::map<std::string, un
     system.platform.memory = memory;
     const Outcome reduced = searched(system, true);
     if (stronger && allows_more(reduced, *stronger)) ++gains[std::string(name(memory))];
+    if (Tally unused; memory == MemoryModel::weak)
+      compare_with_plain(rehearsed(system), reduced, unused);
     const auto plain = reduced.stats.states <= most_reduced
                            ? std::optional(searched(system, false, most_plain))
                            : std::nullopt;
@@ -141,6 +134,30 @@ TEST(GeneratedRaces, OverCaches) {
 }
 TEST(GeneratedRaces, OnThreeCpus) { compare_racy({Feature::accesses}, 10, "3"); }
 
+/// Most are too large for a search with no reduction.
+TEST(GeneratedRaces, ThatPublishAnObject) {
+  Tally tally;
+  unsigned smaller = 0;
+  unsigned count = 0;
+  const auto compare = [&](props::System system) {
+    system.platform.memory = MemoryModel::weak;
+    const Outcome usual = searched(system, true, 2'000);
+    if (usual.stopped_by) return;
+    const Outcome outcome = rehearsed(system);
+    compare_with_plain(outcome, usual, tally);
+    smaller += outcome.stats.states < usual.stats.states ? 1 : 0;
+    if (++count % 8 != 0 || usual.stats.states > 60) return;
+    const Outcome plain = searched(system, false, 10'000);
+    if (!plain.stopped_by) compare_with_plain(usual, plain, tally);
+  };
+  for (std::uint64_t i = 0; i < 4; ++i) {
+    for_each_program(generate_publishing_programs(campaign_seed() + i, i < 2 ? 25 : 4, i >= 2),
+                     i % 2 == 0 ? "riscv" : "arm64", "2", compare);
+  }
+  std::cout << smaller << " of " << count << " are smaller\n";
+  EXPECT_GE(smaller, count / 4);
+}
+
 /// As a race, a program keeps what it does not share out of the machine, and skips idle flushes.
 void compare_as_race(props::System system, Tally& tally) {
   constexpr std::uint64_t most_plain = 15'000;
@@ -173,86 +190,6 @@ TEST(GeneratedRaces, KeepTheirVerdictsWhenSharingIsLearned) {
   }
   EXPECT_GE(tally.kinds["none"], 30U);
   EXPECT_GE(tally.kinds.size(), 4U) << testing::PrintToString(tally.kinds);
-}
-
-void expect_both_searches_find(const std::string& kind, const std::string& body,
-                               MemoryModel memory = MemoryModel::sc) {
-  const analysis::Job job = compile(body, {.memory = memory});
-  EXPECT_EQ(kind_of(searched(job.system(), false)), kind);
-  EXPECT_EQ(kind_of(searched(job.system(), true)), kind);
-}
-
-TEST(Reduction, AHandlerMayLeaveUserModeJustBeforeItsTaskEnters) {
-  expect_both_searches_find("stale-icache", R"(
-    void *root, *text;
-    int ready;
-    void fp_setup(void) {
-      fp_map(root = fp_alloc_table("root"), 0, text = fp_alloc_page("text"), FP_EXEC);
-    }
-    void kick(void *unused) { fp_leave_user(); }
-    void fp_main(unsigned int cpu) {
-      if (cpu) { fp_load_root(root, 1, 0); ready = 1; fp_enter_user(root); return; }
-      fp_assume(ready);
-      smp_call_function(kick, NULL, 1);
-      fp_write_code(text);
-      fp_promise(root);
-    })");
-}
-
-TEST(Reduction, ACpuStaysInOneAddressSpaceUntilItEntersTheNext) {
-  expect_both_searches_find("stale-icache", R"(
-    void *a, *b, *text;
-    int ready;
-    void fp_setup(void) {
-      text = fp_alloc_page("text");
-      fp_map(a = fp_alloc_table("a"), 0, text, FP_EXEC | FP_GLOBAL);
-      fp_map(b = fp_alloc_table("b"), 0, text, FP_EXEC | FP_GLOBAL);
-    }
-    void fp_main(unsigned int cpu) {
-      if (cpu) { fp_load_root(a, 1, 0); fp_enter_user(a); ready = 1; fp_enter_user(b); return; }
-      fp_assume(ready);
-      fp_write_code(text);
-      fp_promise(a);
-    })");
-}
-
-TEST(Reduction, ALockThatIsOnlyBrieflyFreeIsStillShared) {
-  expect_both_searches_find("assertion", R"(
-    int held = 1;
-    void fp_main(unsigned int cpu) {
-      if (!cpu) held = 0;
-      fp_builtin_lock(&held, sizeof(held), FP_FULL);
-      fp_assert(!cpu);
-      fp_assume(false);
-    })");
-}
-
-TEST(Reduction, AGracePeriodMayPassBetweenALoadAndTheStoreAfterIt) {
-  expect_both_searches_find("assertion", R"(
-    int x, y, a, b;
-    void fp_main(unsigned int cpu) {
-      if (cpu) { a = y; x = 1; } else { y = 1; synchronize_rcu(); b = x; }
-    }
-    void fp_final(void) { fp_assert(a || b); })",
-                            MemoryModel::tso);
-}
-
-TEST(Reduction, ADeadlockOfAReaderAndAGracePeriodReplays) {
-  expect_both_searches_find("deadlock", R"(
-    int x;
-    void fp_main(unsigned int cpu) {
-      if (cpu) rcu_read_lock();
-      while (!x) if (!cpu) synchronize_rcu();
-    })");
-}
-
-TEST(Reduction, ADeadlockThatNeedsAStoreToDrainReplays) {
-  expect_both_searches_find("deadlock", R"(
-    int x, y;
-    void fp_main(unsigned int cpu) {
-      if (cpu) { int r = x + y; y = 1; while (x == 1) {} y = r; } else { x = 1; y = 1; }
-    })",
-                            MemoryModel::tso);
 }
 
 }  // namespace

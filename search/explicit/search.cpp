@@ -1,0 +1,90 @@
+#include "search/explicit/search.hpp"
+
+namespace flushproof::props {
+
+ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, bool is_tour, Schedule lead_in)
+    : explorer_(&explorer), stats_(&stats), is_tour_(is_tour), lead_in_(std::move(lead_in)) {
+  begin(phase_);
+}
+
+bool ExplicitSearch::advance() {
+  if (is_due_to_rehearse()) {
+    explorer_->study_whole_states(true);
+    begin(Phase::rehearsing);
+  }
+  const Id before = search_->expanded();
+  const bool goes_on = search_->advance();
+  const Id expanded = search_->expanded();
+  effort_ += expanded - before;
+  *stats_ = search_->stats();
+
+  // The runs in order may be endless, where a reordering soon goes wrong.
+  constexpr Id longest_rehearsal = 1'000'000;
+  if (explorer_->claim_broken()) {
+    // Going on for a while finds further shared cells, and so saves further restarts.
+    restart_at_ = std::min(restart_at_, 2 * std::uint64_t{before});
+    if (!goes_on || expanded >= restart_at_) begin(phase_);
+  } else if (search_->violation() != Violation::none) {
+    conclude();
+    return false;
+  } else if (phase_ != Phase::rehearsing) {
+    return goes_on;
+  } else if (!goes_on || expanded >= longest_rehearsal) {
+    if (!goes_on) explorer_->trust_contention();
+    begin(Phase::rehearsed);
+  }
+  return true;
+}
+
+bool ExplicitSearch::ends_within(std::uint64_t effort) {
+  while (effort_ < effort) {
+    if (!advance()) return true;
+  }
+  return false;
+}
+
+void ExplicitSearch::learn_from(const Explorer& other) {
+  explorer_->learn_from(other);
+  begin(Phase::unrehearsed);
+}
+
+bool ExplicitSearch::is_due_to_rehearse() const {
+  const System& system = explorer_->system();
+  return may_rehearse_ && phase_ == Phase::unrehearsed && effort_ >= system.rehearses_after &&
+         system.platform.memory == MemoryModel::weak && explorer_->reduces();
+}
+
+void ExplicitSearch::begin(Phase phase) {
+  phase_ = phase;
+  explorer_->reordering().keep_in_order(phase == Phase::rehearsing);
+  explorer_->withdraw_claims();
+  State root = explorer_->start();
+  for (const Action& action : lead_in_) take_step(root, action);
+  search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{is_tour_});
+  search_->add_root(root);
+  restart_at_ = UINT64_MAX;
+}
+
+void ExplicitSearch::conclude() {
+  Schedule path = lead_in_;
+  std::ranges::copy(search_->route_to_violation().steps, std::back_inserter(path));
+  explorer_->conclude(path, search_->violation());
+}
+
+bool sample_starts(Explorer& explorer, Stats& stats) {
+  constexpr std::size_t samples = 4;
+  constexpr std::uint64_t short_search = 8'000;
+  BreadthFirst setup(explorer, {.is_edge = is_past_setup});
+  setup.add_root(explorer.start());
+  if (setup.advance() || explorer.claim_broken() || setup.edge().size() < 2 * samples) return false;
+  std::vector<Schedule> lead_ins;
+  for (std::size_t i = 0; i < samples; ++i)
+    lead_ins.push_back(setup.route_to(setup.edge()[i * setup.edge().size() / samples]).steps);
+  return std::ranges::any_of(lead_ins, [&](const Schedule& lead_in) {
+    ExplicitSearch search(explorer, stats, false, lead_in);
+    search.allow_rehearsal(false);
+    return search.ends_within(short_search) && explorer.has_concluded();
+  });
+}
+
+}  // namespace flushproof::props
