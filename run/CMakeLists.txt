@@ -17,5 +17,5 @@ flushproof_unit(flushproof_props
   reduction/classifier.cpp reduction/contention.cpp reduction/exact.cpp reduction/explorer.cpp
   reduction/privacy.cpp)
 flushproof_unit(flushproof_props
-  reduction/demand.cpp reduction/exposure.cpp reduction/offers.cpp reduction/pruning.cpp
-  reduction/reordering.cpp reduction/subsumption.cpp)
+  reduction/demand.cpp reduction/drains.cpp reduction/exposure.cpp reduction/guesses.cpp
+  reduction/offers.cpp reduction/pruning.cpp reduction/reordering.cpp reduction/subsumption.cpp)

@@ -64,7 +64,8 @@ class Portfolio {
   [[nodiscard]] std::uint64_t head_start() const {
     const System& system = explorer_.system();
     if (system.sharing == nullptr) return 4'000;
-    return system.platform.memory == MemoryModel::weak ? 2'000'000 : 100'000;
+    if (system.platform.memory != MemoryModel::weak) return 100'000;
+    return explicit_.has_rehearsed() ? 2'000'000 : 200'000;
   }
 
   /// Diagrams are slow to find what needs reordering, and slower to trace it.

@@ -90,7 +90,7 @@ void Thread::unpack_task(Reader word) {
   local_sources_.clear();
   for (std::uint64_t rows = *word++; rows > 0; --rows) {
     const Address address = *word++;
-    local_sources_[address] = take_list(word);
+    local_sources_[address] = {*word++, take_list(word)};
   }
   doom_ = {};
   if (tracks_sources()) {
@@ -149,8 +149,8 @@ Packed Thread::pack_task() const {
   put_rows(packed, local_sources_, [&](const auto& row) {
     const Local* local = program().local_at(row.first);
     if (local != nullptr && !local->escapes && !is_live(row.first)) return false;
-    packed.push_back(row.first);
-    put_list(packed, row.second);
+    packed.insert(packed.end(), {row.first, row.second.size});
+    put_list(packed, row.second.sources);
     return true;
   });
   if (tracks_sources()) {

@@ -65,16 +65,25 @@ void Thread::pass_sources(std::size_t to_register, Sources sources) {
 /// writes.
 Sources Thread::access_local_sources(const Instruction& access, const Extent& at) {
   if (!tracks_sources()) return {};
-  const auto first = local_sources_.lower_bound(at.address);
-  const auto last = local_sources_.lower_bound(at.address + at.size);
+  const Address end = at.address + at.size;
+  const bool writes = !access.is(Primitive::load);
   Sources sources = sources_of(access.operands);
-  for (auto row = first; row != last && !access.is(Primitive::store); ++row) {
-    sources = united(sources, row->second);
+  std::map<Address, Stored> left;
+  for (auto row = local_sources_.upper_bound(at.address - word_size);
+       row != local_sources_.end() && row->first < end;) {
+    const auto& [start, stored] = *row;
+    const bool overlaps = at.overlaps({start, stored.size});
+    if (overlaps && !access.is(Primitive::store)) sources = united(sources, stored.sources);
+    if (!overlaps || !writes) {
+      ++row;
+      continue;
+    }
+    if (start < at.address) left[start] = {at.address - start, stored.sources};
+    if (start + stored.size > end) left[end] = {start + stored.size - end, stored.sources};
+    row = local_sources_.erase(row);
   }
-  if (!access.is(Primitive::load)) {
-    local_sources_.erase(first, last);
-    if (!sources.empty()) local_sources_[at.address] = sources;
-  }
+  local_sources_.merge(left);
+  if (writes && !sources.empty()) local_sources_[at.address] = {at.size, sources};
   return sources;
 }
 
@@ -83,13 +92,13 @@ Sources Thread::picks_through_memory(const Instruction& access, Address address)
   if (!tracks_sources() || !system_->platform.switches().has_isb) return {};
   if (access.is(Primitive::load)) {
     const auto found = local_sources_.find(address);
-    return found == local_sources_.end() ? Sources{} : found->second;
+    return found == local_sources_.end() ? Sources{} : found->second.sources;
   }
   local_sources_.erase(address);
   if (!access.is(Primitive::store) || program().is_ghost(address)) return {};
   Sources picks = sources_of(std::span(access.operands).last(1));
   std::erase_if(picks, [](Address name) { return (name & picked) == 0; });
-  if (!picks.empty()) local_sources_[address] = std::move(picks);
+  if (!picks.empty()) local_sources_[address] = {1, std::move(picks)};
   return {};
 }
 
@@ -101,7 +110,7 @@ Sources Thread::live_names() const {
     if (std::ranges::count(instruction_of(*frame).live, index - frame->base) > 0)
       all = united(all, sources);
   }
-  for (const auto& row : local_sources_) all = united(all, row.second);
+  for (const auto& row : local_sources_) all = united(all, row.second.sources);
   return names_in(all);
 }
 
@@ -140,14 +149,15 @@ Sources Thread::note_read(const Instruction& access, Address address, bool is_un
 }
 
 void Thread::forget_sources(const std::function<bool(Address)>& is_gone) {
-  const auto thin = [&](auto& table) {
+  const auto thin = [&](auto& table, const auto& sources_in) {
     for (auto row = table.begin(); row != table.end();) {
-      std::erase_if(row->second, [&](Address name) { return is_gone(name & ~picked); });
-      row = row->second.empty() ? table.erase(row) : std::next(row);
+      Sources& sources = std::invoke(sources_in, row->second);
+      std::erase_if(sources, [&](Address name) { return is_gone(name & ~picked); });
+      row = sources.empty() ? table.erase(row) : std::next(row);
     }
   };
-  thin(register_sources_);
-  thin(local_sources_);
+  thin(register_sources_, std::identity{});
+  thin(local_sources_, &Stored::sources);
 }
 
 /// Every later load follows the settled ones now, whether or not it depends on them.

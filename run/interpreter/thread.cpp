@@ -213,7 +213,10 @@ void Thread::end_task() {
   ledger_ = {};
   locks_.clear();
   control_.clear();
-  local_sources_.clear();
+  // In a race, fp_final may read the words that the task has kept for itself.
+  std::erase_if(local_sources_, [&](const auto& row) {
+    return !has_final || system_->sharing == nullptr || in_stack(row.first);
+  });
   preempted_.clear();
 }
 

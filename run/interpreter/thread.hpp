@@ -96,6 +96,12 @@ class Thread {
     Sources awaited{};
   };
 
+  /// The sources of some bytes that it has stored.
+  struct Stored {
+    std::uint64_t size = 0;
+    Sources sources{};
+  };
+
   struct Preempted {
     Packed task;
     Hart<Concrete> mode{};
@@ -205,7 +211,7 @@ class Thread {
   Mobility mobility_;
   std::vector<std::pair<Level, Address>> locks_;
   std::map<std::size_t, Sources> register_sources_;
-  std::map<Address, Sources> local_sources_;
+  std::map<Address, Stored> local_sources_;
   /// The names that are still in the window.
   Sources unsettled_;
   /// Those of them that it has gone past a branch or an address with.

@@ -1,4 +1,4 @@
-// The ways in which a search runs an access, and the drains that it tries.
+// The ways in which a search runs an access.
 #include <flushproof/memory/reorder.hpp>
 
 #include "run/reduction/reordering.hpp"
@@ -8,12 +8,6 @@ namespace {
 
 std::uint64_t latest_value(const State& state, Cpu cpu, const Extent& at) {
   return forwarded(window_of(state, cpu), at, state.peek(at));
-}
-
-bool is_held(const State& state, Cpu cpu) {
-  const Statement& statement = state.statement(cpu);
-  return !window_of(state, cpu).empty() &&
-         in_the_way(state.platform(), state.backlog(cpu), statement.op, statement.issue);
 }
 
 /// An atomic that leaves its bytes as they are has no write that could be seen to be late.
@@ -32,6 +26,12 @@ void offer_early(const State& state, Cpu cpu, const Extent& at, Offers& offers) 
 }
 
 }  // namespace
+
+bool Reordering::is_held(const State& state, Cpu cpu) {
+  const Statement& statement = state.statement(cpu);
+  return !window_of(state, cpu).empty() &&
+         in_the_way(state.platform(), state.backlog(cpu), statement.op, statement.issue);
+}
 
 Offers Reordering::of_statement(const State& state, Cpu cpu) {
   if (due_drain(state, cpu)) return {};
@@ -129,28 +129,20 @@ void Reordering::offer_read(const State& state, Cpu cpu, const Asked& asked, Sig
     offer_guesses(state, cpu, asked.at, offers);
 }
 
-Reordering::Guesses& Reordering::guesses_for(Cpu cpu, Address address, std::uint64_t value) {
-  const auto [row, is_new] = guesses_.try_emplace({cpu, address});
-  if (is_new) row->second = {{value}, value, !reduces()};
-  return row->second;
+/// A compare's way depends on its guess, so no one value leads to all that it could find.
+bool Reordering::has_own_probe(const Statement& statement) const {
+  return reduces() && statement.as<op::CompareExchange<>>() == nullptr;
 }
 
-void Reordering::note_found(Cpu cpu, Address address, std::uint64_t value) {
-  Guesses& known = guesses_for(cpu, address, value);
-  if (known.found.insert(value).second && known.is_passed && known.is_offered) claim_broken_ = true;
-}
-
-/// Nothing that depends on a guess can take effect, so any one of them leads to all that the read
-/// could find. A wrong one teaches that.
 void Reordering::offer_guesses(const State& state, Cpu cpu, const Extent& at, Offers& offers) {
   const Statement& statement = state.statement(cpu);
   if (!may_be_guessed(state.platform(), statement)) return;
-  Guesses& known = guesses_for(cpu, at.address, latest_value(state, cpu, at));
-  known.is_offered = true;
-  std::set<std::uint64_t> values{known.first & low_bits(bits_in(at))};
-  for (const std::uint64_t value : known.found) {
-    if (known.is_passed) values.insert(value & low_bits(bits_in(at)));
-  }
+  const std::uint64_t latest = latest_value(state, cpu, at);
+  Guesses::Read read{cpu, at.address};
+  if (has_own_probe(statement)) read.from = latest;
+  std::set<std::uint64_t> values;
+  for (const std::uint64_t value : guesses_.for_read(read, latest))
+    values.insert(value & low_bits(bits_in(at)));
   // A compare goes on in two ways.
   if (const auto* swap = statement.as<op::CompareExchange<>>()) {
     values.insert(swap->expected);
@@ -159,135 +151,28 @@ void Reordering::offer_guesses(const State& state, Cpu cpu, const Extent& at, Of
   for (const std::uint64_t value : values) offers.add({cpu, Move::guess, value});
 }
 
+void Reordering::tag_guess(const Notes& notes, State& state) {
+  const Cpu cpu = notes.action.cpu;
+  const Statement& statement = notes.before.statement(cpu);
+  const auto access = notes.before.access(cpu, statement);
+  if (notes.action.move != Move::guess || !access || !has_own_probe(statement)) return;
+  const Tag tag =
+      notes.action.choice == latest_value(notes.before, cpu, access->at) ? probe : other_guess;
+  state.edit_backlog(cpu, {guessing, tag}, [&](Backlog<Concrete>& backlog) {
+    std::find_if(backlog.buffer.rbegin(), backlog.buffer.rend(), std::mem_fn(&Buffered::is_guess))
+        ->tag |= tag;
+  });
+}
+
 /// Most loads go straight into a branch or an address, and only a handler could pass those.
 bool Reordering::is_needed_at_once(const State& state, Cpu cpu, const Extent& at) {
   if (may_be_passed_by_handler(state, cpu)) return false;
-  const Guesses& known = guesses_for(cpu, at.address, latest_value(state, cpu, at));
   State next = state;
-  next.resume(cpu, known.first & low_bits(bits_in(at)), true);
+  next.resume(cpu, latest_value(state, cpu, at), true);
   const std::optional<Address>& name = state.statement(cpu).issue.name;
   const Statement& after = next.statement(cpu);
   return after.kind == Statement::Kind::stalled && name &&
          std::ranges::binary_search(after.issue.sources, *name);
-}
-
-/// A load whose value goes nowhere gains nothing by being late, unless its object may be gone by
-/// then.
-bool Reordering::is_unused(const State& state, Cpu cpu, std::size_t index) {
-  const auto later = window_of(state, cpu).subspan(index + 1);
-  const Buffered& load = window_of(state, cpu)[index];
-  if (load.kind != Buffered::Kind::load || load.is_paired ||
-      std::ranges::binary_search(state.live_names(cpu), load.name) ||
-      std::ranges::any_of(later, [&](const Buffered& item) {
-        return std::ranges::binary_search(item.needs, load.name);
-      })) {
-    return false;
-  }
-  return !(in_pool(load.at.address) || in_stack(load.at.address)) ||
-         std::ranges::count(later, load.at, &Buffered::at) > 0;
-}
-
-std::optional<Action> Reordering::due_drain(const State& state, Cpu cpu) const {
-  const auto window = window_of(state, cpu);
-  const auto moves_left = [&](const Buffered& item) {
-    if (item.is_guess() && !item.is_overtaken) return false;
-    return item.kind >= Buffered::Kind::request || item.is_ghost || item.tag == unobserved_item ||
-           is_unused(state, cpu, static_cast<std::size_t>(&item - window.data()));
-  };
-  if (!reduces() || std::ranges::none_of(window, moves_left)) return std::nullopt;
-  std::optional<Action> due;
-  std::uint64_t choice = 0;
-  for_each_drainable(state, cpu, [&](const Drainable& each) {
-    if (!due && !each.in_part && moves_left(window[each.index])) due = {cpu, Move::drain, choice};
-    ++choice;
-  });
-  return due;
-}
-
-/// A store that is held may join the window instead.
-bool Reordering::has_to_wait(const State& state, Cpu cpu) {
-  return is_held(state, cpu) &&
-         !(state.statement(cpu).as<op::Store<>>() != nullptr && is_worth_queueing(state, cpu));
-}
-
-/// Whether an access to the word of that hidden store may have to wait for it.
-bool Reordering::is_awaited_alone(const State& state, Cpu cpu, std::size_t index) {
-  const auto window = window_of(state, cpu);
-  const Extent word{word_of(window[index].at.address), word_size};
-  const auto next = reorderable(state.platform(), state.statement(cpu));
-  return (next && next->at.overlaps(word) && has_to_wait(state, cpu)) ||
-         std::ranges::any_of(window.subspan(index + 1), [&](const Buffered& later) {
-           return later.at.overlaps(word) && !is_hidden(later);
-         });
-}
-
-/// Whether the CPU has anything to gain from draining its hidden stores now. After a barrier its
-/// loads can be as early as its last write.
-bool Reordering::are_stores_awaited(const State& state, Cpu cpu) {
-  const auto is_offered = [&](Move move) { return options(state, cpu, move) > 0; };
-  return state.statement(cpu).kind != Statement::Kind::operation || !held_up(state, cpu).empty() ||
-         std::ranges::any_of(std::array{Move::interrupt, Move::migrate, Move::arrive},
-                             is_offered) ||
-         demand_.needs(state.position(cpu), word_for(Past::Kind::last_write), Demand::placing);
-}
-
-std::optional<Action> Reordering::oldest_hidden_drain(const State& state, Cpu cpu) {
-  std::optional<Action> oldest;
-  std::uint64_t choice = 0;
-  for_each_drainable(state, cpu, [&](const Drainable& each) {
-    if (!oldest && is_hidden(window_of(state, cpu)[each.index]))
-      oldest = {cpu, Move::drain, choice};
-    ++choice;
-  });
-  return oldest;
-}
-
-/// A row for each thing that has to wait, but for hidden stores.
-std::vector<FenceSets> Reordering::held_up(const State& state, Cpu cpu) {
-  const std::vector<Buffered>& window = state.backlog(cpu).buffer;
-  std::vector<FenceSets> rows(has_to_wait(state, cpu) ? 1 : 0);
-  for (std::size_t index = 0; index < window.size(); ++index) {
-    if (!is_hidden(window[index]) &&
-        !can_drain(window, index, MemoryModel::weak, state.platform().arch)) {
-      rows.push_back(window[index].sets);
-    }
-  }
-  return rows;
-}
-
-std::optional<Action> Reordering::further_drain(const State& before, const Action& drain,
-                                                const State& state) {
-  if (!exposure_ || oldest_hidden_drain(before, drain.cpu) != drain ||
-      held_up(before, drain.cpu) != held_up(state, drain.cpu)) {
-    return std::nullopt;
-  }
-  return oldest_hidden_drain(state, drain.cpu);
-}
-
-Offers Reordering::of_window(const State& state, Cpu cpu) {
-  if (const auto due = due_drain(state, cpu)) return {*due, 1};
-  if (!reduces()) return {{cpu, Move::drain, 0}, options(state, cpu, Move::drain)};
-  const auto window = window_of(state, cpu);
-  Offers offers;
-  std::uint64_t choice = 0;
-  bool is_oldest = true;
-  for_each_drainable(state, cpu, [&](const Drainable& each) {
-    const Buffered& item = window[each.index];
-    if (is_hidden(item)) {
-      // What waits for more than its own word waits for all stores up to some point.
-      if ((std::exchange(is_oldest, false) && are_stores_awaited(state, cpu)) ||
-          is_awaited_alone(state, cpu, each.index)) {
-        offers.add({cpu, Move::drain, choice});
-      }
-      return void(++choice);
-    }
-    const auto next = reorderable(state.platform(), state.statement(cpu));
-    // A read that nothing has passed might as well have been issued only now.
-    if (each.in_part ? next && next->at.overlaps(item.at) : !item.is_guess() || item.is_overtaken)
-      offers.add({cpu, Move::drain, choice});
-    ++choice;
-  });
-  return offers;
 }
 
 }  // namespace flushproof::props

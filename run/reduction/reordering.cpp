@@ -5,7 +5,7 @@ namespace {
 
 /// Whether its drain shows others that what is before it in the window is late.
 bool shows_lateness(const Buffered& item, std::uint64_t unobserved) {
-  return item.kind == Buffered::Kind::request || (item.is_write() && item.tag != unobserved);
+  return item.kind == Buffered::Kind::request || (item.is_write() && (item.tag & unobserved) == 0);
 }
 
 bool may_be_early(const Annotation& how) {
@@ -133,13 +133,11 @@ void Reordering::note_access(Notes& notes, const State& state, const Statement& 
       annotation_of(asked.shape, asked.order, platform.switches(), platform.memory);
   const bool reads = asked.shape != Shape::store;
   const bool writes = asked.shape != Shape::load && asked.shape != Shape::failed_compare;
-  const bool is_weak_read = platform.memory == MemoryModel::weak && reads;
-  if (is_weak_read) {
-    note_needs(notes, statement, asked.at, how, sight);
-    // A late read is likely to find what a prompt one has, so this spares restarts.
-    if (is_seen && issue.timing != Timing::guessed && how.has_result)
-      note_found(cpu, asked.at.address, value);
-  }
+  const bool is_weak = platform.memory == MemoryModel::weak;
+  const bool is_weak_read = is_weak && reads;
+  if (is_weak_read) note_needs(notes, statement, asked.at, how, sight);
+  if (is_weak && is_seen && writes && notes.is_first)
+    guesses_.note_write(cpu, asked.at.address, notes.before.peek(asked.at), state.peek(asked.at));
   if (asked.shape != Shape::conditional || swap->expected == value) {
     notes.edge.at = statement.as<op::WriteCode>() == nullptr ? asked.at : Extent{};
     notes.edge.is_placed =
@@ -217,14 +215,12 @@ void Reordering::note_wait(const State& state, Cpu cpu) {
 
 Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
   const Cpu cpu = notes.action.cpu;
-  if (notes.action.move == Move::drain) {
+  if (notes.action.move == Move::drain && result.found) {
     const Buffered& item =
         window_of(notes.before, cpu)[drained_by(notes.before, notes.action).index];
-    if (item.is_guess()) {
-      Guesses& known = guesses_for(cpu, item.at.address, item.guess);
-      if (!std::exchange(known.is_passed, true) && known.found.size() > 1) claim_broken_ = true;
-    }
-    if (result.found) note_found(cpu, item.at.address, *result.found);
+    Guesses::Read read{cpu, item.at.address};
+    if ((item.tag & probe) != 0) read.from = item.guess;
+    if ((item.tag & other_guess) == 0) guesses_.note_found(read, *result.found);
   }
   if (result.status != Status::done) return moves::neither;
   if (!reduces()) {
@@ -234,6 +230,7 @@ Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
   if (runs(notes.action.move) || state.position(cpu) != notes.edge.from)
     demand_.note_step(cpu, notes.edge, state.position(cpu));
   mark_window(notes, state);
+  tag_guess(notes, state);
   prune(state, notes.before);
   if (is_hopeless(state, cpu)) result.status = Status::refuted;
   return mover_of(notes, state);
@@ -353,7 +350,7 @@ Mover Reordering::mover_of(const Notes& notes, const State& state) {
 void Reordering::withdraw_claims() {
   demand_.withdraw_claims();
   if (exposure_) exposure_->withdraw_claims();
-  for (auto& row : guesses_) row.second.is_offered = false;
+  guesses_.withdraw_claims();
   denied_handlers_ = 0;
   claim_broken_ = false;
 }

@@ -2,12 +2,10 @@
 // says why the others lose nothing.
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "run/reduction/classifier.hpp"
 #include "run/reduction/demand.hpp"
 #include "run/reduction/exposure.hpp"
+#include "run/reduction/guesses.hpp"
 #include "run/step.hpp"
 
 namespace flushproof::props {
@@ -70,11 +68,6 @@ class Reordering {
 
   // offers.cpp.
   Offers of_statement(const State& state, Cpu cpu);
-  Offers of_window(const State& state, Cpu cpu);
-  /// A drain that moves left, and so may as well come now.
-  [[nodiscard]] std::optional<Action> due_drain(const State& state, Cpu cpu) const;
-  /// If `drain` has taken `before`'s oldest hidden store, and freed nothing, the drain of the next.
-  std::optional<Action> further_drain(const State& before, const Action& drain, const State& state);
   /// A search that reorders nothing is quick, and teaches most of what a full one needs to know. If
   /// it finds nothing, that is no verdict.
   void keep_in_order(bool keeps) { demand_.only_listen(keeps); }
@@ -82,6 +75,13 @@ class Reordering {
   std::optional<Exposure>& exposure() { return exposure_; }
   /// Random runs seldom get far with a guess, so only some of them make any.
   void allow_guesses(bool allow) { may_guess_ = allow; }
+
+  // drains.cpp.
+  Offers of_window(const State& state, Cpu cpu);
+  /// A drain that moves left, and so may as well come now.
+  [[nodiscard]] std::optional<Action> due_drain(const State& state, Cpu cpu) const;
+  /// If `drain` has taken `before`'s oldest hidden store, and freed nothing, the drain of the next.
+  std::optional<Action> further_drain(const State& before, const Action& drain, const State& state);
 
   // reordering.cpp: what is learned from a step, and done after it.
   [[nodiscard]] static Notes begin(const State& state, const Action& action);
@@ -96,28 +96,22 @@ class Reordering {
   CpuSet keepers(Address word) { return reduces() ? demand_.keepers(word) : every; }
 
   [[nodiscard]] bool claim_broken() const {
-    return claim_broken_ || demand_.claim_broken() || (exposure_ && exposure_->claim_broken());
+    return claim_broken_ || demand_.claim_broken() || guesses_.claim_broken() ||
+           (exposure_ && exposure_->claim_broken());
   }
   void withdraw_claims();
   [[nodiscard]] bool knows_same_as(const Reordering& other) const;
   void learn_from(const Reordering& other);
 
  private:
-  /// What one CPU's reads of one address have found.
-  struct Guesses {
-    std::set<std::uint64_t> found;
-    /// The only one to try, until a read that was left in the window has been passed.
-    std::uint64_t first = 0;
-    bool is_passed = false;
-    bool is_offered = false;
-
-    friend bool operator==(const Guesses&, const Guesses&) = default;
+  /// The bits of Buffered::tag.
+  enum Tag : std::uint8_t {
+    unobserved_item = 1,  ///< its drain moves left
+    probe = 2,            ///< it is the guess that memory stays as it was
+    other_guess = 4,      ///< it has a probe, and so teaches nothing
   };
-
-  /// Buffered::tag, for an item whose drain moves left.
-  static constexpr std::uint64_t unobserved_item = 1;
   /// The first half of a key for State::edit_backlog().
-  enum Edit : std::uint8_t { tagging = 1, overtaking, pruning, pruning_fresh };
+  enum Edit : std::uint8_t { tagging = 1, overtaking, pruning, pruning_fresh, guessing };
 
   /// The words that stand for the marks in a past, to Demand.
   static constexpr Address word_for(Past::Kind mark) { return static_cast<Address>(mark); }
@@ -128,8 +122,12 @@ class Reordering {
   void offer_read(const State& state, Cpu cpu, const Asked& asked, Sight sight, Offers& offers);
   void offer_guesses(const State& state, Cpu cpu, const Extent& at, Offers& offers);
   bool is_needed_at_once(const State& state, Cpu cpu, const Extent& at);
-  static bool is_unused(const State& state, Cpu cpu, std::size_t index);
+  [[nodiscard]] bool has_own_probe(const Statement& statement) const;
+  void tag_guess(const Notes& notes, State& state);
+  static bool is_held(const State& state, Cpu cpu);
   bool is_worth_queueing(const State& state, Cpu cpu);
+
+  static bool is_unused(const State& state, Cpu cpu, std::size_t index);
   bool has_to_wait(const State& state, Cpu cpu);
   bool is_hidden(const Buffered& item) { return exposure_ && exposure_->is_hidden(item); }
   std::optional<Action> oldest_hidden_drain(const State& state, Cpu cpu);
@@ -138,8 +136,6 @@ class Reordering {
   bool are_stores_awaited(const State& state, Cpu cpu);
 
   void refuse_if_torn(const Notes& notes, const State& state, const Statement& statement);
-  Guesses& guesses_for(Cpu cpu, Address address, std::uint64_t value);
-  void note_found(Cpu cpu, Address address, std::uint64_t value);
   void note_needs(const Notes& notes, const Statement& statement, const Extent& at,
                   const Annotation& how, Sight sight);
   void note_access(Notes& notes, const State& state, const Statement& statement, Asked asked,
@@ -159,12 +155,11 @@ class Reordering {
   Fusion fusion_;
   Classifier* classifier_;
   Demand demand_;
+  Guesses guesses_;
   std::optional<Exposure> exposure_;
   bool may_guess_ = true;
   bool records_accesses_ = false;
 
-  /// By CPU and address.
-  std::map<std::pair<Cpu, Address>, Guesses> guesses_;
   /// The CPUs whose handlers leave anything in the window, or can pass what is there. And those
   /// that were said not to.
   CpuSet reordering_handlers_ = 0;

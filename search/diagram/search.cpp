@@ -137,8 +137,10 @@ class Attempt {
     if (explorer_->claim_broken()) {
       // What can pass what is learned place by place, so going on for a while saves many restarts.
       const std::uint64_t effort = report_->stats.effort() - earlier_effort_;
+      constexpr std::uint64_t longest_delay = 600'000;
       const bool reorders = explorer_->system().platform.memory != MemoryModel::sc;
-      restart_at_ = std::min(restart_at_, reorders ? 5 * effort : 0);
+      restart_at_ =
+          std::min(restart_at_, reorders ? effort + std::min(4 * effort, longest_delay) : 0);
       if (!may_go_on || effort >= restart_at_) throw ClaimBroken{};
     }
     explorer_->start().budget().check();

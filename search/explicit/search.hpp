@@ -18,6 +18,7 @@ class ExplicitSearch {
 
   /// A rehearsal pays only for a search that is to run to its end.
   void allow_rehearsal(bool allows) { may_rehearse_ = allows; }
+  [[nodiscard]] bool has_rehearsed() const { return phase_ == Phase::rehearsed; }
   /// Begins again, with all that `other` has learned.
   void learn_from(const Explorer& other);
 

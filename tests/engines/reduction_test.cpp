@@ -178,6 +178,19 @@ void compare_as_race(props::System system, Tally& tally) {
   }
 }
 
+TEST(Sharing, ALoadMayBeLateThoughOnlyFinalLooksAtItsValue) {
+  const analysis::Job job = compile(R"(
+    long x, y, a, b;
+    void fp_main(unsigned int cpu) {
+      if (cpu) { b = x; smp_mb(); y = 1; } else { long seen = y; x = 1; a = seen; }
+    }
+    void fp_final(void) { fp_assert(!a || !b); })",
+                                    {.memory = MemoryModel::sc});
+  Tally tally;
+  compare_as_race(job.system(), tally);
+  EXPECT_EQ(tally.kinds["assertion"], 1U);
+}
+
 TEST(GeneratedRaces, KeepTheirVerdictsWhenSharingIsLearned) {
   const std::uint64_t seed = campaign_seed();
   Tally tally;

@@ -24,6 +24,16 @@ TEST(Ordering, OfAStoreAfterALoad) {
                 {"y = x;", "x = y;", "x || y", on::none}});
 }
 
+TEST(Ordering, ADependencyFollowsEachByteOfALocal) {
+  const std::string load = "volatile union { long whole; int half[2]; } own; own.whole = y; ";
+  const std::string other = "b = x; smp_mb(); y = 1L << 32;";
+  expect_races(
+      "",
+      {{load + "own.half[0] = 0; x = 1; a = own.half[1];", other, "a && b", on::weak},
+       {load + "x = 1 + (own.half[1] >> 8); a = own.whole;", other, "a && b", on::none},
+       {load + "a = own.whole; own.half[1] = 0; x = 1 + own.half[1];", other, "a && b", on::weak}});
+}
+
 TEST(Ordering, OfBarriersAndLinuxsHelpersIsAsInR22R23AndR25) {
   constexpr unsigned unless_drained = on::weak;  // R22: under tso every atomic operation drains
   expect_races(
