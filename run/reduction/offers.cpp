@@ -61,8 +61,26 @@ void Reordering::offer_all(const State& state, Cpu cpu, const Asked& asked, Offe
   if (may_guess_) offer_guesses(state, cpu, asked.at, offers);
 }
 
-/// Waiting for the window is no loss, unless something later could pass what is in it.
+/// Whether the CPU has a value that it would not have had in order.
+bool Reordering::is_ahead_of_memory(const State& state, Cpu cpu) {
+  const auto window = window_of(state, cpu);
+  for (std::size_t index = 0; index < window.size(); ++index) {
+    const Buffered& read = window[index];
+    const auto changes_it = [&](const Buffered& earlier) {
+      return earlier.kind == Buffered::Kind::atomic && earlier.at.overlaps(read.at);
+    };
+    if (read.is_guess() &&
+        ((read.tag & probe) == 0 || std::ranges::any_of(window.first(index), changes_it))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Waiting for the window is no loss, unless something later could pass what is in it. After a
+/// guess that only such a thing can make true, there is no other way to learn what comes later.
 bool Reordering::is_worth_queueing(const State& state, Cpu cpu) {
+  if (is_ahead_of_memory(state, cpu)) return true;
   Kinds free = counts::anything;
   Kinds pending = 0;
   for (const Buffered& item : window_of(state, cpu)) {

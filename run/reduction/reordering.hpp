@@ -125,6 +125,7 @@ class Reordering {
   [[nodiscard]] bool has_own_probe(const Statement& statement) const;
   void tag_guess(const Notes& notes, State& state);
   static bool is_held(const State& state, Cpu cpu);
+  static bool is_ahead_of_memory(const State& state, Cpu cpu);
   bool is_worth_queueing(const State& state, Cpu cpu);
 
   static bool is_unused(const State& state, Cpu cpu, std::size_t index);

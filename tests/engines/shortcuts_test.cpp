@@ -197,6 +197,22 @@ TEST(Reduction, AnInterruptDrainsTheStoresOfATaskThatWaits) {
                             MemoryModel::weak);
 }
 
+TEST(Reduction, AStoreQueuesBehindAGuessThatNoRunInOrderReads) {
+  expect_both_searches_find("assertion", R"(
+    long x, y, a, b, never;
+    void nothing(void *unused) { READ_ONCE(y); }
+    void fp_main(unsigned int cpu) {
+      if (never) fp_send_ipi(0, nothing, NULL);
+      if (cpu) { long r = x; smp_wmb(); y = r ? 2 : 1; b = r; return; }
+      long r = y;
+      local_irq_disable(); y = 1; r = 3 * r + y; local_irq_enable();
+      x = 1;
+      a = r;
+    }
+    void fp_final(void) { fp_assert(a != 7 || !b); })",
+                            MemoryModel::weak);
+}
+
 TEST(Subsumption, NeedsTheSameOverwritesAndNoFurtherMark) {
   const Past x{Past::Kind::overwritten, {8, 8}, 1, false, 0};
   const Past y{Past::Kind::overwritten, {16, 8}, 1, false, 0};
