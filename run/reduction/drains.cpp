@@ -40,7 +40,7 @@ std::optional<Action> Reordering::due_drain(const State& state, Cpu cpu) const {
 /// A store that is held may join the window instead.
 bool Reordering::has_to_wait(const State& state, Cpu cpu) {
   return is_held(state, cpu) &&
-         !(state.statement(cpu).as<op::Store<>>() != nullptr && is_worth_queueing(state, cpu));
+         (state.statement(cpu).as<op::Store<>>() == nullptr || !is_worth_queueing(state, cpu));
 }
 
 /// Whether an access to the word of that hidden store may have to wait for it.

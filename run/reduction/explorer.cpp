@@ -188,8 +188,12 @@ bool Explorer::must_end_at(const State& state, Cpu cpu, bool paused, bool locked
 }
 
 StepResult Explorer::step_in_block(State& state, const Action& action, bool is_first,
-                                   std::vector<std::uint32_t>& covers, Mover& moves,
-                                   Schedule& receipts) {
+                                   std::optional<Id> opened_at, std::vector<std::uint32_t>& covers,
+                                   Mover& moves, Schedule& receipts) {
+  if (opened_at && is_calm_load(state, action, *opened_at)) {
+    moves = moves::right;
+    return step(state, action, covers, moves, true);
+  }
   const Statement& own = state.statement(action.cpu);
   if (action.move == Move::run && may_be_idle(own))
     return flush(state, action, covers, moves, receipts);
@@ -209,6 +213,14 @@ bool Explorer::is_calm_load(const State& state, const Action& action, Id opened_
   return load != nullptr && action.move == Move::run && stage != Stage::setup &&
          stage != Stage::final && !classifier_.of(state, action.cpu, statement).right &&
          contention_ && contention_->is_calm(opened_at, load->at);
+}
+
+/// One that goes into the same block as `action`, which has led from `before` to `state`.
+std::optional<Action> Explorer::drain_after(const State& before, const Action& action,
+                                            const State& state) {
+  if (memory() == MemoryModel::sc) return std::nullopt;
+  const auto due = reordering_.due_drain(state, action.cpu);
+  return due || action.move != Move::drain ? due : reordering_.further_drain(before, action, state);
 }
 
 /// Asking also records the access, so it waits until the answer matters.
@@ -242,11 +254,9 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
     }
     Mover all = moves::both;
     Schedule receipts;
-    const bool is_calm = opened_at && !block.committed && is_calm_load(state, action, *opened_at);
-    if (is_calm) all = moves::right;
-    const StepResult result = is_calm
-                                  ? step(state, action, covers, all, true)
-                                  : step_in_block(state, action, fused == 0, covers, all, receipts);
+    if (block.committed) opened_at.reset();
+    const StepResult result =
+        step_in_block(state, action, fused == 0, opened_at, covers, all, receipts);
     const bool fits = block.admits(result.status == Status::done ? all : moves::neither);
     if (fused > 0 && result.status != Status::violated &&
         (result.status == Status::blocked || !fits)) {
@@ -259,8 +269,7 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
 
     block.add(all);
     if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused) return {};
-    auto due = due_drain(state, cpu);
-    if (!due && action.move == Move::drain) due = reordering_.further_drain(before, action, state);
+    const auto due = drain_after(before, action, state);
     if (!due && (action.move == Move::drain || must_end_at(state, cpu, paused, locked))) return {};
     const Offers next = due ? Offers{*due, 1} : offers(state, cpu, Move::run);
     const bool is_choice = !due && state.statement(cpu).kind == Statement::Kind::choice;

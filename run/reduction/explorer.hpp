@@ -155,10 +155,9 @@ class Explorer {
   StepResult flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                    Mover& moves, Schedule& receipts);
   StepResult step_in_block(State& state, const Action& action, bool is_first,
-                           std::vector<std::uint32_t>& covers, Mover& moves, Schedule& receipts);
-  [[nodiscard]] std::optional<Action> due_drain(const State& state, Cpu cpu) const {
-    return memory() == MemoryModel::sc ? std::nullopt : reordering_.due_drain(state, cpu);
-  }
+                           std::optional<Id> opened_at, std::vector<std::uint32_t>& covers,
+                           Mover& moves, Schedule& receipts);
+  std::optional<Action> drain_after(const State& before, const Action& action, const State& state);
   bool is_too_late(const Block& block, const State& state, const Action& action);
   static bool meets(const Boundary& boundary, const State& state, const Offers& next);
   static bool finish_if_idle(State& state, const State& before, Schedule& path);

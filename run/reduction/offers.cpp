@@ -1,5 +1,6 @@
 // The ways in which a search runs an access.
 #include <flushproof/memory/reorder.hpp>
+#include <ranges>
 
 #include "run/reduction/reordering.hpp"
 
@@ -177,8 +178,7 @@ void Reordering::tag_guess(const Notes& notes, State& state) {
   const Tag tag =
       notes.action.choice == latest_value(notes.before, cpu, access->at) ? probe : other_guess;
   state.edit_backlog(cpu, {guessing, tag}, [&](Backlog<Concrete>& backlog) {
-    std::find_if(backlog.buffer.rbegin(), backlog.buffer.rend(), std::mem_fn(&Buffered::is_guess))
-        ->tag |= tag;
+    std::ranges::find_if(backlog.buffer | std::views::reverse, &Buffered::is_guess)->tag |= tag;
   });
 }
 

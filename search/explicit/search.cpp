@@ -77,9 +77,9 @@ bool sample_starts(Explorer& explorer, Stats& stats) {
   BreadthFirst setup(explorer, {.is_edge = is_past_setup});
   setup.add_root(explorer.start());
   if (setup.advance() || explorer.claim_broken() || setup.edge().size() < 2 * samples) return false;
-  std::vector<Schedule> lead_ins;
+  std::array<Schedule, samples> lead_ins;
   for (std::size_t i = 0; i < samples; ++i)
-    lead_ins.push_back(setup.route_to(setup.edge()[i * setup.edge().size() / samples]).steps);
+    lead_ins.at(i) = setup.route_to(setup.edge()[i * setup.edge().size() / samples]).steps;
   return std::ranges::any_of(lead_ins, [&](const Schedule& lead_in) {
     ExplicitSearch search(explorer, stats, false, lead_in);
     search.allow_rehearsal(false);
