@@ -30,7 +30,8 @@ bool subsumes(std::span<const Past> wider, std::span<const Past> narrower) {
     for (; match != wider.rend() && !stands_for(*match, narrower[place]); ++match) {
       if (!is_behind(*match, narrower.subspan(place + 1))) return false;
     }
-    if (match++ == wider.rend()) return false;
+    if (match == wider.rend()) return false;
+    ++match;
   }
   return true;
 }
