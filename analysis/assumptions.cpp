@@ -76,7 +76,7 @@ class Job::Speculation {
 Surveyed Job::survey(const Condition& fixed) {
   if (options_.engine == Engine::random)
     throw Refusal("--engine random: random runs can't show that something holds");
-  stop_at_first_violation();
+  scope_ = any_violation();
   std::unique_ptr<solver::Prover> prover;
   Speculation speculation(*this);
   Survey survey = analysis::survey(
@@ -89,7 +89,6 @@ Surveyed Job::survey(const Condition& fixed) {
         // Z3's trials all ask about one formula, which belongs to one thread.
         if (options_.engine != Engine::z3) speculation.run_ahead(likely);
       });
-  stops_at_first_ = false;
   return {result_, std::move(survey)};
 }
 

@@ -47,9 +47,12 @@ class Explainer {
     for (const auto& known : known_assumptions) {
       props::System changed = system_;
       changed.platform.assumed[known.assumption] = !system_.platform.assumed[known.assumption];
+      bool is_ruled_out = false;
       note(known.assumption, [&] {
-        return recurs_on(changed) ? Outcome{.counterexample = shown()} : search_on(changed);
+        is_ruled_out = !recurs_on(changed);
+        return is_ruled_out ? search_on(changed) : Outcome{.counterexample = shown()};
       });
+      result_->alternatives.back().rules_out_trace = is_ruled_out;
     }
   }
 
@@ -81,7 +84,10 @@ class Explainer {
 
   /// A run that needs less of the hardware is the better evidence.
   void prefer(const Counterexample& found) {
-    if (result_->outcome.engine != Engine::exhaustive) return;
+    if (result_->outcome.engine != Engine::exhaustive || result_->outcome.has_all_findings ||
+        result_->findings.size() > 1 || result_->baseline) {
+      return;
+    }
     auto same = props::replay(system_, schedule_of(found.steps), budget_);
     if (same && same->kind == shown().kind) shown() = std::move(*same);
   }
@@ -117,6 +123,8 @@ void Job::explain(Result& result) const {
   if (!result.outcome.counterexample) return;
   Explainer explainer(result, system_, budget_, options_);
   explainer.try_stronger_memory();
+  if (result.findings.size() == 1)
+    result.findings = findings_in({.counterexample = result.outcome.counterexample});
   explainer.try_barriers();
   explainer.try_assumptions();
 }

@@ -20,10 +20,33 @@ std::vector<std::string> subject_of(const Target& target, const Options& options
   std::vector<std::string> subject{base_name(target.name)};
   if (target.scenario) subject.push_back(*target.scenario);
   if (target.variant) subject.push_back(*target.variant);
-  if (target.patch) subject.push_back(patch_name(target));
+  if (target.has_series()) subject.push_back(patch_name(target));
   if (options.race) subject.push_back(*options.race);
   subject.insert(subject.end(), options.flags.defines.begin(), options.flags.defines.end());
   return subject;
+}
+
+/// Z3 runs no code, so it can't tell whether the scenario checks anything. A few random runs
+/// nearly always show that it does.
+void judge_vacuity_for_z3(props::System system, props::Budget& budget, const Options& options,
+                          Outcome& outcome) {
+  constexpr std::uint32_t few_runs = 200;
+  if (outcome.verdict() > Verdict::holds_bounded) return;
+  system.unwind = options.unwind.value_or(solver::default_unwind);
+  const auto judged_by = [&](const Outcome& run) {
+    Outcome judged = outcome;
+    std::tie(judged.promises, judged.retires, judged.ending, judged.stopped_by) =
+        std::tie(run.promises, run.retires, run.ending, run.stopped_by);
+    for (std::uint32_t cover = 0; cover < judged.cover_hits.size(); ++cover) {
+      const bool is_promise = system.program->covers[cover].name == "fp_promise";
+      if (is_promise && run.cover_hits[cover] == 0) judged.cover_hits[cover] = 0;
+    }
+    return judged;
+  };
+  const Outcome sampled = props::sample(system, budget, props::default_seed, few_runs);
+  if (sampled.counterexample || judged_by(sampled).verdict() == outcome.verdict()) return;
+  if (const Outcome searched = search(system, budget, options); !searched.counterexample)
+    outcome = judged_by(searched);
 }
 
 }  // namespace
@@ -75,6 +98,7 @@ Outcome run_chosen_engine(const props::System& system, props::Budget& budget,
     for (std::size_t i = 0; system.start && i < outcome.cover_hits.size(); ++i)
       outcome.cover_hits[i] = system.start->reached[i] ? 1 : 0;
     prover->decide(assumed, confirm, outcome);
+    judge_vacuity_for_z3(system, budget, options, outcome);
   });
 }
 
@@ -123,6 +147,9 @@ void Job::build(const Hooks& hooks) {
   options_.flags.jobs = jobs_of(options_);
   front::Compiled compiled = project.compile(platform.arch, platform.cpus(), options_.flags);
   require_supported();
+  unused_defines_ = compiled.unused_defines;
+  is_patch_unread_ =
+      compiled.is_patch_unread && request_.target.has_series() && !options_.flags.is_for_review;
   if (options_.race && !compiled.program.has_races)
     throw Refusal("--race " + *options_.race + ": " + result_.subject.front() + " has no races");
   platform.levels = compiled.levels;
@@ -138,11 +165,6 @@ void Job::build(const Hooks& hooks) {
   result_.tree_functions = std::move(compiled.tree_functions);
   result_.sources = std::make_shared<const decltype(compiled.sources)>(std::move(compiled.sources));
   result_.warnings = std::move(compiled.warnings);
-  for (const Assumption smt : {Assumption::smt_shared_tlb, Assumption::smt_shared_hits}) {
-    if (!platform.assumed[smt] || platform.cores.size() < platform.cpus()) continue;
-    result_.warnings.push_back(
-        fmt::format("{} has no effect, as no CPU has a sibling (see --cores)", name(smt)));
-  }
   if (platform.memory > platform.switches().memory) {
     result_.warnings.push_back(
         fmt::format("{} is {}, so its helpers leave out barriers that {} would need",
@@ -178,28 +200,50 @@ void Job::require_supported() const {
   }
 }
 
+void Job::require_effects(bool of_defines) const {
+  const auto refuse = [](std::string_view option, std::string_view why) {
+    throw Refusal(fmt::format("{} has no effect, as {}", option, why));
+  };
+  if (of_defines && !unused_defines_.empty())
+    refuse("-D " + unused_defines_.front(), "no source uses that name");
+  const Options& given = request_.options;
+  const Platform<>& platform = result_.platform;
+  for (const AssumptionSetting& setting : given.assumptions) {
+    if (setting.value && setting.assumptions().front() <= Assumption::smt_shared_hits &&
+        platform.cores.size() == platform.cpus()) {
+      refuse(fmt::format("--assume {}", setting.name()),
+             "no CPU has a sibling\n  help: give --cores, such as --cores 2");
+    }
+  }
+  if ((given.seed || given.runs) && options_.engine != Engine::random)
+    refuse(given.seed ? "--seed" : "--runs", "it is for --engine random");
+}
+
 void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   trial.outcome = result_.outcome;
-  if (!result_.program) return;
+  if (is_patch_unread_) trial.outcome.stopped_by = "a patch that changes nothing which this check reads";
+  if (trial.outcome.stopped_by) return;
   props::System system = system_;
   system.platform.assumed = trial.assumed;
   if (result_.program->has_races) return run_races(trial, system);
   system.platform.consulted = &consulted_;
   if (!prover) consulted_.reset();
+  if (scope_.cap) budget_.cap(*scope_.cap);
   trial.outcome =
       props::with_room([&] { return run_chosen_engine(system, budget_, options_, prover); });
+  find_further(system, budget_, options_, scope_.depth, trial.outcome);
   trial.consulted = consulted_;
 }
 
 void Job::run_races(Trial& trial, const props::System& system) {
   try {
     Racing racing(system, budget_, options_);
-    const auto is_enough = [&](const Race& race) {
-      return stops_at_first_ && race.outcome.counterexample.has_value();
-    };
     // That also finds what is still to be linked, before any long search is lost to it.
-    racing.hunt({}, is_enough);
-    trial.outcome = racing.settle({}, is_enough);
+    racing.hunt(scope_.wants, scope_.is_enough);
+    trial.outcome = racing.settle(scope_.wants, scope_.is_enough, scope_.cap);
+    // Under --timeout, every verdict comes before any further finding.
+    if (scope_.depth != Depth::first && trial.outcome.counterexample)
+      trial.outcome = racing.settle(scope_.wants, scope_.is_enough, scope_.cap, scope_.depth);
     trial.consulted = racing.consulted();
     if (system.profile != nullptr) system.profile->add(racing.profile());
     note_functions(racing.profile());
@@ -218,6 +262,7 @@ Result Job::result_of(Outcome outcome) {
   Result result = result_;
   outcome.engine = result_.outcome.engine;
   result.outcome = std::move(outcome);
+  result.findings = findings_in(result.outcome);
   return result;
 }
 
@@ -228,15 +273,20 @@ void Job::note_functions(const props::Profile& profile) {
   auto& ran = result_.ran ? *result_.ran : result_.ran.emplace();
   for (std::size_t i = 0; i < program.functions.size(); ++i) {
     const Function& function = program.functions[i];
-    if (!function.is_from_tree || !profile.executed()[i].front()) continue;
+    if (!function.is_from_tree || profile.executed()[i].front() == 0) continue;
     ran.emplace(function.name, program.files[function.code.back().where.file]);
   }
 }
 
-Job Job::under(MemoryModel model) const {
+Job Job::afresh() const {
   Job job = *this;
   job.known_.clear();
   job.racing_.reset();
+  return job;
+}
+
+Job Job::under(MemoryModel model) const {
+  Job job = afresh();
   job.options_.memory = job.result_.memory = job.result_.platform.memory = model;
   job.system_.platform.memory = model;
   job.request_.options.memory = job.portable_.options.memory = model;
@@ -244,14 +294,25 @@ Job Job::under(MemoryModel model) const {
   return job;
 }
 
-Result Job::check_mutant(Program mutant) const {
-  Job job = *this;
-  job.known_.clear();
-  job.racing_.reset();
+Job Job::assuming(Assumption assumption, bool value) const {
+  Job job = afresh();
+  job.result_.platform.assumed[assumption] = job.system_.platform.assumed[assumption] = value;
+  for (Request* request : {&job.request_, &job.portable_}) {
+    Condition assumed = request->options.assumed();
+    assumed[assumption] = value;
+    auto& settings = request->options.assumptions;
+    settings.clear();
+    for (const auto& [which, is] : assumed) settings.push_back({which, is});
+  }
+  job.note_arguments();
+  return job;
+}
+
+Job Job::mutated(Program mutant) const {
+  Job job = afresh();
   job.result_.program = std::make_shared<const Program>(std::move(mutant));
   job.system_.program = job.result_.program.get();
-  job.stop_at_first_violation();
-  return job.check();
+  return job;
 }
 
 void Job::recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
@@ -265,15 +326,14 @@ void Job::recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   known_.push_back(trial);
 }
 
-Result Job::check(props::Profile* profile) {
+Result Job::check(const Scope& scope, props::Profile* profile) {
   Trial trial{.assumed = result_.platform.assumed};
   std::unique_ptr<solver::Prover> prover;
+  scope_ = scope;
   system_.profile = profile;
   recall_or_run(trial, prover);
   system_.profile = nullptr;
-  Result result = result_;
-  result.outcome = std::move(trial.outcome);
-  return result;
+  return result_of(std::move(trial.outcome));
 }
 
 /// A counterexample has the other program's line numbers, and is quickly found again.

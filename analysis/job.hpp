@@ -56,6 +56,22 @@ auto linking_on_demand(Request request, const Work& work) {
 /// From the target's files on disk to those that are checked.
 std::vector<HunkReview> diff_of(const Target& target);
 
+/// What a check is to find out.
+struct Scope {
+  Depth depth = Depth::first;
+  /// Of races: which, and whether one is enough. By default all are searched.
+  Racing::Filter wants{};
+  Racing::Enough is_enough{};
+  /// In states, for each search.
+  std::optional<std::uint64_t> cap{};
+};
+
+/// The first race that goes wrong ends it.
+inline Scope any_violation(Racing::Filter wants = {}) {
+  return {.wants = std::move(wants),
+          .is_enough = [](const Race& race) { return race.outcome.counterexample.has_value(); }};
+}
+
 class Job {
  public:
   /// Compiles the target. Throws Refusal.
@@ -65,15 +81,23 @@ class Job {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const props::System& system() const { return system_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
+  /// Throws Refusal if an option does nothing, as the verdict would seem to say more than it does.
+  void require_effects(bool of_defines = true) const;
   /// Null if a limit stopped the compiler.
   [[nodiscard]] const auto& sources() const { return result_.sources; }
   /// The same job under another memory model, with no compiling.
   [[nodiscard]] Job under(MemoryModel model) const;
 
+  /// Likewise with one assumption changed, or a changed copy of the program. All share one limit of
+  /// time.
+  [[nodiscard]] Job assuming(Assumption assumption, bool value) const;
+  [[nodiscard]] Job mutated(Program mutant) const;
+
   /// Runs the engine that the options name. A later survey does not repeat this search.
-  Result check(props::Profile* profile = nullptr);
-  /// The same on a changed copy of the program, within the same limit of time.
-  [[nodiscard]] Result check_mutant(Program mutant) const;
+  Result check(const Scope& scope = {}, props::Profile* profile = nullptr);
+  /// Which assumptions the checks so far have asked about.
+  [[nodiscard]] const Consulted& consulted() const { return consulted_; }
+
   /// Adds what check()'s violation depends on, from a few short searches.
   void explain(Result& result) const;
   /// Takes over what a job with the same steps and options has found to go right.
@@ -87,8 +111,10 @@ class Job {
   Racing& racing();
   /// Of searches that were made through racing().
   [[nodiscard]] Result result_of(Outcome outcome);
-  /// From now on, the first race that goes wrong ends a check.
-  void stop_at_first_violation() { stops_at_first_ = true; }
+  [[nodiscard]] std::vector<Finding> findings_in(const Outcome& outcome) const {
+    return analysis::findings_in(outcome, result_);
+  }
+  [[nodiscard]] const std::vector<std::string>& unused_defines() const { return unused_defines_; }
 
  private:
   class Speculation;
@@ -97,6 +123,7 @@ class Job {
   void note_arguments();
   void configure_machine();
   void require_supported() const;
+  [[nodiscard]] Job afresh() const;
   void note_functions(const props::Profile& profile);
   [[nodiscard]] std::optional<Counterexample> replay_race(const StoredTrace& stored);
   [[nodiscard]] Outcome search_again(const StoredTrace& stored);
@@ -114,7 +141,9 @@ class Job {
   Consulted consulted_;
   std::vector<Trial> known_;
   std::shared_ptr<Racing> racing_;
-  bool stops_at_first_ = false;
+  Scope scope_;
+  std::vector<std::string> unused_defines_;
+  bool is_patch_unread_ = false;
 };
 
 }  // namespace flushproof::analysis

@@ -80,20 +80,22 @@ Outcome Racing::hunt(const Filter& wants, const Enough& is_enough) {
 }
 
 Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
-                       std::optional<std::uint64_t> cap) {
+                       std::optional<std::uint64_t> cap, Depth depth) {
   constexpr std::uint64_t fair_share = 200'000;
   const bool learns_sharing = options_.reduce && options_.engine != Engine::z3;
-  const auto run = [&](std::optional<std::uint64_t> most) {
-    return races_->run({among_named(wants), most, is_enough, learns_sharing}, budget_,
-                       [&](const props::System& system, props::Budget& budget) {
-                         return search_one(system, budget);
+  const auto run = [&](std::optional<std::uint64_t> most, Depth until) {
+    return races_->run({among_named(wants), most, is_enough, learns_sharing, until != Depth::first},
+                       budget_, [&](const props::System& system, props::Budget& budget) {
+                         Outcome outcome = search_one(system, budget);
+                         find_further(system, budget, options_, until, outcome);
+                         return outcome;
                        });
   };
   // Or one large race would use up the time of all that come after it.
   if (options_.timeout && !cap && named_.size() > 1 && learns_sharing &&
       options_.engine != Engine::random)
-    run(fair_share);
-  return run(cap);
+    run(fair_share, Depth::first);
+  return run(cap, depth);
 }
 
 }  // namespace flushproof::analysis

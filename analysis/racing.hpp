@@ -1,6 +1,7 @@
 // A job's races, with the engine and the --race that its options name.
 #pragma once
 
+#include "analysis/findings.hpp"
 #include "request/request.hpp"
 #include "run/races/races.hpp"
 
@@ -19,7 +20,7 @@ class Racing {
   Outcome hunt(const Filter& wants = {}, const Enough& is_enough = {});
   /// `cap` is in states, for each race.
   Outcome settle(const Filter& wants = {}, const Enough& is_enough = {},
-                 std::optional<std::uint64_t> cap = {});
+                 std::optional<std::uint64_t> cap = {}, Depth depth = Depth::first);
 
   [[nodiscard]] const props::Profile& profile() const { return races_->profile().value(); }
   [[nodiscard]] const Consulted& consulted() const { return races_->consulted(); }

@@ -62,6 +62,7 @@ auto with_job(const Request& request, const Work& work) {
   hooks.since = std::chrono::steady_clock::now();
   return analysis::linking_on_demand(request, [&](const Request& now) {
     analysis::Job job(now, hooks);
+    job.require_effects();
     if (now.options.flags.wanted.empty()) {
       for (const std::string& warning : job.warnings()) complain("warning", warning);
     }
@@ -81,6 +82,33 @@ std::string read_result(const std::string& path) {
   }
   if (!file.eof()) throw Refusal("it can't be read: " + std::generic_category().message(errno));
   return text;
+}
+
+std::optional<Baseline> baseline_of(const Given& given) {
+  if (!given.contains("--baseline")) return std::nullopt;
+  Baseline all;
+  for (const std::string& path : given.at("--baseline")) {
+    try {
+      const Baseline one = report::parse_baseline(read_result(path));
+      all.findings.insert(all.findings.end(), one.findings.begin(), one.findings.end());
+      all.is_whole = all.is_whole && one.is_whole;
+    } catch (const Refusal& refusal) {
+      throw Refusal("--baseline " + path + ": " + refusal.what());
+    }
+  }
+  return all;
+}
+
+/// Puts first the one that was asked for, or else the first that the baseline lacks.
+void choose_finding(Result& result, const std::optional<std::string>& id) {
+  std::vector<Finding> wanted = result.baseline ? acceptance_of(result).fresh : std::vector<Finding>{};
+  if (id) {
+    wanted = result.findings;
+    std::erase_if(wanted, [&](const Finding& it) { return it.id() != *id; });
+    if (wanted.empty() && is_whole(result.outcome))
+      throw Refusal("--finding " + *id + ": this check has no such finding");
+  }
+  if (!wanted.empty()) put_first(result, wanted.front());
 }
 
 }  // namespace
@@ -114,13 +142,21 @@ Exit list() {
 Exit check(const Invocation& invocation) {
   const auto page = page_file(invocation.given);
   const Request request = invocation.request();
+  const std::optional<Baseline> baseline = baseline_of(invocation.given);
+  const bool wants_all =
+      baseline || request.options.finding || invocation.given.contains("--all-findings");
   std::optional<Expectation> expected;
   const Result result = with_job(request, [&](analysis::Job& job) {
     expected = job.options().expect;
+    if (expected && baseline) throw Refusal("--expect and --baseline: give only one");
+    analysis::Scope scope{wants_all ? analysis::Depth::all : analysis::Depth::within_reason};
     // One violation settles whether there is any.
-    if (expected && expected->verdict == Verdict::violated) job.stop_at_first_violation();
-    Result found = job.check();
-    job.explain(found);
+    if (expected && !wants_all)
+      scope = expected->verdict == Verdict::violated ? analysis::any_violation() : analysis::Scope{};
+    Result found = job.check(scope);
+    found.baseline = baseline;
+    choose_finding(found, request.options.finding);
+    if (!baseline || !acceptance_of(found).fresh.empty()) job.explain(found);
     return found;
   });
   if (page) {
@@ -130,7 +166,10 @@ Exit check(const Invocation& invocation) {
     page->write(report::as_html(result, diff, style_of(invocation.given)));
   }
   show(result, invocation.given);
-  return exit_for(result.outcome, expected);
+  if (!baseline) return exit_for(result.outcome, expected);
+  const Acceptance acceptance = acceptance_of(result);
+  if (!acceptance.fresh.empty()) return Exit::violated;
+  return acceptance.doubt.empty() ? Exit::fine : Exit::undecided;
 }
 
 Exit assumptions(const Invocation& invocation) {
@@ -166,11 +205,11 @@ Exit review(const Invocation& invocation) {
                                         invocation.given.contains("--reverse"), terminal_hooks());
   const report::TextStyle style = style_of(invocation.given);
   if (page) page->write(report::as_html(found, style));
-  print(invocation.given.contains("--json") ? report::as_json(found, style)
+  print(invocation.given.contains("--json") ? report::as_json(found)
                                             : report::as_text(found, style));
   const Judgement judgement = judgement_of(found);
   if (judgement == Judgement::broken) return Exit::violated;
-  return judgement >= Judgement::unchecked ? Exit::undecided : Exit::fine;
+  return judgement == Judgement::passed ? Exit::fine : Exit::undecided;
 }
 
 Exit litmus(const Invocation& invocation) {

@@ -15,6 +15,7 @@ constexpr const char* examples = R"(Examples:
   flushproof check riscv-icache --memory sc --tree ~/linux --patch fix.diff
   flushproof check x86-shootdown --variant pruned --assume smt-shared-tlb
   flushproof review --tree ~/linux --patch series.mbox
+  flushproof review --tree ~/linux --git origin/master..
   flushproof assumptions x86-shootdown --variant pruned --engine z3
   flushproof check mine.c --engine random --json > result.json
   flushproof replay result.json
@@ -33,11 +34,11 @@ bool for_check(const OptionInfo& info) {
 }
 
 bool for_many_checks(const OptionInfo& info) {
-  return for_check(info) && info.role != Role::output;
+  return for_check(info) && info.role != Role::output && info.role != Role::findings;
 }
 
 bool for_review(const OptionInfo& info) {
-  return info.role != Role::position && info.role != Role::batch && info.name != "--smt2";
+  return info.role != Role::position && info.role != Role::batch && info.role != Role::findings && info.name != "--smt2";
 }
 
 bool for_litmus(const OptionInfo& info) {

@@ -6,6 +6,8 @@
 
 #include <flushproof/core/refusal.hpp>
 
+#include "front/patch/commits.hpp"
+#include "front/patch/outline.hpp"
 #include "front/kbuild/link.hpp"
 #include "front/passes/passes.hpp"
 #include "front/protocols.hpp"
@@ -111,7 +113,7 @@ void Project::apply_patches() {
                     ": no such variant\n  variants: " + names_of(variants_in(folder_)));
     }
     const std::string source = "--variant " + file.string();
-    const Series series = read_series(workspace_, read_text(file, "--variant"), source);
+    const Series series = read_series(workspace_, {{"", read_text(file, "--variant")}}, source);
     record(apply_series(workspace_, series.patches, folder_, source, series.patches.size(), false));
     if (tree_ && patched_.contains(folder_ / "kernel.c")) {
       throw Refusal("--variant " + name +
@@ -120,24 +122,41 @@ void Project::apply_patches() {
     }
   }
   if (target_.patch) apply_given_patch();
+  if (target_.git) apply_commits();
   if (tree_ && !folder_.empty() && workspace_.exists(folder_ / "tree.c")) {
     workspace_.replace(folder_ / "kernel.c", "#include \"tree.c\"\n");
   }
 }
 
-void Project::apply_given_patch() {
-  const std::string source = "--patch " + target_.patch.value();
-  Series series = read_series(workspace_,
-                              target_.patch_base64
-                                  ? clean_text(from_base64(*target_.patch_base64, "--patch-base64"))
-                                  : read_text(*target_.patch, "--patch"),
-                              source);
-  const std::size_t count = series.patches.size();
+std::size_t Project::patches_wanted(std::size_t count, const std::string& source) const {
   const std::size_t upto = target_.upto.value_or(target_.undo ? 0 : count);
   if (upto > count) {
     throw Refusal("--upto " + std::to_string(upto) + ": " + source + " holds only " +
                   std::to_string(count));
   }
+  return upto;
+}
+
+void Project::apply_commits() {
+  if (target_.variant && !tree_) throw Refusal("--git and --variant: give only one");
+  Commits commits(workspace_, tree_.value_or(folder_), target_.git.value());
+  const std::size_t upto = patches_wanted(commits.size(), "--git " + *target_.git);
+  if (tree_) commits.require_clean_build_system();
+  applied_ = commits.patches(upto);
+  for (const fs::path& file : commits.check_out(upto)) patched_.insert(file);
+  target_.git = commits.range();
+}
+
+void Project::apply_given_patch() {
+  const std::string source = "--patch " + target_.patch.value();
+  std::vector<PatchFile> files;
+  if (target_.patch_base64) {
+    files.push_back(patch_file_of(from_base64(*target_.patch_base64, "--patch-base64")));
+  } else {
+    files = patch_files_at(*target_.patch);
+  }
+  Series series = read_series(workspace_, std::move(files), source);
+  const std::size_t upto = patches_wanted(series.patches.size(), source);
   notes_ = std::move(series.notes);
   record(apply_series(workspace_, series.patches, tree_.value_or(folder_), source, upto,
                       target_.undo));
@@ -179,20 +198,11 @@ std::vector<Hunk> Project::diff() {
 }
 
 std::optional<Defaults> Project::defaults() const {
-  const std::string text = workspace_.read(scenario_);
-  constexpr std::string_view keyword = "flushproof:";
-  std::optional<Defaults> found;
-  unsigned number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    if (!trim(line).starts_with("//")) continue;
-    line = trim(trim(line).substr(2));
-    if (!line.starts_with(keyword)) continue;
-    const std::string where = display_name(scenario_) + ":" + std::to_string(number);
-    if (found) throw Refusal(where + ": a second line of defaults, after " + found->where);
-    found = Defaults{std::string(line.substr(keyword.size())), where};
+  if (const fs::path kernel = folder_ / "kernel.c"; is_folder_ && workspace_.exists(kernel)) {
+    if (const auto stray = defaults_in(workspace_.read(kernel), display_name(kernel)))
+      throw Refusal(stray->where + ": a line of defaults has an effect only in the scenario");
   }
-  return found;
+  return defaults_in(workspace_.read(scenario_), display_name(scenario_));
 }
 
 std::string Project::note(const std::string& name) const {
@@ -246,21 +256,27 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
     const std::string name = display_name(file);
     const bool matters = with_code.contains(name) || patched_.contains(file) ||
                          std::ranges::count(flags.changed, name) > 0;
-    if (file.filename() == ".unit.c" || (is_kernels && !matters)) continue;
+    if (file.filename() == ".unit.c" || file.filename() == ".defines.h" || (is_kernels && !matters)) continue;
     compiled.sources[name] = workspace_.read(file);
     if (is_kernels) compiled.tree_files.push_back(name);
   }
-  for (const fs::path& file : patched_) {
-    if (read.contains(file)) continue;
+  std::set<fs::path> edited;
+  for (const Applied& patch : applied_) {
+    for (const Edit& edit : patch.edits) edited.insert(edit.path);
+  }
+  const auto were_read = std::erase_if(edited, [&](const fs::path& file) { return read.contains(file); });
+  compiled.is_patch_unread = were_read == 0 && !edited.empty();
+  for (const fs::path& file : edited) {
     compiled.warnings.push_back("the patch changes " + display_name(file) +
                                 ", which this check does not read");
   }
   for (const std::string& define : flags.defines) {
     const auto uses_it = [name = define.substr(0, define.find('='))](const auto& source) {
-      return source.second.find(name) != std::string::npos;
+      const auto has_it = [&](const SourceLine& line) { return std::ranges::count(line.tokens, name) > 0; };
+      return source.second.find(name) != std::string::npos &&
+             std::ranges::any_of(outline_of(source.second), has_it);
     };
-    if (std::ranges::none_of(compiled.sources, uses_it))
-      compiled.warnings.push_back("-D " + define + ": no source uses that name");
+    if (std::ranges::none_of(compiled.sources, uses_it)) compiled.unused_defines.push_back(define);
   }
 }
 
@@ -305,6 +321,7 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   account_for_inputs(linked.files_read, flags, compiled);
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
+  find_loops(compiled.program);
   find_reachable_code(compiled.program, tree_.has_value());
   compiled.program.moves_tasks = compiled.program.uses(Primitive::migratable);
   if (compiled.program.has_races) find_counters(compiled.program);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "front/defaults.hpp"
 #include "front/kbuild/tree.hpp"
 #include "front/patch/diff.hpp"
 #include "front/patch/patch.hpp"
@@ -17,13 +18,6 @@
 #include "request/target.hpp"
 
 namespace flushproof::front {
-
-/// A scenario's "// flushproof: OPTIONS" line.
-struct Defaults {
-  std::string options;
-  /// "FILE:LINE".
-  std::string where;
-};
 
 struct Compiled {
   Program program;
@@ -43,6 +37,8 @@ struct Compiled {
   std::string config;
   /// What the user gave that had no effect.
   std::vector<std::string> warnings;
+  std::vector<std::string> unused_defines;
+  bool is_patch_unread = false;
 };
 
 /// What one patch does to one file.
@@ -78,7 +74,7 @@ class Project {
   /// A text file of the folder as one line, if it has that file.
   [[nodiscard]] std::string note(const std::string& name) const;
 
-  /// Each patch of --patch, or else of the variant. `swapped` leads from after to before.
+  /// Each patch of --patch or --git, or else of the variant. `swapped` leads from after to before.
   std::vector<Change> changes(bool swapped);
   /// From the files on disk to those that are checked: the variant and all patches together.
   std::vector<Hunk> diff();
@@ -91,6 +87,8 @@ class Project {
   void locate();
   void open_tree();
   void apply_patches();
+  [[nodiscard]] std::size_t patches_wanted(std::size_t count, const std::string& source) const;
+  void apply_commits();
   void apply_given_patch();
   void record(std::vector<Applied> applied);
   fs::path main_unit();

@@ -26,6 +26,11 @@ inline ScopeChange scope_change(const Program& program, const Instruction& instr
   return {at, begins, begins ? Op<>{op::BeginLocal{at}} : Op<>{op::EndLocal{at}}};
 }
 
+/// A thread's own note that a local's block is running. It lies just outside the local.
+inline Extent life_mark(Address in_local) {
+  return {StackSlot::of(in_local).address() - word_size, word_size};
+}
+
 /// Whether `at` is inside a private local of one of `frames`, which lie in `task`'s stack from
 /// `first_depth` on.
 template <class Frames>

@@ -31,7 +31,7 @@ Enum enumerator(std::uint64_t number, Enum last) {
 template <Domain D, class Plain, class Data>
 Op<D> access_operation(Primitive primitive, const Extent& at, const Plain& plain,
                        const Data& data) {
-  const Order order = enumerator(plain(2), Order::no_return_release);
+  const Order order = enumerator(plain(2), primitive == Primitive::store ? Order::unlock : Order::no_return_release);
   const auto word = [&](std::size_t i) { return data(i) & Word<D>{low_bits(bits_in(at))}; };
   switch (primitive) {
     case Primitive::load: return op::Load{at, order};
@@ -64,7 +64,7 @@ inline Storage storage_of(const Program& program, Primitive primitive, const Ext
                                                                       : Storage::machine;
 }
 
-/// Copying a struct copies its padding and unset fields, which read as 0 in shared memory. Any
+/// Copying a struct copies its padding and unset fields, which are poison in shared memory. Any
 /// other store of a wholly uninitialised value is an error.
 inline bool may_store_undefined(const Program& program, const Instruction& store,
                                 const Extent& at) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -70,11 +71,32 @@ struct RaceWith {
   Searched outcome{};
   /// By function, whether a run has entered it, if that was noted.
   std::vector<bool> entered{};
+  Consulted consulted{};
 };
+
+/// Why a retire or a promise checks nothing. A later one has come further.
+enum class Flaw : std::uint8_t {
+  unpromised,  ///< what it retires is neither promised nor freed
+  nothing_retired,
+  other_space,  ///< what was retired belongs to another address space
+  not_executable,
+  no_user,  ///< no CPU runs that address space in user mode from then on
+  no_root,  ///< one does, but has loaded no root
+  none,
+};
+
+/// How far the furthest run has got.
+enum class Ending : std::uint8_t { unknown, none, before_final, whole };
 
 struct Outcome {
   Engine engine = Engine::exhaustive;
   std::optional<Counterexample> counterexample{};
+  /// The other findings, if the search went on past the first.
+  std::vector<Counterexample> further{};
+  /// It did, and came to its end.
+  bool has_all_findings = false;
+  /// Or else what ended it early.
+  std::optional<std::string> findings_cut_by{};
   /// The limit or signal that stopped the search, if one did.
   std::optional<std::string> stopped_by{};
   /// In words, each bound that cut some run short.
@@ -84,6 +106,11 @@ struct Outcome {
   std::optional<std::string> limit{};
   /// For each of the program's covers: the random runs that hit it, or 1 if a search did.
   std::vector<std::uint64_t> cover_hits{};
+  /// A promise that checks nothing does not count as hit. By cover, this says why.
+  std::map<std::uint32_t, Flaw> promises{};
+  /// Of each line that retires something, or writes code.
+  std::map<Location, Flaw> retires{};
+  Ending ending = Ending::unknown;
   Stats stats{};
   /// If the program has races, the fields above sum these up, and have the first violation.
   std::vector<RaceWith<Outcome>> races{};
@@ -95,16 +122,43 @@ struct Outcome {
     return missed > 0 && (!is_part || missed == cover_hits.size());
   }
 
+  [[nodiscard]] bool checks_nothing() const {
+    const auto is_unpromised = [](const auto& row) { return row.second != Flaw::none; };
+    const auto is_idle = [](const auto& race) {
+      return !race.outcome.counterexample && race.outcome.checks_nothing();
+    };
+    return misses_cover() || ending == Ending::none || ending == Ending::before_final ||
+           (!is_part && std::ranges::any_of(retires, is_unpromised)) || std::ranges::any_of(races, is_idle);
+  }
+
   /// The one place where a verdict is decided.
   [[nodiscard]] Verdict verdict() const {
     if (counterexample) return Verdict::violated;
     if (stopped_by) return Verdict::inconclusive;
     const bool complete = engine != Engine::random && bounds.empty();
-    if (misses_cover()) {
-      return complete ? Verdict::vacuous : Verdict::inconclusive;
-    }
+    if (checks_nothing()) return complete ? Verdict::vacuous : Verdict::inconclusive;
     if (engine == Engine::random) return Verdict::not_found;
     return complete ? Verdict::holds : Verdict::holds_bounded;
+  }
+
+  /// Takes in what another search of the same runs, or of others, has got to.
+  void add_reach(const Outcome& other) {
+    const auto add = [](auto& flaws, const auto& more) {
+      for (const auto& [key, flaw] : more) flaws[key] = std::max(flaws[key], flaw);
+    };
+    add(promises, other.promises);
+    add(retires, other.retires);
+    ending = std::max(ending, other.ending);
+    if (!stopped_by) stopped_by = other.stopped_by;
+    if (!limit) limit = other.limit;
+    for (const std::string& bound : other.bounds) {
+      if (std::ranges::count(bounds, bound) == 0) bounds.push_back(bound);
+    }
+    cover_hits.resize(std::max(cover_hits.size(), other.cover_hits.size()));
+    for (std::size_t i = 0; i < other.cover_hits.size(); ++i) {
+      cover_hits[i] = other.engine == Engine::random ? cover_hits[i] + other.cover_hits[i]
+                                                     : std::max(cover_hits[i], other.cover_hits[i]);
+    }
   }
 };
 

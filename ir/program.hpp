@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <flushproof/core/effect.hpp>
 #include <flushproof/core/address_map.hpp>
 #include <flushproof/core/refusal.hpp>
 #include <flushproof/core/state.hpp>
@@ -51,12 +52,15 @@ enum class Opcode : std::uint8_t {
   begin_local,  ///< result = the address of Program::locals[target]
   end_local,    ///< of Program::locals[target]
   primitive,    ///< result = primitive(a, b...); `target` is its cover, if it is one
-  fail,         ///< an assertion fails, because of Program::messages[target]
+  fail,         ///< the violation `fault`, because of Program::messages[target]
   refuse,       ///< the code was not understood, because of Program::messages[target]; if that is
                 ///< an undefined function, Program::messages[otherwise] is its name
 };
 
 inline constexpr std::uint32_t no_index = ~0U;
+
+/// The innermost loop around something.
+enum class InLoop : std::uint8_t { none, with_exit, endless };
 
 struct Instruction {
   Opcode opcode = Opcode::move;
@@ -66,6 +70,11 @@ struct Instruction {
   bool counts = false;
   /// A move whose result depends on no load, as far as hardware is concerned.
   bool is_independent = false;
+  /// It is part of a check that the compiler has added, such as of an array's bounds.
+  bool is_check = false;
+  InLoop loop = InLoop::none;
+  /// Of a `fail`.
+  Violation fault = Violation::assertion;
   /// Of a compare_exchange.
   Pairing pairing = Pairing::none;
   std::uint32_t bits = 64;
@@ -148,6 +157,8 @@ struct Local {
   bool is_ghost = false;
   /// Its address may reach another context, so it lives in the machine's memory.
   bool escapes = false;
+  /// It ends with its block, and not only with its function.
+  bool is_in_block = false;
 };
 
 /// A line that some run must reach.

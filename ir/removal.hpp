@@ -34,6 +34,8 @@ struct Removal {
   std::string function{};
   /// If set, only within the calls that this line makes.
   std::optional<Location> caller{};
+  /// It is the barrier inside a lock, a request or a grace period.
+  bool is_built_in = false;
 };
 
 }  // namespace flushproof

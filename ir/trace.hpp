@@ -162,6 +162,27 @@ struct Start {
   std::vector<bool> reached;
 };
 
+/// A line of the source, if `function` is set. A header's line is one site in all of its copies.
+struct Site {
+  Location where{};
+  std::uint32_t function = no_index;
+
+  static Site of(const Statement& statement) { return {statement.where, statement.function}; }
+  friend bool operator==(const Site& a, const Site& b) { return a.where == b.where; }
+  friend auto operator<=>(const Site& a, const Site& b) { return a.where <=> b.where; }
+};
+
+/// A violation, and the code at its two ends.
+struct Symptom {
+  Violation kind = Violation::none;
+  /// The promise or the free, or for a foreign entry the root write.
+  Site cause{};
+  /// What goes wrong, or what lets the CPU use the entry. A deadlock has two of its waits.
+  Site effect{};
+
+  friend auto operator<=>(const Symptom&, const Symptom&) = default;
+};
+
 /// A run that ends in a violation. Its text points into the Program.
 struct Counterexample {
   Violation kind = Violation::none;
@@ -171,6 +192,10 @@ struct Counterexample {
   /// For a race: where its steps begin, and the words whose accesses are steps, unless all are.
   std::shared_ptr<const Start> start{};
   std::optional<std::vector<Address>> shared{};
+  Site cause{};
+  Site effect{};
+
+  [[nodiscard]] Symptom symptom() const { return {kind, cause, effect}; }
 };
 
 }  // namespace flushproof

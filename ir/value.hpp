@@ -54,6 +54,22 @@ Value<D> evaluate(const Instruction& instruction, const Operands& operand) {
   return choose_value<D>(condition.undefined == Word<D>{}, chosen, {});
 }
 
+/// What shared memory gets of a value.
+template <Domain D>
+Word<D> stored_bits(const Value<D>& value) {
+  return is_zero(value.undefined) ? value.bits : value.bits | (value.undefined & Word<D>{poison});
+}
+
+/// What a load from shared memory gives. Away from the stack, a byte or two of poison may well be
+/// a real value.
+template <Domain D>
+Value<D> loaded_value(const Word<D>& bits, const Extent& at) {
+  if (at.size < 4 && !in_stack(at.address)) return Value<D>::of(bits);
+  const std::uint64_t mask = low_bits(bits_in(at));
+  return choose_value<D>(bits == Word<D>{poison & mask}, {Word<D>{}, Word<D>{mask}},
+                         Value<D>::of(bits));
+}
+
 /// The locals whose address does not escape. No other context can see them.
 template <Domain D = Concrete>
 struct PrivateCells {

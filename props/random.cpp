@@ -4,7 +4,7 @@
 #include <boost/container/static_vector.hpp>
 
 #include "props/visits.hpp"
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
 #include "run/reduction/explorer.hpp"
 
 namespace flushproof::props {
@@ -49,13 +49,14 @@ class Runner::Impl {
                                          choices.front() % runs_per_guessing == 0);
     follow(interleaving);
     finish();
-    if (violation_ == Violation::none && is_deadlocked(state_)) violation_ = Violation::deadlock;
+    if (violation_ == Violation::none && is_stuck_for_good(state_)) violation_ = Violation::deadlock;
     if (violation_ != Violation::none) failure_ = {path_, violation_};
     visits_.end_run(violation_ != Violation::none);
     return violation_;
   }
 
   void conclude() { explorer_.conclude(failure_.first, failure_.second); }
+  void judge_vacuity() { explorer_.judge_vacuity(); }
 
  private:
   /// A transition that has been tried, but not yet made.
@@ -181,6 +182,7 @@ Runner::Runner(const System& system, Budget& budget, Outcome& outcome,
 Runner::~Runner() = default;
 Violation Runner::run(const Interleaving& interleaving) { return impl_->run(interleaving); }
 void Runner::conclude() { impl_->conclude(); }
+void Runner::judge_vacuity() { impl_->judge_vacuity(); }
 
 std::ostream& operator<<(std::ostream& out, const Interleaving& interleaving) {
   return out << "stay " << interleaving.stay << "/8, yes " << interleaving.yes << "/8, choices "

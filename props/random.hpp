@@ -43,6 +43,8 @@ class Runner {
 
   /// Makes the last run that failed the outcome's counterexample, minimised.
   void conclude();
+  /// Tells the outcome whether the runs so far have checked anything.
+  void judge_vacuity();
 
  private:
   class Impl;

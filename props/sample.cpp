@@ -48,17 +48,12 @@ void run_until_failure(Runner& runner, Outcome& outcome, rc::Random random, std:
     outcome = at_failure;
     return runner.conclude();
   }
+  runner.judge_vacuity();
 }
 
 void add_stream(Outcome& total, const Outcome& stream) {
   total.counterexample = stream.counterexample;
-  if (!total.stopped_by) total.stopped_by = stream.stopped_by;
-  if (!total.limit) total.limit = stream.limit;
-  for (const std::string& bound : stream.bounds) {
-    if (std::ranges::count(total.bounds, bound) == 0) total.bounds.push_back(bound);
-  }
-  for (std::size_t i = 0; i < total.cover_hits.size(); ++i)
-    total.cover_hits[i] += stream.cover_hits[i];
+  total.add_reach(stream);
   total.stats.runs += stream.stats.runs;
   total.stats.transitions += stream.stats.transitions;
 }
@@ -98,6 +93,8 @@ Outcome sample(const System& system, Budget& budget, std::uint64_t seed, std::ui
       if (streams[index]) add(index);
     }
     if (total.counterexample) total.stopped_by.reset();
+    if (total.limit && !total.counterexample && !total.stopped_by)
+      total.stopped_by = "a limit of " + *total.limit;
   });
 }
 

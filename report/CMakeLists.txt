@@ -1,7 +1,8 @@
 flushproof_library(report)
-flushproof_unit(flushproof_report assumptions.cpp dependence.cpp mutations.cpp text.cpp words.cpp)
-flushproof_unit(flushproof_report review.cpp review_text.cpp)
-flushproof_unit(flushproof_report batch.cpp json.cpp review_json.cpp)
+flushproof_unit(flushproof_report assumptions.cpp dependence.cpp findings.cpp mutations.cpp text.cpp
+  vacuity.cpp words.cpp)
+flushproof_unit(flushproof_report reply.cpp review.cpp review_parts.cpp review_text.cpp)
+flushproof_unit(flushproof_report batch.cpp findings_json.cpp json.cpp review_json.cpp)
 flushproof_unit(flushproof_report
   html/check_page.cpp html/markup.cpp html/parts.cpp html/review_page.cpp html/state.cpp html/trace.cpp)
 flushproof_unit(flushproof_report trace/describe.cpp trace/layout.cpp trace/names.cpp trace/pointees.cpp)

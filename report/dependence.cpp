@@ -34,9 +34,12 @@ std::string memory_dependence(const Result& result) {
 std::string assumption_dependence(const Result& result) {
   std::vector<std::string> hiding;
   std::vector<std::string> unsettled;
+  bool is_cut = false;
   for (const Alternative& alternative : result.alternatives) {
     const auto* which = std::get_if<Assumption>(&alternative.change);
     if (which == nullptr || alternative.verdict == Verdict::violated) continue;
+    is_cut = is_cut || !alternative.rules_out_trace;
+    if (!alternative.rules_out_trace) continue;
     (alternative.hides() ? hiding : unsettled)
         .push_back(fmt::format("{} {}", result.platform.assumed[*which] ? "--deny" : "--assume",
                                name(*which)));
@@ -49,6 +52,7 @@ std::string assumption_dependence(const Result& result) {
     sentences.push_back(fmt::format("With {} this trace is ruled out, but there may be others.",
                                     fmt::join(unsettled, " or ")));
   }
+  if (is_cut) sentences.emplace_back("Not every change of assumption could be tried.");
   if (sentences.empty()) return "No single change of assumption would hide it.";
   return fmt::format("{}", fmt::join(sentences, " "));
 }

@@ -99,7 +99,7 @@ void add_violation(Json& json, const Result& result, const Counterexample& count
                        {"table", layout.table}};
   json["trace_format"] = trace_format;
   json["violation"]["reordered"] = Json::array();
-  for (const auto& [cpu, earlier, later] : reorderings_in(counterexample)) {
+  for (const auto& [cpu, earlier, later, is_early] : reorderings_in(counterexample)) {
     json["violation"]["reordered"].push_back(
         {{"cpu", cpu},
          {"earlier", event_json(story.moments[earlier], *result.program)},
@@ -141,7 +141,7 @@ Json tree_json(const Result& result) {
     ran = Json::array();
     for (const auto& [name, file] : *result.ran) ran.push_back({{"name", name}, {"file", file}});
   }
-  Json unchecked = result.ran ? Json::array() : Json();
+  Json unchecked = result.ran && is_whole(result.outcome) ? Json::array() : Json();
   for (const auto& [file, names] : not_run(result)) {
     for (const std::string& name : names) unchecked.push_back({{"name", name}, {"file", file}});
   }
@@ -201,6 +201,15 @@ Json result_json(const Result& result) {
     json["covers"].push_back(std::move(cover));
   }
   if (!outcome.races.empty()) json["races"] = races_json(outcome);
+  json["findings"] = findings_json(result.findings);
+  json["findings_complete"] = is_whole(outcome) && outcome.engine != Engine::random;
+  json["vacuous"] = outcome.counterexample ? std::vector<std::string>{} : vacuity(result);
+  if (result.baseline) {
+    const auto [fresh, gone, doubt] = acceptance_of(result);
+    json["baseline"] = {{"new", findings_json(fresh)},
+                        {"gone", findings_json(gone)},
+                        {"undecided", doubt.empty() ? Json() : Json(doubt)}};
+  }
   json["trace"] = Json::array();
   if (outcome.counterexample) add_violation(json, result, *outcome.counterexample);
   return json;
@@ -259,17 +268,22 @@ std::string as_json(const Mutations& mutations) {
   return dump(json);
 }
 
+Json parse_result(const std::string& text) {
+  const auto shallow = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > 64) throw Refusal("it nests too deeply to be a result");
+    return true;
+  };
+  Json json = Json::parse(text, shallow);
+  if (json.at("schema") != json_schema) {
+    throw Refusal("its schema is " + json.at("schema").dump() + ", and this version reads " +
+                  std::to_string(json_schema));
+  }
+  return json;
+}
+
 StoredTrace parse_trace(const std::string& text) {
   try {
-    const auto shallow = [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > 64) throw Refusal("it nests too deeply to be a result");
-      return true;
-    };
-    const Json json = Json::parse(text, shallow);
-    if (json.at("schema") != json_schema) {
-      throw Refusal("its schema is " + json.at("schema").dump() + ", and this version reads " +
-                    std::to_string(json_schema));
-    }
+    const Json json = parse_result(text);
     if (json.at("violation").is_null() || !json.at("trace").is_array())
       throw Refusal("it has no trace of a violation");
     StoredTrace stored{json.at("arguments").get<std::vector<std::string>>(),

@@ -16,6 +16,9 @@ std::string as_json(const Result& result);
 std::string as_json(const Surveyed& surveyed);
 std::string as_json(const Mutations& mutations);
 
+/// Throws Refusal if it is not the output of `check --json`.
+Baseline parse_baseline(const std::string& text);
+
 /// Throws Refusal if it is not the output of `check --json` for a violation.
 StoredTrace parse_trace(const std::string& text);
 

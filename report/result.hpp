@@ -19,6 +19,18 @@ struct TextStyle {
   bool full_trace = false;
 };
 
+/// "stale-tlb in the race R: promised at F:1, used from F:2; F:4 passes F:3".
+std::string finding_words(const Finding& finding);
+/// All but the first, each with the command that shows it; and whether that is all.
+std::string other_findings(const Result& result, const TextStyle& style);
+/// What a result with a baseline begins with.
+std::string acceptance_words(const Result& result);
+/// What follows the command to see the violation in one race again.
+std::vector<std::string> check_arguments(const Result& result, const std::string& race);
+
+/// Sentences on why the scenario checks nothing, each with what to add.
+std::vector<std::string> vacuity(const Result& result);
+
 /// "riscv-icache, late-mask, 2 CPUs, sc".
 std::string configuration(const Result& result);
 

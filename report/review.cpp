@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include <set>
 
 #include "report/words.hpp"
@@ -31,7 +33,30 @@ bool is_proved(const PatchReview& patch) {
   });
 }
 
+bool is_stopped(const PatchReview& patch) {
+  return std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
+    return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
+      return !is_whole(it.before.result.outcome) || !is_whole(it.after.result.outcome);
+    });
+  });
+}
+
+/// A weaker model has a stronger one's findings too, so they are not added up across models.
+template <class Count>
+std::size_t most_under_one_model(const PatchReview& patch, const Count& count) {
+  std::map<MemoryModel, std::size_t> sums{{MemoryModel::sc, 0}};
+  for (const ProtocolReview& protocol : patch.protocols) {
+    for (const Comparison& comparison : protocol.comparisons) sums[comparison.memory] += count(comparison);
+  }
+  return std::ranges::max(sums | std::views::values);
+}
+
 }  // namespace
+
+std::string need_words(const NewNeed& need) {
+  return fmt::format("{} {}, it breaks what held before",
+                     need.after.platform.assumed[need.assumption] ? "with" : "without", name(need.assumption));
+}
 
 std::string configuration(const ProtocolReview& protocol) {
   const Result& result = protocol.comparisons.front().after.result;
@@ -74,11 +99,52 @@ std::string range_words(const CostRange& range) {
 }
 
 std::string series_words(const Review& review) {
-  const auto missed = std::ranges::count(review.patches, Judgement::unchecked,
-                                         [](const PatchReview& it) { return judgement_of(it); });
+  const auto open = std::ranges::count_if(review.patches, [](const PatchReview& it) {
+    return judgement_of(it) == Judgement::unchecked || judgement_of(it) == Judgement::undecided;
+  });
   std::string words = fmt::format("a series of {} patches", review.patches.size());
-  if (missed == 0) return words;
-  return fmt::format("{}, of which {} {} not checked", words, missed, missed == 1 ? "was" : "were");
+  if (open == 0) return words;
+  return fmt::format("{}, of which {} {} not checked in full", words, open, open == 1 ? "was" : "were");
+}
+
+std::string_view hunk_words(const HunkReview& hunk) {
+  constexpr std::array words{"did not run", "no code", "ran in part", "ran"};
+  if (hunk.is_unknown) return hunk.ran ? "ran, at least in part" : "not known";
+  return words.at(static_cast<std::size_t>(hunk.coverage));
+}
+
+std::string loss_words(const Loss& loss) {
+  const auto noun = [](Safeguard what) {
+    constexpr std::array nouns{"barrier", "ordering", "TLB flush", "icache flush", "request", "wait"};
+    return nouns.at(static_cast<std::size_t>(what));
+  };
+  const std::string lost = fmt::format("the {} at old {} is gone or weaker", noun(loss.what), loss.where);
+  if (loss.successor) {
+    return fmt::format("{}. The {} at {} does its work: without that too, something goes wrong", lost,
+                       noun(loss.successor->first), loss.successor->second);
+  }
+  return lost + (loss.is_blind ? ", and the scenario is blind there: nothing near it does its work, "
+                                 "or is missed if it goes too"
+                               : ", and short searches did not show what does its work");
+}
+
+std::vector<std::string> doubts(const PatchReview& patch) {
+  std::vector<std::string> all;
+  if (const std::string models = models_where(patch, Shift::undecided); !models.empty())
+    all.push_back(fmt::format("under {} a check {}", models, is_stopped(patch) ? "did not finish" : "was vacuous"));
+  if (std::ranges::any_of(patch.left_out, &Omission::is_gap))
+    all.emplace_back("a protocol that should check the patch could not run");
+  all.insert(all.end(), patch.gaps.begin(), patch.gaps.end());
+  for (const Loss& loss : patch.losses) {
+    if (!loss.successor) all.push_back(loss_words(loss));
+  }
+  const auto is_missed = [](const HunkReview& it) { return it.is_gap() && !it.is_unknown; };
+  if (const auto first = std::ranges::find_if(patch.hunks, is_missed); first != patch.hunks.end()) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(patch.hunks, is_missed));
+    all.push_back(fmt::format("{} of {} did not run in full ({}: {})", count,
+                              counted(patch.hunks.size(), "hunk"), first->file, first->reason));
+  }
+  return all;
 }
 
 std::string summary(const PatchReview& patch) {
@@ -95,35 +161,24 @@ std::string summary(const PatchReview& patch) {
       sentences.push_back(fmt::format("{} under {}{}.", before, models, after));
   };
   say(Shift::broken, "The patch brings a new violation", "");
-  say(Shift::undecided, "Undecided", ", where a check was vacuous or inconclusive");
-  if (judgement == Judgement::undecided && std::ranges::any_of(patch.left_out, &Omission::is_gap))
-    sentences.emplace_back("Undecided, as a protocol that should check the patch could not run.");
-  if (judgement == Judgement::undecided && std::ranges::any_of(patch.hunks, &HunkReview::is_gap))
-    sentences.emplace_back("Undecided, as the patch also changes how the kernel is built.");
-  say(Shift::fixed, is_proved(patch) ? "The patch fixes a violation" : "A violation did not recur",
-      "");
-  const bool has_old = std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
-    return std::ranges::any_of(protocol.comparisons, [](const Comparison& comparison) {
-      return shift_of(comparison) == Shift::unchanged &&
-             comparison.after.result.outcome.counterexample;
-    });
+  for (const ProtocolReview& protocol : patch.protocols) {
+    for (const NewNeed& need : protocol.needs)
+      sentences.push_back(fmt::format("The patch needs more of the hardware: {}.", need_words(need)));
+  }
+  if (judgement == Judgement::undecided)
+    sentences.push_back(fmt::format("Undecided, as {}.", fmt::join(doubts(patch), "; and ")));
+  const std::size_t fixed = most_under_one_model(patch, [](const Comparison& it) { return it.delta.fixed.size(); });
+  say(Shift::fixed, is_proved(patch) ? "The patch fixes " + counted(fixed, "finding") : "A violation did not recur", "");
+  const std::size_t old = most_under_one_model(patch, [](const Comparison& it) {
+    return shift_of(it) == Shift::unchanged ? it.after.result.findings.size() : 0;
   });
-  if (judgement != Judgement::broken && has_old) {
+  if (judgement != Judgement::broken && old > 0) {
     say(Shift::unchanged, "Nothing new goes wrong",
-        ", but some races are violated before and after, and could hide it");
+        fmt::format(": there {} {} without the patch, and the same with it", old == 1 ? "is" : "are",
+                    counted(old, "finding")));
   } else if (judgement != Judgement::broken) {
     say(Shift::unchanged, is_proved(patch) ? "Nothing goes wrong" : "Random runs found nothing",
         ", before or after");
-  }
-  say(Shift::unjudged, "The review could not judge the patch",
-      ", where before and after are violated alike");
-  const auto missed = std::ranges::count_if(patch.hunks, [](const HunkReview& hunk) {
-    return hunk.coverage == Coverage::unchecked || hunk.coverage == Coverage::partial;
-  });
-  if (missed > 0 && judgement != Judgement::broken) {
-    sentences.push_back(fmt::format("But {} of {} {} not checked in full.", missed,
-                                    counted(patch.hunks.size(), "hunk"),
-                                    missed == 1 ? "was" : "were"));
   }
   return fmt::format("{}", fmt::join(sentences, " "));
 }

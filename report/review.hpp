@@ -15,16 +15,23 @@ std::string verdict_words(const Result& result);
 std::string needs_words(const Side& side);
 /// "2", "0-3", "1+".
 std::string range_words(const CostRange& range);
-/// One sentence on the patch.
+/// "ran", "did not run".
+std::string_view hunk_words(const HunkReview& hunk);
+// These are clauses.
+std::string need_words(const NewNeed& need);
+std::string loss_words(const Loss& loss);
+/// Why it does not pass, if nothing is new.
+std::vector<std::string> doubts(const PatchReview& patch);
+/// A few sentences on the patch, the gravest first.
 std::string summary(const PatchReview& patch);
 /// "a series of 3 patches, of which 1 was not checked".
 std::string series_words(const Review& review);
 /// What was read, and what limits the verdicts, as lines of text.
 std::string fine_print(const Review& review, const ProtocolReview& protocol);
 /// The lines to paste in a reply, with the command that reproduces them.
-std::string reply(const Review& review, const PatchReview& patch, const TextStyle& style = {});
+std::string reply(const Review& review, const PatchReview& patch);
 
 std::string as_text(const Review& review, const TextStyle& style = {});
-std::string as_json(const Review& review, const TextStyle& style = {});
+std::string as_json(const Review& review);
 
 }  // namespace flushproof::report

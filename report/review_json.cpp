@@ -35,10 +35,18 @@ void add_protocol(Json& json, std::size_t patch, const ProtocolReview& protocol)
                                    {"memory", name(comparison.memory)},
                                    {"change", name(shift_of(comparison))},
                                    {"same_steps", protocol.same_steps},
+ {"new", findings_json(comparison.delta.fresh)},
+ {"fixed", findings_json(comparison.delta.fixed)},
                                    {"before", side_json(comparison.before)},
                                    {"after", side_json(comparison.after)}});
     for (const auto& [race, shift] : comparison.races)
       json["comparisons"].back()["races"][race] = name(shift);
+  }
+  for (const NewNeed& need : protocol.needs) {
+    json["needs"].push_back({{"patch", patch},
+                             {"protocol", protocol.name},
+                             {"assumption", name(need.assumption)},
+                             {"after", result_json(need.after)}});
   }
   for (const FunctionCosts& costs : protocol.costs) {
     json["costs"].push_back(
@@ -54,21 +62,29 @@ void add_protocol(Json& json, std::size_t patch, const ProtocolReview& protocol)
 
 }  // namespace
 
-std::string as_json(const Review& review, const TextStyle& style) {
+std::string as_json(const Review& review) {
   Json json{{"schema", json_schema},       {"judgement", name(judgement_of(review))},
             {"notes", review.notes},       {"patches", Json::array()},
             {"hunks", Json::array()},      {"costs", Json::array()},
-            {"comparisons", Json::array()}};
+            {"comparisons", Json::array()}, {"needs", Json::array()}};
   for (const PatchReview& patch : review.patches) {
     const std::size_t number = json["patches"].size() + 1;
     json["patches"].push_back({{"patch", number},
                                {"title", patch.title},
                                {"judgement", name(judgement_of(patch))},
                                {"summary", summary(patch)},
-                               {"reply", reply(review, patch, style)},
+                               {"reply", reply(review, patch)},
+ {"doubts", judgement_of(patch) == Judgement::undecided ? doubts(patch) : std::vector<std::string>{}},
+ {"removed", Json::array()},
                                {"left_out", Json::object()}});
     for (const Omission& omission : patch.left_out)
       json["patches"].back()["left_out"][omission.protocol] = omission.reason;
+    for (const Loss& loss : patch.losses) {
+      json["patches"].back()["removed"].push_back(
+          {{"what", name(loss.what)},
+           {"where", loss.where},
+           {"successor", loss.successor ? Json(loss.successor->second) : Json()}});
+    }
     for (const HunkReview& hunk : patch.hunks) {
       json["hunks"].push_back({{"patch", number},
                                {"file", hunk.file},
@@ -76,6 +92,7 @@ std::string as_json(const Review& review, const TextStyle& style) {
                                {"header", hunk.header},
                                {"checked", hunk.coverage == Coverage::checked},
                                {"coverage", name(hunk.coverage)},
+ {"known", !hunk.is_unknown},
                                {"reason", hunk.reason}});
     }
     for (const ProtocolReview& protocol : patch.protocols) add_protocol(json, number, protocol);

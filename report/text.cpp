@@ -65,27 +65,26 @@ std::string conclusion(const Result& result) {
       return fmt::format("Nothing went wrong in {}. That is no proof.", effort(result));
     case Verdict::vacuous:
       return fmt::format(
-          "Nothing goes wrong in {}, but no run reaches what the scenario is there to check.",
+          "Nothing goes wrong in {}, but the scenario does not check what it is there for.",
           effort(result));
     default:
-      return fmt::format("Nothing went wrong in {}{}, but not every cover was reached.",
+      return fmt::format("Nothing went wrong in {}{}, but those runs did not check all that the scenario is there for.",
                          effort(result), bounds.empty() ? "" : ", bounded by " + bounds);
   }
 }
 
-/// Random runs give each cover's frequency. A search names only those that it missed.
+/// Random runs give each cover's frequency. A search names only what it missed.
 std::string covers(const Result& result) {
   const Outcome& outcome = result.outcome;
-  const bool is_random = outcome.engine == Engine::random;
   std::string text;
-  for (std::size_t i = 0; i < outcome.cover_hits.size(); ++i) {
+  for (std::size_t i = 0; i < outcome.cover_hits.size() && outcome.engine == Engine::random; ++i) {
     const Cover& cover = result.program->covers[i];
-    const std::uint64_t hits = outcome.cover_hits[i];
-    if (!is_random && (hits > 0 || outcome.stopped_by || !outcome.misses_cover())) continue;
-    const std::string often = hits == 0 ? "Never reached" : "Reached in " + counted(hits, "run");
-    text += paragraph(
-        fmt::format("{}: {} ({})", often, cover.name, result.program->describe(cover.where)), 2);
+    if (outcome.cover_hits[i] == 0) continue;
+    text += paragraph(fmt::format("Reached in {}: {} ({})", counted(outcome.cover_hits[i], "run"),
+                                  cover.name, result.program->describe(cover.where)),
+                      2);
   }
+  for (const std::string& cause : vacuity(result)) text += paragraph(cause, 2);
   return text;
 }
 
@@ -124,12 +123,9 @@ std::string scope(const Result& result) {
 
 std::string violation(const Result& result, const TextStyle& style) {
   const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
-  std::vector<std::string> arguments = result.arguments;
-  arguments.insert(arguments.begin(), "check");
   const std::string race = violated_race(result);
-  if (const auto given = std::ranges::find(arguments, "--race"); given != arguments.end())
-    arguments.erase(given, given + 2);
-  if (!race.empty()) arguments.insert(arguments.end(), {"--race", race});
+  std::vector<std::string> arguments = check_arguments(result, race);
+  if (result.is_chosen) arguments.insert(arguments.end(), {"--finding", result.findings.front().id()});
   const std::string tree = result.tree_files.empty() ? "" : paragraph(tree_scope(result), 2) + "\n";
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
@@ -140,7 +136,7 @@ std::string violation(const Result& result, const TextStyle& style) {
          (depends.empty() ? "" : paragraph(depends)) +
          paragraph(fmt::format("{}Minimised and replayed; {} folded. To see it again:", found,
                                counted(layout.steps_folded, "step"))) +
-         command_line(style.command, arguments);
+         command_line(style.command, arguments) + other_findings(result, style);
 }
 
 }  // namespace
@@ -212,8 +208,11 @@ std::string tree_gaps(const Result& result) {
 }
 
 std::string as_text(const Result& result, const TextStyle& style) {
-  if (result.outcome.counterexample) return headline(result) + "\n" + violation(result, style);
-  return headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) + "\n" +
+  const std::string accepted = result.baseline ? acceptance_words(result) : "";
+  if (result.baseline && result.outcome.counterexample && acceptance_of(result).fresh.empty())
+    return accepted + covers(result) + scope(result);
+  if (result.outcome.counterexample) return accepted + headline(result) + "\n" + violation(result, style);
+  return accepted + headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) + "\n" +
          races(result.outcome) + scope(result);
 }
 

@@ -21,6 +21,8 @@ enum class Role : std::uint8_t {
   output,
   /// Stands in the arguments of a stored result, and in no command that we print.
   stored,
+  /// For `check` only.
+  findings,
   /// For `batch` only.
   batch,
 };
@@ -39,7 +41,8 @@ inline constexpr std::array option_table{
   OptionInfo{"Code", "--variant", "NAME", Role::target, "apply the protocol's NAME.patch"},
   OptionInfo{"Code", "--tree", "DIR", Role::target, "read this Linux tree in place of kernel.c"},
   OptionInfo{"Code", "--config", "FILE", Role::target, "the tree's .config (default: a small one of ours)"},
-  OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a diff, mail or mbox to a copy (-: stdin)"},
+  OptionInfo{"Code", "--patch", "FILE", Role::target, "apply a diff, mail, mbox or folder to a copy (-: stdin)"},
+  OptionInfo{"Code", "--git", "RANGE", Role::target, "take these commits instead (.: what is uncommitted)"},
   OptionInfo{"Code", "--upto", "N", Role::position, "stop after patch N of the series"},
   OptionInfo{"Code", "--undo", "", Role::position, "take out a patch that is already applied"},
   OptionInfo{"Code", "--reverse", "", Role::direction, "swap before and after"},
@@ -65,6 +68,9 @@ inline constexpr std::array option_table{
   OptionInfo{"Search", "--jobs", "N", Role::reporting, "most threads to use (default: all cores)"},
   OptionInfo{"Search", "--timeout", "SECONDS", Role::reporting, "then stop, as inconclusive"},
   OptionInfo{"Search", "--max-memory", "MIB", Role::reporting, "likewise (default: half the machine's)"},
+  OptionInfo{"Output", "--finding", "ID", Role::findings, "show that finding in place of the first"},
+  OptionInfo{"Output", "--all-findings", "", Role::findings, "list them all, however long that takes"},
+  OptionInfo{"Output", "--baseline", "RESULT.json", Role::findings, "exit 0 if it has every finding"},
   OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},
   OptionInfo{"Output", "--full-trace", "", Role::reporting, "fold no steps"},
   OptionInfo{"Output", "--smt2", "FILE", Role::output, "z3: write the query to FILE"},

@@ -47,6 +47,8 @@ struct Options {
   std::vector<AssumptionSetting> assumptions{};
   /// A race's name, or some of its parts.
   std::optional<std::string> race{};
+  /// The id of the one to show.
+  std::optional<std::string> finding{};
   std::optional<Engine> engine{};
   std::optional<std::uint64_t> seed{};
   std::optional<std::uint64_t> runs{};
@@ -73,6 +75,10 @@ Options overlay(Options base, const Options& top);
 
 /// The same, with its relative paths taken from `folder`.
 Options with_paths_from(const std::filesystem::path& folder, Options options);
+
+/// For others to run: a path that leads out of the current folder is cut to its last part, and for
+/// the tree to ".".
+Request without_local_paths(Request request);
 
 /// "fix.diff", or "standard input".
 std::string patch_name(const Target& target);

@@ -23,7 +23,14 @@ struct Target {
   bool undo = false;
   /// The tree's .config, in place of ours.
   std::optional<std::string> config{};
+  /// Commits, in place of `patch`.
+  std::optional<std::string> git{};
+
+  [[nodiscard]] bool has_series() const { return patch || git; }
 };
+
+/// What --git takes for the changes that are not committed yet.
+inline constexpr std::string_view uncommitted = ".";
 
 /// What the compiler is told besides.
 struct Flags {
@@ -37,6 +44,8 @@ struct Flags {
   std::vector<std::string> wanted{};
   /// And the files that a review's patches change, which both of its sides link.
   std::vector<std::string> changed{};
+  /// A review judges for itself whether a patch was read, as it may be in its other checks.
+  bool is_for_review = false;
   /// How many files may be compiled at once.
   unsigned jobs = 1;
 };

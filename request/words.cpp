@@ -135,6 +135,7 @@ void read_engine(Options& options, const Given& given) {
   for (const auto& s : settings(given, "--strategy"))
     options.strategy = s.one_of<Strategy>(strategy_names, s.text);
   for (const auto& s : settings(given, "--race")) options.race = s.text;
+  for (const auto& s : settings(given, "--finding")) options.finding = s.text;
   for (const auto& s : settings(given, "--seed")) options.seed = s.number(0, every);
   for (const auto& s : settings(given, "--runs")) options.runs = s.number(1, INT_MAX);
   for (const auto& s : settings(given, "--unwind")) options.unwind = s.number(0, INT_MAX);
@@ -166,6 +167,7 @@ Given words_for(const Request& request) {
   put("--config", target.config);
   put("--race", options.race);
   put("--patch", target.patch);
+  put("--git", target.git);
   put("--upto", target.upto);
   put("--scenario", target.scenario);
   put("--arch", options.arch);
@@ -218,7 +220,10 @@ Target target_from(const std::string& name, const Given& given) {
   target.config = only("--config");
   if (target.config && !target.tree) throw Refusal("--config needs --tree");
   target.undo = given.contains("--undo");
-  for (const std::string option : {"--upto", "--undo", "--patch-base64"}) {
+  target.git = only("--git");
+  if (target.git && target.patch) throw Refusal("--git and --patch: give only one");
+  if (target.upto && !target.has_series()) throw Refusal("--upto needs --patch or --git");
+  for (const std::string option : {"--undo", "--patch-base64"}) {
     if (given.contains(option) && !target.patch) throw Refusal(option + " needs --patch");
   }
   return target;

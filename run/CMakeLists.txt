@@ -2,6 +2,7 @@ flushproof_unit(flushproof_props world.cpp)
 flushproof_unit(flushproof_props budget.cpp profile.cpp workers.cpp)
 flushproof_unit(flushproof_props migrate.cpp provenance.cpp replay.cpp)
 flushproof_unit(flushproof_props confirm.cpp minimise.cpp)
+flushproof_unit(flushproof_props livelock.cpp state/uses.cpp vacuity.cpp witness.cpp)
 flushproof_unit(flushproof_props
   interpreter/accounts.cpp
   interpreter/keeping.cpp

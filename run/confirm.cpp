@@ -1,5 +1,5 @@
 // Takes another engine's plan through the concrete machine.
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
 #include "run/reduction/explorer.hpp"
 #include "run/replay.hpp"
 
@@ -62,7 +62,7 @@ std::optional<Counterexample> confirm(const System& system, const Plan& plan, bo
       for (const Move move : all_moves) take(Action{cpu, move, 0});
     }
   }
-  if (violation == Violation::none && is_deadlocked(state)) violation = Violation::deadlock;
+  if (violation == Violation::none && is_stuck_for_good(state)) violation = Violation::deadlock;
   if (violation != Violation::none) explorer.conclude(path, violation);
   return outcome.counterexample;
 }

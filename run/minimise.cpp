@@ -2,7 +2,8 @@
 
 #include <tuple>
 
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
+#include "run/witness.hpp"
 
 namespace flushproof::props {
 namespace {
@@ -81,8 +82,16 @@ Run::iterator put_last(Run::iterator first, Run::iterator last, Cpu cpu) {
 
 class Minimiser {
  public:
-  Minimiser(const State& start, Violation kind, Run run)
-      : start_(&start), kind_(kind), best_(std::move(run)) {}
+  Minimiser(const State& start, Violation kind, Run run, bool keeps_ends)
+      : start_(&start), kind_(kind), best_(std::move(run)) {
+    State state = start;
+    if (!keeps_ends && kind != Violation::deadlock) return;
+    for (const Taken& taken : best_) witness_.take(state, taken.action);
+    is_livelock_ = kind == Violation::deadlock && !is_deadlocked(state);
+    if (keeps_ends) symptom_ = witness_.symptom(state, kind);
+  }
+
+  [[nodiscard]] bool is_livelock() const { return is_livelock_; }
 
   void improve() {
     // The first run only fills in what the edits need to know.
@@ -110,7 +119,7 @@ class Minimiser {
     taken.passed = buffered_items(state, action.cpu).size();
     ++work_;
     state.budget().poll();
-    const StepResult step = take_step(state, action);
+    const StepResult step = symptom_ ? witness_.take(state, action) : take_step(state, action);
     if (step.status == Status::blocked) return false;
     if (const auto now = buffered_items(state, action.cpu); now.size() > taken.passed)
       taken.item = now[taken.passed];
@@ -124,6 +133,7 @@ class Minimiser {
   std::optional<Run> follow(const Run& edited, bool resynchronise) {
     constexpr unsigned most_inserted = 64;
     State state = *start_;
+    witness_ = {};
     Run run;
     StepResult result;
     const auto at_choice = [&](Cpu cpu) {
@@ -161,8 +171,12 @@ class Minimiser {
   }
 
   [[nodiscard]] bool recurs(const StepResult& last, const State& state) const {
-    if (kind_ != Violation::deadlock) return last.violation == kind_;
-    return last.status == Status::done && is_deadlocked(state);
+    bool has_kind = last.violation == kind_;
+    if (kind_ == Violation::deadlock) {
+      has_kind = last.status == Status::done &&
+                 (is_livelock_ ? is_stuck_for_good(state) : is_deadlocked(state));
+    }
+    return has_kind && (!symptom_ || witness_.symptom(state, kind_) == *symptom_);
   }
 
   bool attempt(const Run& edited) {
@@ -291,6 +305,10 @@ class Minimiser {
   const State* start_;
   Violation kind_;
   Run best_;
+  /// If it is to be kept.
+  std::optional<Symptom> symptom_;
+  bool is_livelock_ = false;
+  Witness witness_;
   std::uint64_t work_ = 0;
 };
 
@@ -313,12 +331,18 @@ void show_spinning(State state, Schedule& schedule) {
   }
 }
 
+/// The shortest run ends where there is no way out any more, which may be long before the loops.
+void show_livelock(State state, Schedule& schedule) {
+  for (const Action& action : schedule) take_step(state, action);
+  go_round(state, [&](const Action& action) { schedule.push_back(action); });
+}
+
 }  // namespace
 
-Schedule minimise(const State& start, const Schedule& schedule, Violation kind) {
+Schedule minimise(const State& start, const Schedule& schedule, Violation kind, bool keeps_ends) {
   Run run;
   for (const Action& action : schedule) run.push_back({action});
-  Minimiser minimiser(start, kind, std::move(run));
+  Minimiser minimiser(start, kind, std::move(run), keeps_ends);
   const auto best = [&] {
     Schedule actions;
     for (const Taken& taken : minimiser.best()) actions.push_back(taken.action);
@@ -327,7 +351,8 @@ Schedule minimise(const State& start, const Schedule& schedule, Violation kind) 
   try {
     minimiser.improve();
     Schedule shortest = best();
-    if (kind == Violation::deadlock) show_spinning(start, shortest);
+    if (kind == Violation::deadlock)
+      (minimiser.is_livelock() ? show_livelock : show_spinning)(start, shortest);
     return shortest;
   } catch (const Stopped&) {
     return best();

@@ -6,7 +6,8 @@ namespace flushproof::props {
 
 /// A schedule from `start` to a violation of the same kind, with fewer steps and then fewer
 /// switches between CPUs. For a deadlock it ends with each stuck CPU in its loop. If the budget
-/// runs out, it is the best so far.
-Schedule minimise(const State& start, const Schedule& schedule, Violation kind);
+/// runs out, it is the best so far. If it `keeps_ends`, the whole Symptom stays the same.
+Schedule minimise(const State& start, const Schedule& schedule, Violation kind,
+                  bool keeps_ends = false);
 
 }  // namespace flushproof::props

@@ -73,7 +73,7 @@ Profile::Profile(const Program& program, const std::set<std::string>& measured)
 void Profile::note_all(const Executed& executed) {
   for (std::uint32_t function = 0; function < executed.size(); ++function) {
     for (std::uint32_t pc = 0; pc < executed[function].size(); ++pc) {
-      if (executed[function][pc]) note(function, pc);
+      note(function, pc, executed[function][pc]);
     }
   }
 }
@@ -84,7 +84,7 @@ void Profile::add(const Profile& other) {
 }
 
 void Profile::clear() {
-  for (std::vector<bool>& function : executed_) function.assign(function.size(), false);
+  for (std::vector<Seen>& function : executed_) function.assign(function.size(), 0);
   costs_.clear();
   states_.clear();
   ids_.clear();

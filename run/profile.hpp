@@ -10,8 +10,16 @@
 
 namespace flushproof::props {
 
+/// What an instruction has done. It is true if its result, or else its condition, was not 0.
+using Seen = std::uint8_t;
+namespace seen {
+inline constexpr Seen run = 1;
+inline constexpr Seen as_true = 2;
+inline constexpr Seen as_false = 4;
+}  // namespace seen
+
 /// By function, then by instruction.
-using Executed = std::vector<std::vector<bool>>;
+using Executed = std::vector<std::vector<Seen>>;
 
 /// The open calls of one thread that are being measured, outermost first.
 struct Ledger {
@@ -54,7 +62,7 @@ class Profile {
   void clear();
 
   // What a Thread tells it. Calls below frame `floor` are interrupted, and pay nothing.
-  void note(std::uint32_t function, std::uint32_t pc) { executed_[function][pc] = true; }
+  void note(std::uint32_t function, std::uint32_t pc, Seen seen) { executed_[function][pc] |= seen; }
   void enter(Ledger& ledger, std::uint32_t function, std::size_t depth, std::size_t floor) const;
   void leave(Ledger& ledger, std::size_t depth);
   void charge(Ledger& ledger, const Statement& statement, Cpu cpu, std::size_t floor) const;

@@ -1,6 +1,7 @@
 #include "run/replay.hpp"
 
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
+#include "run/witness.hpp"
 #include "run/provenance.hpp"
 #include "run/races/sharing.hpp"
 #include "run/world.hpp"
@@ -12,24 +13,28 @@ std::optional<Counterexample> follow(const System& system, const Schedule& sched
                                      Budget& budget) {
   World world(system, budget);
   Counterexample found;
+  Witness witness;
+  const auto ending_in = [&](Violation kind) {
+    const Symptom symptom = witness.symptom(world, kind);
+    std::tie(found.kind, found.cause, found.effect) = std::tie(kind, symptom.cause, symptom.effect);
+    return std::move(found);
+  };
   for (const Action& action : schedule) {
     if (!is_possible(world, action)) return std::nullopt;
     Step& step = found.steps.emplace_back(Step{action, {}});
     const StepResult result =
-        take_step(world, action, [&](const Statement& statement, std::uint64_t value) {
+        witness.take(world, action, [&](const Statement& statement, std::uint64_t value) {
           step.events.push_back({statement, value});
         });
-    found.kind = result.violation;
-    if (result.status == Status::violated) return found;
+    if (result.status == Status::violated) return ending_in(result.violation);
     if (result.status != Status::done) return std::nullopt;
   }
 
-  if (!is_deadlocked(world)) return std::nullopt;
-  found.kind = Violation::deadlock;
+  if (!is_stuck_for_good(world)) return std::nullopt;
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
     if (can_run(world, cpu)) found.stuck.emplace_back(cpu, world.statement(cpu));
   }
-  return found;
+  return ending_in(Violation::deadlock);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <memory>
+#include <unordered_set>
 #include <optional>
 
 #include "ir/trace.hpp"
@@ -227,5 +228,25 @@ struct Fingerprint {
     return world.fingerprint();
   }
 };
+
+/// Lets the CPUs take turns until the world is as it was before some round, or no step is left that
+/// does not end the run. `visit(action)` is called after each step.
+template <class W, class Visit>
+void go_round(W& world, const Visit& visit) {
+  constexpr std::size_t most_rounds = 4096;
+  for (std::unordered_set<W, Fingerprint> seen;
+       seen.size() < most_rounds && seen.insert(world).second;) {
+    for (Cpu cpu = 0; cpu < world.cpus(); ++cpu) {
+      for (const Move move : {Move::drain, Move::receive, Move::interrupt, Move::run}) {
+        if (options(world, cpu, move) == 0) continue;
+        W next = world;
+        if (take_step(next, {cpu, move, 0}).status != Status::done) continue;
+        world = std::move(next);
+        visit(Action{cpu, move, 0});
+      }
+    }
+    world.forget_pasts();
+  }
+}
 
 }  // namespace flushproof::props

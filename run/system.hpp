@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <flushproof/core/platform.hpp>
 #include <optional>
+#include <set>
 
 #include "ir/trace.hpp"
 
@@ -32,6 +33,11 @@ struct System {
   /// Under `weak`, an explicit search that grows past so many states rehearses: it first learns
   /// what it can from the runs that reorder nothing.
   std::uint64_t rehearses_after = 20'000;
+
+  /// The lines whose accesses are never late, and those whose loads are never early. That rules out
+  /// what has been found, to see what is behind it.
+  std::set<Location> never_late{};
+  std::set<Location> never_early{};
 
   /// Whether a run may come to it.
   [[nodiscard]] bool uses(Primitive primitive) const;

@@ -27,6 +27,8 @@ class Portfolio {
     while (note_explicit(explicit_.advance())) budget_->note(explicit_stats_.states, "states");
   }
 
+  void judge_vacuity() { explorer_.judge_vacuity(); }
+
   /// Diagrams that can't do the job leave it to the explicit search, or else stop.
   void run_diagram(bool is_alone) {
     while (!is_alone && explicit_.effort() < head_start()) {
@@ -104,18 +106,13 @@ class Portfolio {
   bool has_taught_ = false;
 };
 
-}  // namespace
-
-Outcome search(const System& system, Budget& budget, bool reduce, Strategy strategy) {
-  const auto obstacle = diagram::obstacle(system);
-  if (obstacle && strategy == Strategy::diagram)
-    throw Refusal("--strategy diagram can't be used, as " + *obstacle);
+/// Gives `body` the system, and again with finer pasts for as long as it throws TooCoarse.
+Outcome run_exhaustively(const System& system, Budget& budget,
+                         const std::function<void(const System&, Outcome&)>& body) {
   Outcome result = run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
     for (System finer = system; finer.repeats_kept <= most_repeats_kept;) {
       try {
-        Portfolio portfolio(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
-        if (obstacle || strategy == Strategy::explicit_states) return portfolio.run_explicit();
-        return portfolio.run_diagram(strategy == Strategy::diagram);
+        return body(finer, outcome);
       } catch (const TooCoarse&) {
         finer.repeats_kept = (3 * finer.repeats_kept) + 2;
       }
@@ -130,15 +127,29 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
   return result;
 }
 
-Outcome tour(const System& system, Budget& budget, std::uint64_t most_states, bool reduce) {
-  return run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
-    Explorer explorer(system, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
-    explorer.begin_run();
-    for (ExplicitSearch search(explorer, outcome.stats, true); search.advance();) {
-      budget.note(outcome.stats.states, "states");
-      if (outcome.stats.states > most_states)
-        throw Stopped("a limit of " + std::to_string(most_states) + " states");
+}  // namespace
+
+Outcome search(const System& system, Budget& budget, bool reduce, Strategy strategy) {
+  const auto obstacle = diagram::obstacle(system);
+  if (obstacle && strategy == Strategy::diagram)
+    throw Refusal("--strategy diagram can't be used, as " + *obstacle);
+  return run_exhaustively(system, budget, [&](const System& finer, Outcome& outcome) {
+    Portfolio portfolio(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
+    if (obstacle || strategy == Strategy::explicit_states) {
+      portfolio.run_explicit();
+    } else {
+      portfolio.run_diagram(strategy == Strategy::diagram);
     }
+    portfolio.judge_vacuity();
+  });
+}
+
+Outcome tour(const System& system, Budget& budget, bool reduce, std::set<Symptom>* known) {
+  return run_exhaustively(system, budget, [&](const System& finer, Outcome& outcome) {
+    Explorer explorer(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
+    explorer.begin_run();
+    for (ExplicitSearch search(explorer, outcome.stats, known); search.advance();)
+      budget.note(outcome.stats.states, "states", search.effort());
   });
 }
 

@@ -14,8 +14,10 @@ namespace flushproof::props {
 Outcome search(const System& system, Budget& budget, bool reduce = true,
                Strategy strategy = Strategy::automatic);
 
-/// The same search, for the sake of `system.profile`: a violation only ends its own run, which
-/// diagrams can't do. So the outcome is no verdict, and says only what cut the search short.
-Outcome tour(const System& system, Budget& budget, std::uint64_t most_states, bool reduce = true);
+/// The same search, in which a violation only ends its own run, which diagrams can't do. The
+/// outcome is no verdict. If `known` is given, it has a `further` finding for each other symptom,
+/// and those are added to it.
+Outcome tour(const System& system, Budget& budget, bool reduce = true,
+             std::set<Symptom>* known = nullptr);
 
 }  // namespace flushproof::props

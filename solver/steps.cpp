@@ -86,7 +86,7 @@ std::vector<Thread::Case> Thread::access_cases(Path& path, const Instruction& in
   };
   const bool is_store = instruction.is(Primitive::store);
   const auto data = [&](std::size_t i) {
-    return is_store ? value(path, instruction.operands[i]).bits
+    return is_store ? stored_bits(value(path, instruction.operands[i]))
                     : defined(path, instruction.operands[i]);
   };
   std::vector<Case> all;
@@ -127,6 +127,8 @@ Thread::Case Thread::local_case(Path& path, const Instruction& instruction) {
             .operation = lift<Symbolic>(*in_memory)};
   }
   if (!begins) path.locals.forget(at);
+  if (program().locals[instruction.target].is_in_block)
+    write_cells(path.locals.initialised, life_mark(at.address), Bits{begins ? 1UL : 0UL});
   return {.applies = true, .value = Value<Symbolic>::of(Bits{at.address})};
 }
 
@@ -223,7 +225,9 @@ Value<Symbolic> Thread::carry_out(Path& path, const Instruction& instruction, co
     if (run_->is_solo()) run_->violate(guard && effect.blocked);
     run_->end(path, each.applies && effect.blocked);
     run_->end(path, each.applies && effect.overflow,
-              Trouble{Trouble::Kind::bound, overflow_bound()});
+              Trouble{Trouble::Kind::unknown, "a limit of " + overflow_bound()});
+    if (const auto* load = std::get_if<op::Load>(&*each.operation))
+      return loaded_value<Symbolic>(effect.value, load->at);
     const bool is_mapped = instruction.opcode == Opcode::primitive &&
                            gives_page(instruction.primitive) && program().direct_map != 0;
     return Value<Symbolic>::of(is_mapped ? effect.value + Bits{program().direct_map}
@@ -237,6 +241,10 @@ Value<Symbolic> Thread::carry_out(Path& path, const Instruction& instruction, co
 Value<Symbolic> Thread::private_access(Path& path, const Instruction& instruction,
                                        const Case& each) {
   const Extent& at = *each.local;
+  if (program().local_at(at.address)->is_in_block) {
+    run_->violate(path.guard && each.applies &&
+                  read_cells(path.locals.initialised, life_mark(at.address)) == Bits{0});
+  }
   if (!is_in_scope(program(), at, cpu_, path.frames, first_depth())) {
     run_->violate(path.guard && each.applies);
     return Value<Symbolic>::of(Bits{0});

@@ -22,11 +22,15 @@ void require_file(const fs::path& path, std::string_view role) {
   if (!std::ifstream(path)) refuse("can't be read");
 }
 
-std::string read_text(const fs::path& path, std::string_view role) {
+std::string read_bytes(const fs::path& path, std::string_view role) {
   require_file(path, role);
   std::string text(fs::file_size(path), '\0');
   std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
-  return clean_text(std::move(text));
+  return text;
+}
+
+std::string read_text(const fs::path& path, std::string_view role) {
+  return clean_text(read_bytes(path, role));
 }
 
 std::string clean_text(std::string text) {

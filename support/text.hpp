@@ -18,6 +18,7 @@ void require_file(const fs::path& path, std::string_view role);
 
 /// With LF line ends, a final newline and no byte-order mark.
 std::string clean_text(std::string text);
+std::string read_bytes(const fs::path& path, std::string_view role);
 /// Cleans it too.
 std::string read_text(const fs::path& path, std::string_view role = "file");
 

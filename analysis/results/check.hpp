@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/results/findings.hpp"
 #include "analysis/results/reordered.hpp"
 #include "ir/outcome.hpp"
 
@@ -21,10 +22,19 @@ struct Alternative {
   Verdict verdict = Verdict::inconclusive;
   /// Of its search, if it needed one.
   Stats stats{};
+  /// Of an assumption: the trace that is shown has been tried with the change, and fails.
+  bool rules_out_trace = false;
 
   [[nodiscard]] bool hides() const {
     return verdict == Verdict::holds || verdict == Verdict::holds_bounded;
   }
+};
+
+/// The findings of an earlier result, which are accepted.
+struct Baseline {
+  std::vector<Finding> findings{};
+  /// They are all that it has.
+  bool is_whole = true;
 };
 
 struct Result {
@@ -66,6 +76,12 @@ struct Result {
 
   Outcome outcome{};
 
+  /// The outcome's violations, each once. The first is its counterexample.
+  std::vector<Finding> findings{};
+  /// The first is not the one that a plain check of its race shows.
+  bool is_chosen = false;
+  /// With --baseline.
+  std::optional<Baseline> baseline{};
   /// What a violation depends on, if that was asked: each stronger model and each assumption.
   std::vector<Alternative> alternatives{};
   /// Likewise, if its trace has accesses out of order.
@@ -87,6 +103,21 @@ struct StoredTrace {
   std::optional<std::vector<Address>> shared{};
   std::vector<std::string> linked{};
 };
+
+/// Makes that one the first, and the outcome's counterexample.
+void put_first(Result& result, const Finding& finding);
+
+/// Whether the search has found all that goes wrong, be that nothing.
+bool is_whole(const Outcome& outcome);
+
+/// Of a result with a baseline.
+struct Acceptance {
+  std::vector<Finding> fresh{};
+  std::vector<Finding> gone{};
+  /// Why the two can't be compared in full. Empty if they can.
+  std::string doubt{};
+};
+Acceptance acceptance_of(const Result& result);
 
 /// Empty if the violation is in no named race, or there is none.
 std::string violated_race(const Result& result);

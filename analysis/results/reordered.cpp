@@ -40,7 +40,7 @@ class Pairs {
     };
     std::optional<Reordered> found;
     for (const EventIndex other : load.overtakes) {
-      if (!found || rank(other) > rank(found->earlier)) found = {cpus_[early], other, early};
+      if (!found || rank(other) > rank(found->earlier)) found = {cpus_[early], other, early, true};
     }
     return found;
   }

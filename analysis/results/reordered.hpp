@@ -13,6 +13,8 @@ struct Reordered {
   Cpu cpu = 0;
   EventIndex earlier = 0;
   EventIndex later = 0;
+  /// `later` has read an old value. Otherwise `earlier` was left in the window.
+  bool is_early = false;
 };
 
 /// Those of all steps, by EventIndex.

@@ -1,32 +1,28 @@
 #include "analysis/results/review.hpp"
 
 namespace flushproof {
-namespace {
 
-bool is_open(const Outcome& outcome) {
-  return outcome.verdict() == Verdict::vacuous || outcome.verdict() == Verdict::inconclusive;
+Shift Delta::shift() const {
+  if (!fresh.empty()) return Shift::broken;
+  if (is_undecided) return Shift::undecided;
+  return fixed.empty() ? Shift::unchanged : Shift::fixed;
 }
 
-}  // namespace
-
-Shift shift_of(const Outcome& before, const Outcome& after) {
-  const auto& old = before.counterexample;
-  if (const auto& now = after.counterexample)
-    return old && old->kind == now->kind ? Shift::unjudged : Shift::broken;
-  if (is_open(before) || is_open(after)) return Shift::undecided;
-  return old ? Shift::fixed : Shift::unchanged;
-}
-
-Shift shift_of(const Comparison& comparison) {
-  const Outcome& after = comparison.after.result.outcome;
-  if (comparison.races.empty()) return shift_of(comparison.before.result.outcome, after);
-  const auto has = [&](Shift shift) {
-    return std::ranges::count(comparison.races, shift, &std::pair<std::string, Shift>::second) > 0;
+/// What a search did not get to is neither new nor fixed.
+Delta delta_of(const Searched& before, const Searched& after, const SamePlace& is_same) {
+  const auto is_settled = [](const Searched& side) {
+    return is_whole(*side.outcome) && side.outcome->verdict() != Verdict::vacuous;
   };
-  if (has(Shift::broken)) return Shift::broken;
-  if (has(Shift::undecided) || after.stopped_by || is_open(after)) return Shift::undecided;
-  if (has(Shift::fixed)) return Shift::fixed;
-  return has(Shift::unchanged) ? Shift::unchanged : Shift::unjudged;
+  Delta delta{.is_undecided = !is_settled(before) || !is_settled(after)};
+  if (is_whole(*before.outcome)) delta.fresh = beyond(before.findings, after.findings, is_same);
+  if (is_settled(after)) {
+    delta.fixed = beyond(after.findings, before.findings,
+                         [&](const Place& now, const Place& old) { return is_same(old, now); });
+  }
+  // Whatever else was wrong before, nothing is now.
+  if (is_settled(after) && after.findings.empty() && !before.findings.empty())
+    delta.is_undecided = false;
+  return delta;
 }
 
 std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift) {
@@ -41,23 +37,26 @@ std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift) {
 
 Judgement judgement_of(const PatchReview& patch) {
   const auto has = [&](Shift shift) { return !models_with(patch, shift).empty(); };
-  if (has(Shift::broken)) return Judgement::broken;
-  if (has(Shift::undecided)) return Judgement::undecided;
-  if (std::ranges::any_of(patch.left_out, &Omission::is_gap)) return Judgement::undecided;
-  if (std::ranges::none_of(patch.hunks, &HunkReview::ran)) return Judgement::unchecked;
-  if (std::ranges::any_of(patch.hunks, &HunkReview::is_gap)) return Judgement::undecided;
-  return !has(Shift::unchanged) && !has(Shift::fixed) ? Judgement::unjudged : Judgement::passed;
+  const auto has_need = [](const ProtocolReview& it) { return !it.needs.empty(); };
+  const auto is_unproved = [](const Loss& loss) { return !loss.successor; };
+  if (has(Shift::broken) || std::ranges::any_of(patch.protocols, has_need)) return Judgement::broken;
+  if (has(Shift::undecided) || std::ranges::any_of(patch.left_out, &Omission::is_gap))
+    return Judgement::undecided;
+  if (patch.gaps.empty() && std::ranges::none_of(patch.hunks, &HunkReview::ran))
+    return Judgement::unchecked;
+  const bool has_gap = !patch.gaps.empty() || std::ranges::any_of(patch.losses, is_unproved) ||
+                       std::ranges::any_of(patch.hunks, &HunkReview::is_gap);
+  return has_gap ? Judgement::undecided : Judgement::passed;
 }
 
 Judgement judgement_of(const Review& review) {
   std::set<Judgement> all;
   for (const PatchReview& patch : review.patches) all.insert(judgement_of(patch));
-  if (all.size() > 1) all.erase(Judgement::unchecked);
   return all.empty() ? Judgement::undecided : *all.rbegin();
 }
 
 std::string_view name(Shift shift) {
-  constexpr std::array names{"unchanged", "fixed", "new", "not-judged", "undecided"};
+  constexpr std::array names{"unchanged", "fixed", "undecided", "new"};
   return names.at(static_cast<std::size_t>(shift));
 }
 
@@ -67,7 +66,7 @@ std::string_view name(Coverage coverage) {
 }
 
 std::string_view name(Judgement judgement) {
-  constexpr std::array names{"nothing-new", "not-judged", "not-checked", "undecided",
+  constexpr std::array names{"nothing-new", "not-checked", "undecided",
                              "new-violation"};
   return names.at(static_cast<std::size_t>(judgement));
 }

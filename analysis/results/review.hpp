@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "ir/removal.hpp"
 #include "analysis/results/survey.hpp"
 #include "ir/cost.hpp"
 
@@ -18,19 +19,47 @@ struct Side {
 
 /// What the patch does under one memory model.
 enum class Shift : std::uint8_t {
-  unchanged,  ///< nothing goes wrong, before or after
+  unchanged,  ///< the same findings before and after, or none
   fixed,
-  broken,     ///< after is violated, and before is not or has another kind
-  unjudged,   ///< both are violated alike, which could hide a new bug
-  undecided,  ///< a check was vacuous or inconclusive
+  undecided,  ///< a check was vacuous or did not finish
+  broken,     ///< after has a finding that before has not
+};
+
+/// From the findings before to those after.
+struct Delta {
+  std::vector<Finding> fresh{};
+  std::vector<Finding> fixed{};
+  bool is_undecided = false;
+
+  [[nodiscard]] Shift shift() const;
 };
 
 struct Comparison {
   MemoryModel memory = MemoryModel::sc;
   Side before{};
+  /// If it has fresh findings, they come first.
   Side after{};
-  /// Each race that has entered changed code, or goes wrong after the patch.
+  Delta delta{};
+  /// Each race that has entered changed code.
   std::vector<std::pair<std::string, Shift>> races{};
+};
+
+/// On hardware that differs in one assumption, the patch breaks what held.
+struct NewNeed {
+  Assumption assumption = Assumption::smt_shared_tlb;
+  /// It is violated.
+  Result after{};
+};
+
+/// A barrier or flush that the patch removes or weakens.
+struct Loss {
+  Safeguard what = Safeguard::barrier;
+  /// "FILE:LINE", before the patch.
+  std::string where{};
+  /// What does its work, and its place after the patch. With that gone too, something goes wrong.
+  std::optional<std::pair<Safeguard, std::string>> successor{};
+  /// Or else, whether all that was tried was searched to the end.
+  bool is_blind = false;
 };
 
 struct FunctionCosts {
@@ -47,6 +76,7 @@ struct ProtocolReview {
   std::vector<std::string> subject{};
   /// From the strongest memory model to the weakest.
   std::vector<Comparison> comparisons{};
+  std::vector<NewNeed> needs{};
   /// Before and after compile to the same steps.
   bool same_steps = false;
   /// Costs and assumptions were not looked for.
@@ -78,8 +108,12 @@ struct HunkReview {
   std::string reason{};
   /// It counts as touching code that ran.
   bool ran = false;
-  /// It changes how the kernel is built, in a way that was not tried.
-  bool is_gap = false;
+  /// The searches ended early, so it may well run.
+  bool is_unknown = false;
+
+  [[nodiscard]] bool is_gap() const {
+    return coverage == Coverage::unchecked || coverage == Coverage::partial;
+  }
 };
 
 /// A built-in protocol that reads a file of the patch, but was not run.
@@ -96,10 +130,13 @@ struct PatchReview {
   std::vector<HunkReview> hunks{};
   std::vector<ProtocolReview> protocols{};
   std::vector<Omission> left_out{};
+  std::vector<Loss> losses{};
+  /// Any other reason why it can't pass, as a clause.
+  std::vector<std::string> gaps{};
 };
 
 struct Review {
-  /// What follows `review` to run it again.
+  /// What follows `review` to run it again, with no path that only this machine has.
   std::vector<std::string> arguments{};
   /// In the order in which they apply.
   std::vector<PatchReview> patches{};
@@ -110,20 +147,24 @@ struct Review {
 /// The gravest comes last.
 enum class Judgement : std::uint8_t {
   passed,
-  /// Under every memory model, both sides are violated alike.
-  unjudged,
   /// No hunk touches code that ran.
   unchecked,
   undecided,
   broken,
 };
 
-Shift shift_of(const Outcome& before, const Outcome& after);
-Shift shift_of(const Comparison& comparison);
+/// What one side's search has come to.
+struct Searched {
+  const Outcome* outcome = nullptr;
+  std::span<const Finding> findings{};
+};
+/// `is_same` is given a place from before, and one from after.
+Delta delta_of(const Searched& before, const Searched& after, const SamePlace& is_same);
+inline Shift shift_of(const Comparison& comparison) { return comparison.delta.shift(); }
 /// The memory models under which the patch has that effect on some protocol.
 std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift);
 Judgement judgement_of(const PatchReview& patch);
-/// A series is unchecked only if all of its patches are.
+/// The gravest of its patches'.
 Judgement judgement_of(const Review& review);
 
 std::string_view name(Shift shift);

@@ -64,6 +64,19 @@ std::map<Location, std::string> spelt_lines(const Program& program) {
   return lines;
 }
 
+/// The last is how a _Bool is read.
+bool is_condition(const Instruction& instruction) {
+  if (instruction.is_check || instruction.operands.empty() ||
+      std::ranges::count(instruction.operands, Operand::Kind::reg, &Operand::kind) == 0) {
+    return false;
+  }
+  if (instruction.opcode == Opcode::branch) return instruction.target != instruction.otherwise;
+  if (instruction.opcode != Opcode::compute) return instruction.opcode == Opcode::select;
+  return instruction.alu >= Alu::eq ||
+         (instruction.alu == Alu::bit_and && instruction.bits == 64 &&
+          instruction.operands[1] == Operand::constant(1));
+}
+
 }  // namespace
 
 bool have_same_steps(const Program& a, const Program& b) {
@@ -82,7 +95,7 @@ bool have_same_steps(const Program& a, const Program& b) {
     return std::tie(it.extent.address, it.extent.size, it.is_constant, it.is_ghost);
   };
   const auto of_local = [](const Local& it) {
-    return std::tie(it.size, it.function, it.is_ghost, it.escapes);
+    return std::tie(it.size, it.function, it.is_ghost, it.escapes, it.is_in_block);
   };
   return std::tie(a.setup, a.main, a.final) == std::tie(b.setup, b.main, b.final) &&
          std::ranges::equal(a.functions, b.functions, same_function) &&
@@ -99,25 +112,48 @@ std::set<std::string> changed_functions(const Program& a, const Program& b) {
   return names;
 }
 
-CodeLines code_lines(const Program& program, const props::Executed& executed,
-                     const Program& other) {
-  const std::set<std::string> changed = changed_functions(program, other);
+std::set<Location> differing_lines(const Program& program, const Program& other) {
   const std::map<Location, std::string> spelt = spelt_lines(program);
   std::map<std::string, int> surplus;
   for (const auto& [where, code] : spelt) ++surplus[code];
   for (const auto& [where, code] : spelt_lines(other)) --surplus[code];
+  std::set<Location> lines;
+  for (const auto& [where, code] : spelt) {
+    if (surplus[code] > 0) lines.insert(where);
+  }
+  return lines;
+}
 
+CodeLines code_lines(const Program& program, const props::Executed& executed,
+                     const Program& other) {
+  const std::set<std::string> changed = changed_functions(program, other);
+  const std::set<Location> differing = differing_lines(program, other);
   CodeLines lines;
+  // A header's function has a copy in each unit, and it is enough that any has seen an outcome.
+  std::map<Location, std::vector<props::Seen>> conditions;
   for (std::size_t f = 0; f < program.functions.size(); ++f) {
     const Function& function = program.functions[f];
+    std::map<Location, std::size_t> counts;
     for (std::size_t pc = 0; pc < function.code.size(); ++pc) {
       const Instruction& instruction = function.code[pc];
+      const props::Seen seen = executed[f][pc];
       // A division's trap, or a BUG(), is there not to be reached.
-      if (instruction.opcode == Opcode::fail && !executed[f][pc]) continue;
+      if (instruction.opcode == Opcode::fail && seen == 0) continue;
       LineCode& line = lines[program.files[instruction.where.file]][instruction.where.line];
-      line = {line.some_ran || executed[f][pc], line.all_ran && executed[f][pc],
-              surplus[spelt.at(instruction.where)] > 0, changed.contains(function.name)};
+      line.some_ran = line.some_ran || seen != 0;
+      line.differs = differing.contains(instruction.where);
+      line.function_differs = changed.contains(function.name);
+      if (!is_condition(instruction)) continue;
+      std::vector<props::Seen>& all = conditions[instruction.where];
+      const std::size_t index = counts[instruction.where]++;
+      all.resize(std::max(all.size(), index + 1));
+      all[index] |= seen;
     }
+  }
+  for (const auto& [where, all] : conditions) {
+    constexpr props::Seen both = props::seen::as_true | props::seen::as_false;
+    lines[program.files[where.file]][where.line].is_one_sided =
+        std::ranges::any_of(all, [](props::Seen seen) { return (seen & both) != both; });
   }
   return lines;
 }

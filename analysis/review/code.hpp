@@ -20,7 +20,8 @@ std::set<std::string> changed_functions(const Program& a, const Program& b);
 /// What the instructions of one source line did.
 struct LineCode {
   bool some_ran = false;
-  bool all_ran = true;
+  /// Some comparison or branch was reached only with one outcome, or not at all.
+  bool is_one_sided = false;
   /// The other version's function has not as many lines with this code.
   bool differs = false;
   bool function_differs = false;
@@ -28,6 +29,9 @@ struct LineCode {
 
 /// By file, then by line. Lines that give no instruction are not there.
 using CodeLines = std::map<std::string, std::map<unsigned, LineCode>>;
+
+/// Those whose code the other program's function has not as many of.
+std::set<Location> differing_lines(const Program& program, const Program& other);
 
 CodeLines code_lines(const Program& program, const props::Executed& executed, const Program& other);
 

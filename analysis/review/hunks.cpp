@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "front/kbuild/kconfig.hpp"
 #include "front/patch/outline.hpp"
 
 namespace flushproof::analysis {
@@ -17,17 +18,57 @@ enum class Fate : std::uint8_t {
   neutral,
   no_code,
   not_run,
-  partly_ran,
+  /// It may be another definition that ran.
+  uncertain,
+  one_sided,
   ran,
 };
 
-Fate fate_of(const LineCode& code) {
-  if (!code.some_ran) return Fate::not_run;
-  return code.all_ran ? Fate::ran : Fate::partly_ran;
-}
-
 bool mentions(const SourceLine& line, const std::set<std::string>& words) {
   return std::ranges::any_of(line.tokens, [&](const auto& token) { return words.contains(token); });
+}
+
+/// The lines around one that make an expression with it: no parenthesis is open, and no operator
+/// dangles, at either end.
+front::LineSpan expression_at(const front::Outline& outline, unsigned number) {
+  const auto joins = [](const std::string& token) {
+    return token == "&&" || token == "||" || token == "?" || token == "=";
+  };
+  front::LineSpan span{outline[number].begins, number};
+  std::ptrdiff_t depth = 0;
+  for (unsigned each = span.first; each < outline.size(); ++each) {
+    const auto& tokens = outline[each].tokens;
+    depth += std::ranges::count(tokens, "(") - std::ranges::count(tokens, ")");
+    const bool next_joins = each + 1 < outline.size() && !outline[each + 1].tokens.empty() &&
+                            joins(outline[each + 1].tokens.front());
+    if (depth > 0 || tokens.empty() || joins(tokens.back()) || next_joins) continue;
+    if (each >= number) return {span.first, each};
+    span.first = each + 1;
+  }
+  return span;
+}
+
+/// As it is written: what a macro tests within is not the patch's. An assertion is there to be true.
+bool has_condition(const front::Outline& outline, const front::LineSpan& span) {
+  static const std::set<std::string> words{"if", "while", "for", "switch", "case", "?", "&&", "||", "==", "!"};
+  const auto is_assertion = [](const std::string& token) {
+    return token.find("WARN") != std::string::npos || token.find("BUG_ON") != std::string::npos ||
+           token.find("assert") != std::string::npos;
+  };
+  bool found = false;
+  for (unsigned number = span.first; number <= span.last; ++number) {
+    const auto& tokens = outline[number].tokens;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      if (is_assertion(tokens[i])) return false;
+      // The outline has a shift as two tokens.
+      const bool is_shift = (i > 0 && tokens[i - 1] == tokens[i]) ||
+                            (i + 1 < tokens.size() && tokens[i + 1] == tokens[i]);
+      const bool is_once = tokens[i] == "while" && i + 2 < tokens.size() && tokens[i + 2] == "0";
+      found = found || (words.contains(tokens[i]) && !is_once) ||
+              ((tokens[i] == "<" || tokens[i] == ">") && !is_shift);
+    }
+  }
+  return found;
 }
 
 /// Judges lines by what one protocol's checks saw.
@@ -43,20 +84,20 @@ class Reader {
     const SourceLine& line = outline.at(number);
     using enum SourceLine::Kind;
     if (line.kind == statement) {
-      const LineCode* code = code_for(file, outline, number);
-      return code != nullptr ? fate_of(*code) : Fate::no_code;
+      return fate_of_statement(file, outline, number,
+                               has_condition(outline, expression_at(outline, number)));
     }
     if (line.kind == head) {
       const auto ran = [](const LineCode& code) { return code.some_ran; };
       return any_within(file, line.within, ran) ? Fate::ran : Fate::not_run;
     }
     if ((line.kind != macro && line.kind != declaration) || line.name.empty()) return Fate::neutral;
-    const Fate of_uses = fate_of_uses(line.name);
+    const Fate of_uses = fate_of_uses(line.name, line.kind == macro && has_condition(outline, {number, number}));
     // Of two definitions, an #if picks one, and we don't know which.
     const auto definitions = std::ranges::count_if(outline, [&](const SourceLine& other) {
       return other.name == line.name && other.begins != line.begins && other.kind == line.kind;
     });
-    return definitions > 0 && is_conditional(outline, number) ? std::min(of_uses, Fate::partly_ran)
+    return definitions > 0 && is_conditional(outline, number) ? std::min(of_uses, Fate::uncertain)
                                                               : of_uses;
   }
 
@@ -127,6 +168,17 @@ class Reader {
     return earlier;
   }
 
+  [[nodiscard]] Fate fate_of_statement(const std::string& file, const front::Outline& outline,
+                                       unsigned number, bool is_condition) const {
+    const LineCode* code = code_for(file, outline, number);
+    if (code == nullptr) return Fate::no_code;
+    if (!code->some_ran) return Fate::not_run;
+    const auto is_one_sided = [](const LineCode& each) { return each.is_one_sided; };
+    return is_condition && any_within(file, expression_at(outline, number), is_one_sided)
+               ? Fate::one_sided
+               : Fate::ran;
+  }
+
   /// With the macros and initialised variables that are made of it.
   std::set<std::string> names_for(const std::string& name) {
     std::set<std::string> names{name};
@@ -142,11 +194,11 @@ class Reader {
   }
 
   /// Only a use whose code the patch has changed shows that this definition is the one in force.
-  Fate fate_of_uses(const std::string& name) {
+  Fate fate_of_uses(const std::string& name, bool is_condition) {
     if (outlines_.empty()) {
       for (const auto& [file, text] : coverage_->sources) outlines_[file] = front::outline_of(text);
     }
-    const auto [best, is_new] = fates_.try_emplace(name, Fate::no_code);
+    const auto [best, is_new] = fates_.try_emplace({name, is_condition}, Fate::no_code);
     if (!is_new) return best->second;
     const std::set<std::string> names = names_for(name);
     for (const auto& [file, outline] : outlines_) {
@@ -155,7 +207,7 @@ class Reader {
         if (line.kind != SourceLine::Kind::statement || !mentions(line, names)) continue;
         if (const LineCode* code = code_for(file, outline, number);
             code != nullptr && code->differs)
-          best->second = std::max(best->second, fate_of(*code));
+          best->second = std::max(best->second, fate_of_statement(file, outline, number, is_condition));
       }
     }
     return best->second;
@@ -163,7 +215,7 @@ class Reader {
 
   const SideCoverage* coverage_;
   std::map<std::string, front::Outline> outlines_;
-  std::map<std::string, Fate> fates_;
+  std::map<std::pair<std::string, bool>, Fate> fates_;
 };
 
 /// One file, before or after, and those who have read it.
@@ -239,7 +291,8 @@ std::string shortfall(const std::map<Fate, LineNumbers>& by_fate) {
   const std::map<Fate, std::string_view> words{
       {Fate::no_code, "had no effect on the compiled code"},
       {Fate::not_run, "did not run"},
-      {Fate::partly_ran, "ran only in part"}};
+      {Fate::uncertain, "may not be the definition that ran"},
+      {Fate::one_sided, "had a condition that was not seen both true and false"}};
   std::vector<std::string> clauses;
   for (const auto& [fate, numbers] : by_fate) {
     if (!words.contains(fate)) continue;
@@ -301,7 +354,7 @@ void judge_code(HunkReview& hunk, const front::Hunk& diff, const Both<FileVersio
     }
   }
   steers = steers || (has_conditional && context_ran_differently(diff, file));
-  hunk.ran = by_fate.empty() ? steers : by_fate.rbegin()->first >= Fate::partly_ran;
+  hunk.ran = by_fate.empty() ? steers : by_fate.rbegin()->first >= Fate::uncertain;
   hunk.reason = shortfall(by_fate);
   if (hunk.reason.empty() && !hunk.ran) hunk.reason = "it has no effect on code that ran";
   if (hunk.reason.empty() && has_conditional) hunk.reason = "only one way through its #if is built";
@@ -313,7 +366,10 @@ HunkReview judge_hunk(const front::Hunk& hunk, const Both<FileVersion>& file) {
   const unsigned first = hunk.new_start + static_cast<unsigned>(context - hunk.lines.begin());
   HunkReview review{file[1].name, hunk.header, hunk.lines, std::max(first, 1U)};
   const LineNumbers recoded = recoded_lines(hunk, file);
-  if (file[0].readers.empty() && file[1].readers.empty()) {
+  if (!front::may_be_code(file[1].name)) {
+    review.coverage = Coverage::cosmetic;
+    review.reason = "it is no source file";
+  } else if (file[0].readers.empty() && file[1].readers.empty()) {
     review.reason = "no check reads this file";
   } else if (!recoded[0].empty() || !recoded[1].empty()) {
     judge_code(review, hunk, file, recoded);
@@ -343,7 +399,7 @@ std::vector<HunkReview> judge_hunks(const front::Change& change,
   for (const front::FileChange& changed : change.files) {
     const Both<FileVersion> file{FileVersion(changed.name, changed.before, readers[0]),
                                  FileVersion(changed.name, changed.after, readers[1])};
-    changes_code = changes_code || file[0].tokens() != file[1].tokens();
+    changes_code = changes_code || (front::may_be_code(changed.name) && file[0].tokens() != file[1].tokens());
     for (const front::Hunk& hunk : changed.hunks) hunks.push_back(judge_hunk(hunk, file));
   }
   // A comment must not vouch for code elsewhere in the patch.

@@ -1,7 +1,6 @@
 #include "analysis/review/races.hpp"
 
 #include "analysis/review/code.hpp"
-#include "run/workers.hpp"
 
 namespace flushproof::analysis {
 namespace {
@@ -13,26 +12,39 @@ const Race* race_named(const Outcome& outcome, const std::string& name) {
 
 }  // namespace
 
-RaceComparison::RaceComparison(Job& before, Job& after) : before_(&before), after_(&after) {
+RaceComparison::RaceComparison(Job& before, Job& after, SamePlace is_same)
+    : before_(&before), after_(&after), is_same_(std::move(is_same)) {
   const Program& program = *after.system().program;
   const std::set<std::string> changed = changed_functions(*before.system().program, program);
   for (const Function& function : program.functions)
     is_changed_.push_back(changed.contains(function.name));
 }
 
+void RaceComparison::narrow_to(const std::set<std::string>& races) {
+  entering_.insert(races.begin(), races.end());
+  is_narrow_ = true;
+}
+
+Delta RaceComparison::delta_in(const Outcome& old, const Outcome& now) const {
+  return delta_of({&old, before_->findings_in(old)}, {&now, after_->findings_in(now)}, is_same_);
+}
+
 bool RaceComparison::is_new(const Race& race) {
-  if (!race.outcome.counterexample) return false;
-  const Outcome old =
-      before_->racing().settle([&](const std::string& name) { return name == race.name; }, {});
-  if (shift_of(old, race.outcome) == Shift::broken) broken_ = race.name;
+  note_entering(race);
+  if (!race.outcome.counterexample || !entering_.contains(race.name)) return false;
+  const auto is_it = [&](const std::string& name) { return name == race.name; };
+  // Mostly the very same is found first on both sides.
+  const Outcome first = before_->racing().settle(is_it);
+  if (beyond(before_->findings_in(first), after_->findings_in(race.outcome), is_same_).empty())
+    return false;
+  const Outcome old = before_->racing().settle(is_it, {}, {}, Depth::all);
+  if (delta_in(old, race.outcome).shift() == Shift::broken) broken_ = race.name;
   return broken_.has_value();
 }
 
-void RaceComparison::note_entering(const Outcome& outcome) {
-  for (const Race& race : outcome.races) {
-    for (std::size_t i = 0; i < race.entered.size(); ++i) {
-      if (race.entered[i] && is_changed_[i]) entering_.insert(race.name);
-    }
+void RaceComparison::note_entering(const Race& race) {
+  for (std::size_t i = 0; i < race.entered.size(); ++i) {
+    if (race.entered[i] && is_changed_[i]) entering_.insert(race.name);
   }
 }
 
@@ -40,7 +52,6 @@ bool RaceComparison::hunt() {
   try {
     if (!broken_)
       found_ = after_->racing().hunt({}, [&](const Race& race) { return is_new(race); });
-    note_entering(found_);
   } catch (const props::Stopped&) {  // NOLINT(bugprone-empty-catch): finish() will say so
   }
   return broken_.has_value();
@@ -60,43 +71,52 @@ bool RaceComparison::hunt_among(const std::set<std::string>& races) {
 
 void RaceComparison::search_after() {
   const auto is_enough = [&](const Race& race) { return is_new(race); };
+  const auto is_entering = [&](const std::string& name) { return entering_.contains(name); };
   if (hunt()) return;
-  found_ = after_->racing().settle(
-      [&](const std::string& name) { return entering_.contains(name); }, is_enough);
-  if (!broken_) found_ = after_->racing().settle({}, is_enough);
-  note_entering(found_);
+  found_ = after_->racing().settle(is_entering, is_enough, {}, Depth::all);
+  if (!broken_ && !is_narrow_) found_ = after_->racing().settle({}, is_enough, {}, Depth::all);
 }
 
 Comparison RaceComparison::finish() {
   Comparison comparison{after_->system().platform.memory};
   Outcome old;
+  Outcome now;
   try {
     search_after();
     const auto is_compared = [&](const std::string& name) {
       if (broken_) return name == *broken_;
       const Race* race = race_named(found_, name);
-      return race == nullptr || entering_.contains(name) ||
-             race->outcome.counterexample.has_value();
+      if (race == nullptr) return !is_narrow_;
+      return entering_.contains(name) || (entering_.empty() && race == &found_.races.front());
     };
-    if (broken_) found_ = after_->racing().settle(is_compared, {});
-    old = before_->racing().settle(is_compared, {});
-    for (const Race& race : found_.races) {
-      if (!is_compared(race.name)) continue;
+    now = after_->racing().settle(is_compared, {}, {}, broken_ ? Depth::first : Depth::all);
+    old = before_->racing().settle(is_compared, {}, {}, Depth::all);
+    // One that was cut short may yet enter changed code.
+    if (!broken_ && !is_whole(found_))
+      now.stopped_by = found_.stopped_by ? found_.stopped_by : found_.findings_cut_by;
+    for (const Race& race : now.races) {
       const Race* before = race_named(old, race.name);
       comparison.races.emplace_back(
-          race.name, shift_of(before != nullptr ? before->outcome : Outcome{}, race.outcome));
+          race.name, delta_in(before != nullptr ? before->outcome : Outcome{}, race.outcome).shift());
     }
     // A race that is gone was not checked.
     for (const Race& race : old.races) {
-      if (race_named(found_, race.name) == nullptr)
+      if (race_named(now, race.name) == nullptr)
         comparison.races.emplace_back(race.name, Shift::undecided);
     }
-    if (old.races.empty()) old = found_;
   } catch (const props::Stopped& stopped) {
-    old = found_ = {.stopped_by = stopped.what()};
+    old = now = {.stopped_by = stopped.what()};
   }
-  comparison.before.result = before_->result_of(std::move(old));
-  comparison.after.result = after_->result_of(found_);
+  comparison.before.result = before_->result_of(old);
+  comparison.after.result = after_->result_of(now);
+  comparison.delta = delta_of({&old, comparison.before.result.findings},
+                              {&now, comparison.after.result.findings}, is_same_);
+  for (const auto& race : comparison.races)
+    comparison.delta.is_undecided = comparison.delta.is_undecided || race.second == Shift::undecided;
+  if (!broken_ && found_.verdict() == Verdict::vacuous) {
+    comparison.after.result = after_->result_of(found_);
+    comparison.delta.is_undecided = true;
+  }
   return comparison;
 }
 

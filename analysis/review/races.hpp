@@ -1,38 +1,45 @@
 // Before and after, race by race.
 //
 // Only a full search shows that a race never enters changed code, so the patched side searches all
-// of them. The other side then needs only those that did, and those that go wrong.
+// of them. The other side then needs only those that did.
 #pragma once
 
 #include "analysis/job.hpp"
+#include "analysis/results/review.hpp"
 
 namespace flushproof::analysis {
 
 class RaceComparison {
  public:
   /// Both have programs, under one memory model, and must outlive this.
-  RaceComparison(Job& before, Job& after);
+  RaceComparison(Job& before, Job& after, SamePlace is_same);
+
+  /// From now on, only these count, and those that short searches see enter changed code.
+  void narrow_to(const std::set<std::string>& races);
 
   /// Short searches of the patched side. True if they have found a new violation.
   bool hunt();
   /// The same in those races, for somewhat longer.
   bool hunt_among(const std::set<std::string>& races);
-  /// It stops at the first new violation, or has stopped there already.
+  /// It stops at the first race with a new violation, or has stopped there already.
   Comparison finish();
 
-  /// After finish(): the races whose costs are worth measuring.
+  /// After finish(): the races that run changed code.
   [[nodiscard]] const std::set<std::string>& entering() const { return entering_; }
 
  private:
+  [[nodiscard]] Delta delta_in(const Outcome& old, const Outcome& now) const;
   bool is_new(const Race& race);
-  void note_entering(const Outcome& outcome);
+  void note_entering(const Race& race);
   void search_after();
 
   Job* before_;
   Job* after_;
+  SamePlace is_same_;
   /// By function of the patched program.
   std::vector<bool> is_changed_;
   std::set<std::string> entering_;
+  bool is_narrow_ = false;
   Outcome found_;
   std::optional<std::string> broken_;
 };

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <flushproof/core/refusal.hpp>
+#include <list>
 
-#include "analysis/review/races.hpp"
-#include "analysis/review/version.hpp"
+#include "analysis/review/safeguards.hpp"
 #include "front/kbuild/kconfig.hpp"
 #include "front/protocols.hpp"
 #include "request/words.hpp"
@@ -17,58 +17,6 @@ namespace {
 
 constexpr const char* already_found = "a new violation was already found";
 
-/// The line of defaults is a comment that changes the machine.
-bool changes_defaults(const front::Change& change) {
-  return std::ranges::any_of(change.files, [](const front::FileChange& file) {
-    return std::ranges::any_of(file.hunks, [](const front::Hunk& hunk) {
-      return std::ranges::any_of(hunk.lines, [](const std::string& line) {
-        return line[0] != ' ' && line.find("flushproof:") != std::string::npos;
-      });
-    });
-  });
-}
-
-/// A protocol, and the architecture to check it on if it has none of its own.
-struct Pick {
-  std::string protocol;
-  std::optional<Arch> arch{};
-
-  [[nodiscard]] std::string name() const {
-    return arch ? fmt::format("{} on {}", protocol, flushproof::name(*arch)) : protocol;
-  }
-};
-
-/// A file under arch/ is that architecture's alone.
-bool affects(const front::Change& change, Arch arch) {
-  return std::ranges::any_of(change.files, [&](const front::FileChange& file) {
-    return !is_within(file.name, "arch") || is_within(file.name, fs::path("arch") / name(arch)) ||
-           file.name == "arch/Kconfig";
-  });
-}
-
-/// One protocol, before and after one patch.
-struct Sides {
-  Pick pick;
-  std::array<Version*, 2> versions{};
-  bool same_steps = false;
-  /// If it has races: by memory model, as far as they have been begun.
-  std::deque<RaceComparison> races{};
-
-  [[nodiscard]] bool has_races() const {
-    return versions[0]->has_races() && versions[1]->has_races();
-  }
-  RaceComparison& races_under(std::size_t model) {
-    while (races.size() <= model)
-      races.emplace_back(versions[0]->job(races.size()), versions[1]->job(races.size()));
-    return races[model];
-  }
-
-  [[nodiscard]] PatchCoverage coverage(std::optional<bool> supposing = {}) const {
-    return {versions[0]->coverage(*versions[1], supposing),
-            versions[1]->coverage(*versions[0], supposing)};
-  }
-};
-
 bool any_ran(const std::vector<HunkReview>& hunks) {
   return std::ranges::any_of(hunks, &HunkReview::ran);
 }
@@ -76,20 +24,48 @@ bool any_ran(const std::vector<HunkReview>& hunks) {
 /// Why a protocol that we picked could add nothing to `patch`. Empty if it could.
 std::string needless(const Sides& sides, const front::Change& change, const PatchReview& patch) {
   if (judgement_of(patch) == Judgement::broken) return already_found;
-  if (sides.same_steps &&
+  if (sides.have_same_steps() &&
       (any_ran(patch.hunks) || !any_ran(judge_hunks(change, {sides.coverage(true)})))) {
     return "the patch changes none of its compiled code";
   }
   return "";
 }
 
-/// A proof under a weak model can take minutes, and most bugs there take seconds to find.
-std::vector<Sides>::iterator hunt_under_weaker_memory(std::vector<Sides>& picked) {
-  return std::ranges::find_if(picked, [](Sides& sides) {
-    if (sides.same_steps || !sides.has_races()) return false;
-    const std::size_t weakest = sides.versions[1]->memory_models() - 1;
-    return weakest > 0 && sides.races_under(weakest).hunt_among(sides.races_under(0).entering());
+/// Why its searches, though they found nothing, are not the whole truth. Empty if they are.
+std::string shortfall(const ProtocolReview& protocol, const Options& asked) {
+  const Result& weakest = protocol.comparisons.back().after.result;
+  const Outcome& outcome = weakest.outcome;
+  const Architecture& own = weakest.platform.switches();
+  if (outcome.engine == Engine::random) return "random runs prove nothing";
+  if (outcome.engine == Engine::z3 && !asked.memory && weakest.memory < own.memory)
+    return fmt::format("Z3 covers sc only, and {} is {}", own.name, name(own.memory));
+  if (!outcome.bounds.empty() && !asked.unwind && !asked.rounds)
+    return "the searches were bounded (" + outcome.bounds.front() + ")";
+  return "";
+}
+
+/// Says what is known of the hunks that did not run, once the searches are over.
+void qualify_hunks(PatchReview& patch, bool has_tree) {
+  const bool is_cut = std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
+    return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
+      return !is_whole(it.before.result.outcome) || !is_whole(it.after.result.outcome) ||
+             it.after.result.outcome.engine == Engine::random ||
+             (shift_of(it) == Shift::broken && !it.races.empty());
+    });
   });
+  for (HunkReview& hunk : patch.hunks) {
+    if (has_tree && front::is_build_file(hunk.file)) {
+      hunk.ran = false;
+      hunk.coverage = Coverage::unchecked;
+      hunk.reason = front::is_kconfig_file(hunk.file) ? "at most one configuration is tried"
+                                                      : "a patch's build system is never run";
+      constexpr const char* gap = "the patch changes how the kernel is built";
+      if (std::ranges::count(patch.gaps, gap) == 0) patch.gaps.emplace_back(gap);
+    } else if (is_cut && hunk.is_gap()) {
+      hunk.is_unknown = true;
+      hunk.reason = "the searches did not see every run";
+    }
+  }
 }
 
 class Reviewer {
@@ -99,8 +75,10 @@ class Reviewer {
         options_(request.options),
         is_reversed_(reversed),
         hooks_(std::move(hooks)) {
-    review_.arguments = to_arguments(request, reversed);
+    if (target_.tree && !target_.has_series() && !target_.variant) target_.git = uncommitted;
+    options_.flags.is_for_review = true;
     require_usable();
+    note_arguments();
   }
 
   Review run() {
@@ -120,13 +98,19 @@ class Reviewer {
         throw Refusal(fmt::format("\"{}\": {}", changes_[index].title, refusal.what()));
       }
     }
+    if (!unused_defines_.value_or(std::set<std::string>{}).empty())
+      throw Refusal("-D " + *unused_defines_->begin() + " has no effect, as no source uses that name");
     return review_;
   }
 
  private:
+  void note_arguments() {
+    review_.arguments = to_arguments(without_local_paths({target_, options_}), is_reversed_);
+  }
+
   void require_usable() const {
     if (options_.expect) throw Refusal("--expect is for check: review gives more than one verdict");
-    if (!target_.patch && !target_.variant) throw Refusal("review needs --patch or --variant");
+    if (!target_.has_series() && !target_.variant) throw Refusal("review needs --patch, --git or --variant");
     if (target_.name.empty() && (!target_.tree || target_.variant || target_.scenario)) {
       throw Refusal(
           "review needs a TARGET, or else just --tree and --patch to pick the protocols by\n"
@@ -152,6 +136,8 @@ class Reviewer {
     if (!project) project.emplace(target_, poll);
     changes_ = project->changes(is_reversed_ && !is_merged_);
     review_.notes = project->notes();
+    target_.git = project->target().git;
+    note_arguments();
     if (!target_.tree) return;
     for (const front::Change& change : changes_) {
       for (const front::FileChange& file : change.files)
@@ -190,21 +176,20 @@ class Reviewer {
     }
   }
 
-  /// Compiles the target, or else each protocol that the patch may bear on, and hunts in it. Those
-  /// whose code it changes come first, unless one is broken.
-  std::vector<Sides> pick(std::size_t index, PatchReview& patch) {
-    std::vector<Sides> picked;
-    if (!picks_protocols()) {
-      picked.push_back(sides_of({target_.name}, index));
-      const Arch arch = picked.front().versions[1]->job(0).system().platform.arch;
-      for (const Pick& other : readers_of(changes_[index])) {
-        if (other.protocol != target_.name && other.arch.value_or(arch) == arch &&
-            own_arch_.at(other.protocol).value_or(arch) == arch)
-          patch.left_out.push_back(
-              {other.protocol, "it may run the changed code too, but is not TARGET"});
-      }
-      return picked;
+  /// Compiles the target, and says which other protocols would have been picked.
+  Sides pick_target(std::size_t index, PatchReview& patch) {
+    Sides sides = sides_of({target_.name}, index);
+    const Arch arch = sides.after().job(0).system().platform.arch;
+    for (const Pick& other : readers_of(changes_[index])) {
+      if (other.protocol != target_.name && other.arch.value_or(arch) == arch &&
+          own_arch_.at(other.protocol).value_or(arch) == arch)
+        patch.left_out.push_back({other.protocol, "it may run the changed code too, but is not TARGET"});
     }
+    return sides;
+  }
+
+  /// Compiles each protocol that the patch may bear on, and hunts in it. True if the last is broken.
+  bool pick_readers(std::size_t index, PatchReview& patch, std::list<Sides>& picked) {
     std::string problem;
     bool is_broken = false;
     for (const Pick& each : readers_of(changes_[index])) {
@@ -220,19 +205,42 @@ class Reviewer {
         patch.left_out.push_back({each.name(), "it can't read this tree", true});
         continue;
       }
-      Sides& sides = picked.back();
-      is_broken = !sides.same_steps && sides.has_races() && sides.races_under(0).hunt();
+      is_broken = picked.back().hunt();
     }
     if (picked.empty() && !problem.empty()) throw Refusal(problem);
-    const auto broken = is_broken ? picked.end() - 1 : hunt_under_weaker_memory(picked);
-    if (broken != picked.end()) std::rotate(picked.begin(), broken, broken + 1);
-    std::vector<Sides> ordered;
-    for (const bool same_steps : {false, true}) {
-      for (Sides& sides : picked) {
-        if (sides.same_steps == same_steps) ordered.push_back(std::move(sides));
+    return is_broken;
+  }
+
+  /// Adds each of them on 3 CPUs, if the patch calls for that, and hunts there. True if the last is
+  /// broken.
+  bool pick_larger_machines(std::size_t index, std::list<Sides>& picked) {
+    constexpr Cpu enough = 3;
+    if (options_.cpus || options_.cores || !chooses_among_cpus(changes_[index])) return false;
+    for (const Sides& smaller : picked) {
+      if (smaller.have_same_steps() || smaller.after().job(0).system().platform.cpus() >= enough ||
+          smaller.after().program() == nullptr) {
+        continue;
       }
+      Sides larger = sides_of({smaller.pick().protocol, smaller.pick().arch, enough}, index);
+      larger.narrow_to(smaller);
+      if (picked.emplace_back(std::move(larger)).hunt()) return true;
     }
-    return ordered;
+    return false;
+  }
+
+  /// A proof under a weak model can take minutes, and most bugs take seconds to find. So one that
+  /// is broken comes first, and then those whose code the patch changes.
+  std::list<Sides> pick(std::size_t index, PatchReview& patch) {
+    std::list<Sides> picked;
+    if (!picks_protocols()) picked.push_back(pick_target(index, patch));
+    bool is_broken = picks_protocols() && pick_readers(index, patch, picked);
+    is_broken = is_broken || pick_larger_machines(index, picked);
+    if (!picks_protocols()) return picked;
+    const auto broken = is_broken ? std::prev(picked.end())
+                                  : std::ranges::find_if(picked, &Sides::hunt_under_weaker_memory);
+    if (broken != picked.end()) picked.splice(picked.begin(), picked, broken);
+    picked.sort([](const Sides& a, const Sides& b) { return a.have_same_steps() < b.have_same_steps(); });
+    return picked;
   }
 
   /// What `check` is asked, to see the first `count` patches and no more.
@@ -241,6 +249,11 @@ class Reviewer {
     Target& target = request.target;
     target.name = pick.protocol;
     if (pick.arch) request.options.arch = pick.arch;
+    if (pick.cpus) request.options.cpus = pick.cpus;
+    if (target.git) {
+      if (count < changes_.size()) target.upto = count;
+      return request;
+    }
     const std::size_t as_it_is = is_merged_ ? changes_.size() : 0;
     if (count == as_it_is) {
       (target.patch ? target.patch : target.variant).reset();
@@ -252,114 +265,61 @@ class Reviewer {
     return request;
   }
 
-  /// Calls `work` with 0 for before and 1 for after, side by side if that is allowed.
-  void on_both(const std::function<void(std::size_t)>& work, bool in_turn = false) const {
-    props::spread(2, in_turn ? 1 : jobs_of(options_), work);
-  }
-
   Sides sides_of(const Pick& pick, std::size_t index) {
     std::array counts{index, index + 1};
     if (is_reversed_ && !is_merged_) std::swap(counts[0], counts[1]);
     std::erase_if(versions_, [&](const auto& row) { return row.first.second < index; });
     const std::array slots{&versions_[{pick.name(), counts[0]}],
                            &versions_[{pick.name(), counts[1]}]};
-    on_both([&](std::size_t side) {
+    props::spread(2, jobs_of(options_), [&](std::size_t side) {
       if (!*slots.at(side)) slots.at(side)->emplace(request_for(pick, counts.at(side)), hooks_);
     });
-    Version& before = slots[0]->value();
-    Version& after = slots[1]->value();
-    const bool compiled = before.program() != nullptr && after.program() != nullptr;
-    if (compiled && before.memory_models() != after.memory_models())
-      throw Refusal("the patch changes which memory models apply\n  help: give one with --memory");
-    return {pick,
-            {&before, &after},
-            compiled && !changes_defaults(changes_[index]) && before.levels() == after.levels() &&
-                have_same_steps(*before.program(), *after.program())};
+    for (std::optional<Version>* slot : slots) note_effects(slot->value().job(0));
+    return {pick, slots[0]->value(), slots[1]->value(), changes_[index], jobs_of(options_)};
   }
 
-  void measure(ProtocolReview& review, const Sides& sides) const {
-    const auto& versions = sides.versions;
-    const Program* before = versions[0]->costed_program();
-    const Program* after = versions[1]->costed_program();
-    if (before == nullptr || after == nullptr) return;
-    const std::set<std::string> functions = changed_functions(*before, *after);
-    std::array<Measured, 2> measured;
-    on_both([&](std::size_t side) {
-      Version& version = *versions.at(side);
-      measured.at(side) = sides.races.empty()
-                              ? version.measure(functions)
-                              : version.measure_races(functions, sides.races.front().entering());
+  /// It is enough that one side of one protocol uses a -D.
+  void note_effects(const Job& job) {
+    job.require_effects(false);
+    if (!unused_defines_)
+      unused_defines_.emplace(options_.flags.defines.begin(), options_.flags.defines.end());
+    std::erase_if(*unused_defines_, [&](const std::string& define) {
+      return std::ranges::count(job.unused_defines(), define) == 0;
     });
-    review.costs_cut_by = measured[0].cut_by.empty() ? measured[1].cut_by : measured[0].cut_by;
-    for (const std::string& function : functions) {
-      const auto costs = [&](const Measured& side) {
-        return side.costs.contains(function) ? std::optional(side.costs.at(function))
-                                             : std::nullopt;
-      };
-      const FunctionCosts both{function, costs(measured[0]), costs(measured[1])};
-      if (both.before || both.after) review.costs.push_back(both);
-    }
-  }
-
-  void on_both(const Sides& sides, void (Version::*work)()) const {
-    on_both(
-        [&](std::size_t side) {
-          if (side == 1 && sides.same_steps) sides.versions[1]->adopt(*sides.versions[0]);
-          (sides.versions.at(side)->*work)();
-        },
-        sides.same_steps);
-  }
-
-  /// Under each memory model, as far as the first with a new violation.
-  void check(Sides& sides) {
-    race_shifts_.clear();
-    if (!sides.has_races()) return on_both(sides, &Version::check);
-    for (std::size_t model = 0; model < sides.versions[1]->memory_models(); ++model) {
-      Comparison comparison = sides.races_under(model).finish();
-      const bool is_broken = shift_of(comparison) == Shift::broken;
-      sides.versions[0]->record(model, std::move(comparison.before));
-      sides.versions[1]->record(model, std::move(comparison.after));
-      race_shifts_.push_back(std::move(comparison.races));
-      if (is_broken) break;
-    }
-    if (sides.same_steps) sides.versions[0]->adopt(*sides.versions[1]);
-  }
-
-  /// After the checks. `in_full` adds the costs and assumptions, which take several searches more.
-  [[nodiscard]] ProtocolReview compare(const Sides& sides, bool in_full) const {
-    ProtocolReview review{
-        .name = sides.pick.protocol, .same_steps = sides.same_steps, .verdicts_only = !in_full};
-    if (in_full) {
-      measure(review, sides);
-      on_both(sides, &Version::survey);
-    }
-    const auto& before = sides.versions[0]->sides();
-    const auto& after = sides.versions[1]->sides();
-    const std::size_t models =
-        sides.has_races() ? race_shifts_.size() : std::min(before.size(), after.size());
-    for (std::size_t i = 0; i < models; ++i) {
-      review.comparisons.push_back({after[i].result.memory, before[i], after[i]});
-      if (sides.has_races()) review.comparisons.back().races = race_shifts_[i];
-      if (!in_full)
-        review.comparisons.back().before.needs = review.comparisons.back().after.needs = {};
-    }
-    review.subject = subject_of(sides.pick.protocol, after.front().result);
-    return review;
   }
 
   [[nodiscard]] std::vector<std::string> subject_of(const std::string& protocol,
                                                     const Result& result) const {
     std::vector<std::string> facts{result.program ? result.subject.front() : protocol};
     if (target_.scenario) facts.push_back(*target_.scenario);
-    if (target_.variant && target_.patch) facts.push_back(*target_.variant);
+    if (target_.variant && target_.has_series()) facts.push_back(*target_.variant);
     facts.insert(facts.end(), options_.flags.defines.begin(), options_.flags.defines.end());
     return facts;
   }
 
   [[nodiscard]] std::string title_of(const front::Change& change) const {
     std::string title = change.title;
-    if (title.empty()) title = target_.patch ? patch_name(target_) : target_.variant.value_or("");
+    if (title.empty()) title = target_.has_series() ? patch_name(target_) : target_.variant.value_or("");
     return is_reversed_ && !is_merged_ ? title + ", reversed" : title;
+  }
+
+  /// What the patch takes away is looked into only if nothing else stands against it.
+  static void look_into_losses(PatchReview& patch, const std::vector<const Sides*>& compared) {
+    for (std::size_t i = 0; i < compared.size() && judgement_of(patch) != Judgement::broken; ++i) {
+      const auto is_open = [](const Comparison& it) { return it.delta.is_undecided; };
+      const Sides& sides = *compared[i];
+      if (sides.have_same_steps() || sides.pick().cpus ||
+          std::ranges::any_of(patch.protocols[i].comparisons, is_open)) {
+        continue;
+      }
+      for (std::string& gap : dropped_checks(sides)) {
+        if (std::ranges::count(patch.gaps, gap) == 0) patch.gaps.push_back(std::move(gap));
+      }
+      for (Loss& loss : losses_of(sides, patch.protocols[i], patch.losses)) {
+        std::erase_if(patch.losses, [&](const Loss& it) { return it.where == loss.where; });
+        patch.losses.push_back(std::move(loss));
+      }
+    }
   }
 
   PatchReview review_patch(std::size_t index) {
@@ -367,27 +327,30 @@ class Reviewer {
     PatchReview patch{title_of(change)};
     patch.hunks = judge_hunks(change, {});
     std::vector<PatchCoverage> coverages;
-    for (Sides& sides : pick(index, patch)) {
-      const std::string why_not = picks_protocols() ? needless(sides, change, patch) : "";
-      if (why_not.empty()) check(sides);
+    std::vector<const Sides*> compared;
+    std::list<Sides> picked = pick(index, patch);
+    for (Sides& sides : picked) {
+      const bool is_asked_for = !picks_protocols() && !sides.pick().cpus;
+      const std::string why_not = is_asked_for ? "" : needless(sides, change, patch);
+      if (why_not.empty()) {
+        ProtocolReview& protocol = patch.protocols.emplace_back(sides.compare());
+        protocol.subject = subject_of(protocol.name, protocol.comparisons.front().after.result);
+        compared.push_back(&sides);
+      } else {
+        patch.left_out.push_back({sides.pick().name(), why_not});
+      }
       coverages.push_back(why_not.empty() ? sides.coverage() : sides.coverage(false));
       patch.hunks = judge_hunks(change, coverages);
-      if (!why_not.empty()) {
-        patch.left_out.push_back({sides.pick.name(), why_not});
-        continue;
-      }
-      // Every race, under every assumption, would take too long for a protocol that was not asked
-      // for.
-      patch.protocols.push_back(compare(sides, !picks_protocols()));
     }
-    for (HunkReview& hunk : patch.hunks) {
-      hunk.is_gap = target_.tree && front::is_build_file(hunk.file);
-      if (!hunk.is_gap) continue;
-      hunk.ran = false;
-      hunk.coverage = Coverage::unchecked;
-      hunk.reason = front::is_kconfig_file(hunk.file) ? "at most one configuration is tried"
-                                                      : "a patch's build system is never run";
+    look_into_losses(patch, compared);
+    if (!compared.empty()) {
+      const Options& asked = compared.front()->after().asked();
+      if (std::string gap = shortfall(patch.protocols.front(), asked); !gap.empty())
+        patch.gaps.push_back(std::move(gap));
     }
+    // Every race, under every assumption, would take too long for a protocol that was not asked for.
+    if (!picks_protocols()) picked.front().add_costs_and_assumptions(patch.protocols.front());
+    qualify_hunks(patch, target_.tree.has_value());
     return patch;
   }
 
@@ -400,8 +363,8 @@ class Reviewer {
   std::vector<front::Change> changes_;
   /// The built-in protocols that read trees, each with its architecture if it has only one.
   std::map<std::string, std::optional<Arch>> own_arch_;
-  /// Comparison::races under each memory model, of the protocol that was last checked.
-  std::vector<std::vector<std::pair<std::string, Shift>>> race_shifts_;
+  /// The -D that nothing has used, once anything is compiled.
+  std::optional<std::set<std::string>> unused_defines_;
   /// By protocol and the number of patches applied.
   std::map<std::pair<std::string, std::size_t>, std::optional<Version>> versions_;
   Review review_;

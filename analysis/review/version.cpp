@@ -36,7 +36,7 @@ Version::Version(Request request, Hooks hooks)
 
 void Version::adopt(const Version& same) {
   if (has_races() && profile_ && same.profile_) return profile_->add(*same.profile_);
-  if (!sides_.empty() || !same.profile_) return;
+  if (!same.profile_) return;
   for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].adopt(same.jobs_.at(i));
   profile_ = same.profile_;
 }
@@ -55,23 +55,24 @@ Outcome Version::tour(const Job& job, props::Profile& profile) const {
   system.profile = &profile;
   if (options.engine == Engine::z3) system.unwind = options.unwind.value_or(solver::default_unwind);
   props::Budget budget = budget_for(options, hooks_);
+  budget.cap(states);
   // Diagrams can't go on past a violation, but here there is none.
   const Outcome& checked = sides_.front().result.outcome;
   if (checked.stats.strategy == Strategy::diagram && !checked.counterexample) {
-    budget.cap(states);
     return props::with_room([&] { return search(system, budget, options); });
   }
-  return props::with_room([&] { return props::tour(system, budget, states, options.reduce); });
+  return props::with_room([&] { return props::tour(system, budget, options.reduce); });
 }
 
-void Version::check() {
-  if (!sides_.empty()) return;
-  for (Job& job : jobs_) sides_.push_back({job.check(profile_ ? &*profile_ : nullptr)});
-  // Z3 runs nothing, and a search stops at the first violation.
-  const bool saw_all = std::ranges::any_of(sides_, [](const Side& side) {
-    return side.result.outcome.engine != Engine::z3 && !side.result.outcome.counterexample;
-  });
-  if (!saw_all && profile_) tour(jobs_.front(), *profile_);
+void Version::check(std::size_t model) {
+  if (model == sides_.size())
+    sides_.push_back({jobs_.at(model).check({Depth::all}, profile_ ? &*profile_ : nullptr)});
+}
+
+/// Z3 runs nothing, and random runs end at the first violation.
+void Version::complete_coverage() {
+  const Outcome& outcome = sides_.front().result.outcome;
+  if (profile_ && outcome.engine != Engine::exhaustive) tour(jobs_.front(), *profile_);
 }
 
 void Version::record(std::size_t model, Side side) {
@@ -132,8 +133,8 @@ Measured Version::measure(const std::set<std::string>& functions) {
 SideCoverage Version::coverage(const Version& other, std::optional<bool> supposing) const {
   if (!profile_ || other.program() == nullptr) return {};
   props::Executed executed = profile_->executed();
-  for (std::vector<bool>& function : executed) {
-    if (supposing) function.assign(function.size(), *supposing);
+  for (std::vector<props::Seen>& function : executed) {
+    if (supposing) function.assign(function.size(), *supposing ? UINT8_MAX : 0);
   }
   return {*jobs_.front().sources(), code_lines(*program(), executed, *other.program())};
 }

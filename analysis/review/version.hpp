@@ -20,8 +20,10 @@ class Version {
   /// Compiles it.
   Version(Request request, Hooks hooks);
 
-  /// Under each memory model, from the strongest.
-  void check();
+  /// For all findings. The memory models come in order, from the strongest.
+  void check(std::size_t model);
+  /// After that: finds the lines that run, if the engine has not.
+  void complete_coverage();
   /// Finds the assumptions that it needs, after check().
   void survey();
   /// Takes over the searches of a version with the same steps. Of races, only what code they ran.
@@ -40,10 +42,13 @@ class Version {
   [[nodiscard]] bool has_races() const { return program() != nullptr && program()->has_races; }
   [[nodiscard]] const std::vector<Side>& sides() const { return sides_; }
   [[nodiscard]] std::size_t memory_models() const { return jobs_.size(); }
+  /// With the scenario's defaults.
+  [[nodiscard]] const Options& asked() const { return costed_.options(); }
   [[nodiscard]] unsigned levels() const { return costed_.system().platform.levels; }
   /// Both are null if a limit stopped the compiler.
   [[nodiscard]] const Program* program() const { return jobs_.front().system().program; }
   [[nodiscard]] const Program* costed_program() const { return costed_.system().program; }
+  [[nodiscard]] const props::Executed& executed() const { return profile_.value().executed(); }
   /// What has run so far; or, with `supposing`, as if all of its code had, or none.
   [[nodiscard]] SideCoverage coverage(const Version& other, std::optional<bool> supposing) const;
 

@@ -1,6 +1,8 @@
 #include "front/clang/clang.hpp"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -27,7 +29,37 @@ std::string checked_define(const std::string& define) {
   return "-D" + define;
 }
 
+constexpr const char* keeps_macros = "-Werror=final-macro";
+
+Refusal refusal_for(std::string errors) {
+  llvm::SmallVector<llvm::StringRef> groups;
+  if (llvm::Regex("^(.*:[0-9]+):[0-9]+: error: macro '([^']*)' has been marked as final",
+                  llvm::Regex::Newline)
+          .match(errors, &groups)) {
+    return Refusal{"-D " + groups[2].str() + " has no effect, as " + groups[1].str() +
+                   " overrides it\n  help: put #ifndef " + groups[2].str() + " around that line"};
+  }
+  if (const std::size_t first = errors.find("error: "); errors.find("warning: ") < first)
+    errors.erase(0, errors.rfind('\n', first) + 1);
+  constexpr std::size_t most_shown = 4000;
+  return Refusal{std::string(trim("the C does not compile\n" + errors.substr(0, most_shown)))};
+}
+
 }  // namespace
+
+std::vector<std::string> flags_to_keep(Workspace& workspace,
+                                       const std::vector<std::string>& defines) {
+  if (defines.empty()) return {};
+  std::string text;
+  for (const std::string& define : defines) {
+    checked_define(define);
+    text += "#pragma clang final(" + define.substr(0, define.find('=')) + ")\n";
+  }
+  // It has the same name in every run, so that the cache can know it.
+  const fs::path header = runtime_folder() / ".defines.h";
+  workspace.replace(header, text);
+  return {"-include", header, keeps_macros};
+}
 
 std::string clang_identity() {
   std::error_code absent;
@@ -43,6 +75,7 @@ std::vector<std::string> plain_flags(Arch arch) {
           "-ffreestanding",
           "-fno-strict-aliasing",
           "-fwrapv",
+          "-fstrict-flex-arrays=1",  // a struct's last array has its length, if that is over 1
           "-fno-delete-null-pointer-checks",
           "-nostdinc",
           "-isystem",
@@ -65,7 +98,8 @@ std::vector<std::string> scenario_flags(Cpu cpus, const Flags& flags) {
 std::vector<std::string> bitcode_flags() {
   return {"-g", "-fdebug-compilation-dir=/", "-O0", "-Xclang", "-disable-llvm-passes",
           // Otherwise a constant division by zero would fold away.
-          "-fsanitize=integer-divide-by-zero", "-fsanitize-trap=integer-divide-by-zero",
+          "-fsanitize=integer-divide-by-zero,array-bounds",
+          "-fsanitize-trap=integer-divide-by-zero,array-bounds",
           "-emit-llvm", "-c"};
 }
 
@@ -74,18 +108,18 @@ std::vector<fs::path> run_clang(Workspace& workspace, std::vector<std::string> f
   const fs::path headers = workspace.scratch("headers");
   write_text(headers, "");
   flags.insert(flags.end(),
-               {"-w", "-ivfsoverlay", workspace.overlay(), "-Xclang", "-header-include-file",
+               {"-ivfsoverlay", workspace.overlay(), "-Xclang", "-header-include-file",
                 "-Xclang", headers, "-Xclang", "-sys-header-deps", "-ferror-limit=4",
                 "-fno-crash-diagnostics", "-o", output});
-  // The driver looks for its input outside the overlay.
+  if (std::ranges::count(flags, keeps_macros) == 0) flags.emplace_back("-w");
+  // The driver looks for its input outside the overlay. It also passes on the file's bare name,
+  // which with an @ would be a list of arguments.
   const std::vector<std::string> input =
-      fs::exists(unit) ? std::vector<std::string>{unit}
+      fs::exists(unit) && !unit.filename().string().starts_with('@') ? std::vector<std::string>{unit}
                        : std::vector<std::string>{"-include", unit, "-x", "c", "/dev/null"};
   flags.insert(flags.end(), input.begin(), input.end());
   if (const Finished clang = workspace.run(FLUSHPROOF_CLANG, flags); !clang.succeeded) {
-    constexpr std::size_t most_shown = 4000;
-    throw Refusal(
-        std::string(trim("the C does not compile\n" + clang.errors.substr(0, most_shown))));
+    throw refusal_for(clang.errors);
   }
 
   std::set<std::string> names{unit};

@@ -15,6 +15,10 @@ std::string clang_identity();
 std::vector<std::string> plain_flags(Arch arch);
 /// For a scenario: our headers, the number of CPUs, and the user's -D and -I.
 std::vector<std::string> scenario_flags(Cpu cpus, const Flags& flags);
+/// For a scenario too: they make it an error to override one of its -D.
+std::vector<std::string> flags_to_keep(Workspace& workspace,
+                                       const std::vector<std::string>& defines);
+
 /// For bitcode. No LLVM pass runs, as some invent accesses and others merge them.
 std::vector<std::string> bitcode_flags();
 

@@ -45,8 +45,9 @@ std::unique_ptr<llvm::Module> compile_plainly(Workspace& workspace, Arch arch,
 
 }  // namespace
 
-std::vector<std::string> flags_for(const Unit& unit, const Input& input) {
+std::vector<std::string> flags_for(Workspace& workspace, const Unit& unit, const Input& input) {
   std::vector<std::string> flags = scenario_flags(input.cpus, input.flags);
+  std::ranges::copy(flags_to_keep(workspace, input.flags.defines), std::back_inserter(flags));
   if (unit.file.parent_path() != unit.home) flags.insert(flags.end(), {"-iquote", unit.home});
   return flags;
 }
@@ -74,7 +75,7 @@ Linked compile_and_link(Workspace& workspace, const Input& input) {
   Linked linked;
   std::unique_ptr<llvm::Module> all;
   for (const Unit& unit : input.units) {
-    auto module = compile_plainly(workspace, input.arch, flags_for(unit, input), unit.file, context,
+    auto module = compile_plainly(workspace, input.arch, flags_for(workspace, unit, input), unit.file, context,
                                   linked.files_read);
     if (!all) {
       all = std::move(module);

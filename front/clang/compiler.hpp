@@ -36,7 +36,7 @@ struct Linked {
 Linked compile_and_link(Workspace& workspace, const Input& input);
 
 // For another way to link.
-std::vector<std::string> flags_for(const Unit& unit, const Input& input);
+std::vector<std::string> flags_for(Workspace& workspace, const Unit& unit, const Input& input);
 /// runtime.c, which is part of every program.
 std::unique_ptr<llvm::Module> compile_runtime(Workspace& workspace, Arch arch,
                                               llvm::LLVMContext& context);

@@ -39,6 +39,15 @@ bool is_build_file(const fs::path& file) {
          (is_within(file, "arch") && file.string().find("/tools/") != std::string::npos);
 }
 
+bool may_be_code(const fs::path& file) {
+  const std::string name = file.filename();
+  const std::string extension = file.extension();
+  const bool is_prose = is_within(file, "Documentation") || extension == ".rst" || extension == ".md" ||
+                        name == "MAINTAINERS" || name == "CREDITS" || name == ".mailmap" ||
+                        name.starts_with("README");
+  return !is_prose || is_build_file(file);
+}
+
 bool expands_alike(std::string_view before, std::string_view after) {
   return active_lines(before) == active_lines(after);
 }

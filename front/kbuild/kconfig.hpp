@@ -12,6 +12,8 @@ namespace flushproof::front {
 
 /// Whether `file` is one that make, Kconfig or a host program may read, by its path in the tree.
 bool is_build_file(const fs::path& file);
+/// Whether a change to it could change what is built: it is no manual, list of people or picture.
+bool may_be_code(const fs::path& file);
 bool is_kconfig_file(const fs::path& file);
 
 /// Whether the two differ only in lines that expand nothing, set no variable and read no file.

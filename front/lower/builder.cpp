@@ -23,6 +23,7 @@ Instruction& Builder::emit(Opcode opcode, Operands operands, const Operands& res
   }
   return function_.code.emplace_back(
       Instruction{.opcode = opcode,
+                  .is_check = is_check_,
                   .result = results.empty() ? 0 : static_cast<Register>(results.front().value),
                   .results = static_cast<std::uint32_t>(results.size()),
                   .operands = std::move(operands),
@@ -70,6 +71,11 @@ void Builder::stop(Opcode opcode, std::string message, const std::string& undefi
   Instruction& instruction = emit(opcode);
   instruction.target = add_message(std::move(message));
   if (!undefined.empty()) instruction.otherwise = add_message(undefined);
+}
+
+void Builder::fail(Violation kind, std::string message) {
+  stop(Opcode::fail, std::move(message));
+  function_.code.back().fault = kind;
 }
 
 Builder::Label Builder::label() {

@@ -31,6 +31,7 @@ class Builder {
 
   /// For the instructions from now on.
   void set_location(const Location& where) { where_ = where; }
+  void set_is_check(bool is_check) { is_check_ = is_check; }
 
   /// Registers that nothing has set yet.
   Operands fresh(std::size_t count);
@@ -43,6 +44,8 @@ class Builder {
   Operand primitive(Primitive which, Operands operands = {});
   /// Fails or refuses. `undefined` is the function that is missing, if that is why.
   void stop(Opcode opcode, std::string message, const std::string& undefined = "");
+
+  void fail(Violation kind, std::string message);
 
   Label label();
   void place(Label label);
@@ -60,6 +63,7 @@ class Builder {
   std::vector<std::string>* messages_;
   Function function_;
   Location where_;
+  bool is_check_ = false;
   std::vector<std::uint32_t> places_;
 };
 

@@ -4,6 +4,9 @@
 namespace flushproof::front {
 namespace {
 
+/// clang's number for that check. The only other one that is turned on is of array bounds.
+constexpr std::uint64_t division_trap = 3;
+
 /// Undefined functions that runtime.c supplies.
 const std::map<std::string, std::string>& runtime_names() {
   static const std::map<std::string, std::string> table{
@@ -102,12 +105,12 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
     case id::cttz: return on_bits("cttz");
     case id::ctlz: return on_bits("ctlz");
     case id::bswap: return on_bits("bswap");
+    case id::bitreverse: return on_bits("bitreverse");
     case id::abs: {
       const unsigned bits = width_of(call.getType());
       const Operand negated = compute(Alu::sub, Operand::constant(0), argument(0), bits);
       return define(call, {compute(Alu::smax, argument(0), negated, bits)});
     }
-    case id::expect: return define(call, {argument(0)});
     case id::fshl:
     case id::fshr: {
       if (call.getArgOperand(0) != call.getArgOperand(1)) throw NotUnderstood("a funnel shift");
@@ -128,7 +131,10 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
     case id::objectsize:
       return define(call,
                     {number(argument(1) == number(0) ? low_bits(width_of(call.getType())) : 0)});
+    case id::expect:
+    case id::expect_with_probability: return define(call, {argument(0)});
     case id::returnaddress:
+    case id::addressofreturnaddress:
     case id::frameaddress:
     case id::stacksave:
     case id::is_constant: return define(call, {Operand::constant(0)});
@@ -138,7 +144,10 @@ void FunctionLowering::lower_intrinsic(const llvm::IntrinsicInst& call) {
     case id::lifetime_start:
     case id::lifetime_end:
     case id::var_annotation: return;
-    case id::ubsantrap: return stop(Opcode::fail, "divides by zero");
+    case id::ubsantrap:
+      return argument(0) == number(division_trap)
+                 ? stop(Opcode::fail, "divides by zero")
+                 : fail(Violation::bad_access, "indexes past the bounds of an array");
     case id::trap:
     case id::debugtrap: return stop(Opcode::fail, "traps");
     case id::ptr_annotation: throw NotUnderstood("FP_GHOST on a field: mark the whole variable");

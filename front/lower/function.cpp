@@ -108,6 +108,8 @@ void FunctionLowering::lower_body() {
   for (const llvm::BasicBlock& block : *source_) {
     place(label_of(&block));
     for (const Llvm& instruction : block) {
+      end_and_begin_locals(instruction);
+      set_is_check(instruction.hasMetadata(llvm::LLVMContext::MD_nosanitize));
       if (const llvm::DILocation* at = instruction.getDebugLoc();
           at != nullptr && at->getLine() != 0) {
         set_location(module_->location(at->getScope(), at->getLine()));

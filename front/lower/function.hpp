@@ -55,6 +55,7 @@ class FunctionLowering : public Builder {
   // memory.cpp: locals and accesses.
   void lower_alloca(const llvm::AllocaInst& alloca);
   Operand add_local(Local local, const llvm::DIType* type);
+  void end_and_begin_locals(const llvm::Instruction& next);
   Operand part_of(const llvm::Value* pointer, std::uint64_t offset);
   static Operands access(Operand address, llvm::Type* type, llvm::AtomicOrdering ordering);
   void lower_load(const llvm::LoadInst& load);
@@ -82,7 +83,11 @@ class FunctionLowering : public Builder {
   std::unordered_map<const llvm::Value*, Operands> registers_;
   /// Scalar locals whose address is never taken, and what each phi is about to become.
   std::map<const llvm::Value*, Operands> variables_;
+  /// Those that live as long as the function. The others begin and end before some instructions.
   std::vector<std::uint32_t> locals_;
+  std::map<const llvm::Instruction*, std::vector<std::pair<std::uint32_t, const llvm::Value*>>>
+      begins_;
+  std::map<const llvm::Instruction*, std::vector<std::uint32_t>> ends_;
   std::unordered_map<const llvm::BasicBlock*, Label> labels_;
 };
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugProgramInstruction.h>
 
 #include "front/lower/function.hpp"
+#include "front/lower/lifetime.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -54,10 +55,28 @@ void FunctionLowering::lower_alloca(const llvm::AllocaInst& alloca) {
     const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
     return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::var_annotation;
   });
-  define(alloca, {add_local({.name = source != nullptr ? source->getName().str() : "a temporary",
-                             .size = size->getFixedValue(),
-                             .is_ghost = is_ghost},
-                            source != nullptr ? source->getType() : nullptr)});
+  const auto lifetime = source != nullptr ? lifetime_of(alloca, *declarations.front()) : std::nullopt;
+  const Local local{.name = source != nullptr ? source->getName().str() : "a temporary",
+                    .size = size->getFixedValue(),
+                    .function = index_,
+                    .is_ghost = is_ghost,
+                    .is_in_block = lifetime.has_value()};
+  const llvm::DIType* type = source != nullptr ? source->getType() : nullptr;
+  if (!lifetime) return define(alloca, {add_local(local, type)});
+  const std::uint32_t index = module_->add_local(local, type);
+  begins_[lifetime->begin].emplace_back(index, &alloca);
+  for (const llvm::Instruction* end : lifetime->ends) ends_[end].push_back(index);
+}
+
+/// Of the locals of inner blocks.
+void FunctionLowering::end_and_begin_locals(const llvm::Instruction& next) {
+  if (const auto ending = ends_.find(&next); ending != ends_.end()) {
+    for (const std::uint32_t local : ending->second) emit(Opcode::end_local).target = local;
+  }
+  if (const auto beginning = begins_.find(&next); beginning != begins_.end()) {
+    for (const auto& [local, alloca] : beginning->second)
+      emit(Opcode::begin_local, {}, values(alloca)).target = local;
+  }
 }
 
 Operand FunctionLowering::add_local(Local local, const llvm::DIType* type) {

@@ -86,7 +86,7 @@ void collect_within(const Program& program, const Instruction& instruction, Func
 }
 
 std::set<Safeguard> safeguards_of(const Program& program, Arch arch,
-                                  const Instruction& instruction) {
+                                  const Instruction& instruction, bool with_built_in = false) {
   FunctionSet seen;
   std::vector<const Instruction*> parts;
   collect_within(program, instruction, seen, parts);
@@ -98,7 +98,7 @@ std::set<Safeguard> safeguards_of(const Program& program, Arch arch,
                 part->is(Primitive::set_reader) || part->is(Primitive::call_after_grace_period);
   }
   // The ordering inside a lock, a request or a grace period is not the caller's to remove.
-  if (is_sealed || found.contains(Safeguard::request) || found.contains(Safeguard::wait)) {
+  if (!with_built_in && (is_sealed || found.contains(Safeguard::request) || found.contains(Safeguard::wait))) {
     found.erase(Safeguard::barrier);
     found.erase(Safeguard::ordering);
   }
@@ -169,6 +169,7 @@ class Mutator {
       mutant_.functions[index] = rewritten(original_->functions[index], false);
     }
     front::find_live_registers(mutant_);
+    front::find_loops(mutant_);
     return std::move(mutant_);
   }
 
@@ -207,7 +208,7 @@ class Mutator {
 
   [[nodiscard]] bool is_site(const Instruction& instruction) const {
     return instruction.where == removal_->where &&
-           safeguards_of(*original_, arch_, instruction).contains(removal_->what);
+           safeguards_of(*original_, arch_, instruction, removal_->is_built_in).contains(removal_->what);
   }
 
   void weaken(Function& function, Instruction instruction, const Weakening& weakening) const {
@@ -276,20 +277,34 @@ class Mutator {
 
 }  // namespace
 
-std::vector<Removal> removals_in(const Program& program, Arch arch) {
+std::vector<Removal> removals_in(const Program& program, Arch arch, bool with_built_in) {
   std::map<std::tuple<std::string, std::uint32_t, Safeguard>, Removal> sorted;
   for (const Function& function : program.functions) {
     if (function.is_library) continue;
     for (const Instruction& instruction : function.code) {
       const Location& where = instruction.where;
-      for (const Safeguard what : safeguards_of(program, arch, instruction))
-        sorted[{program.files[where.file], where.line, what}] = {where, what, function.name};
+      for (const Safeguard what : safeguards_of(program, arch, instruction, with_built_in))
+        sorted[{program.files[where.file], where.line, what}] = {where, what, function.name, {}, with_built_in};
     }
   }
   std::vector<Removal> removals;
   removals.reserve(sorted.size());
   for (auto& row : sorted) removals.push_back(std::move(row.second));
   return removals;
+}
+
+std::vector<Guard> guards_of(const Program& program, Arch arch, const Instruction& instruction) {
+  FunctionSet seen;
+  std::vector<const Instruction*> parts;
+  collect_within(program, instruction, seen, parts);
+  const std::set<Safeguard> own = safeguards_of(program, arch, instruction);
+  std::vector<Guard> guards;
+  for (const Instruction* part : parts) {
+    for (const Weakening& weakening : weakenings_of(*part, arch)) {
+      if (own.contains(weakening.what)) guards.push_back({weakening.what, part});
+    }
+  }
+  return guards;
 }
 
 std::vector<Removal> by_caller(const Program& program, const Removal& removal) {
@@ -323,6 +338,7 @@ Program with_barrier(Program program, std::uint32_t function, std::uint32_t pc, 
   code.insert(code.begin() + pc + (is_after ? 1 : 0),
               {.opcode = Opcode::primitive,
                .primitive = Primitive::fence,
+               .loop = code[pc].loop,
                .operands = {Operand::constant(static_cast<std::uint64_t>(barrier))},
                .where = code[pc].where});
   front::find_live_registers(program);

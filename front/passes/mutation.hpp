@@ -11,7 +11,15 @@ namespace flushproof::front {
 
 /// Everything that can be removed, by file and line. What flushproof's own headers do counts at
 /// the line that calls them.
-std::vector<Removal> removals_in(const Program& program, Arch arch);
+std::vector<Removal> removals_in(const Program& program, Arch arch, bool with_built_in = false);
+
+struct Guard {
+  Safeguard what = Safeguard::barrier;
+  const Instruction* primitive = nullptr;
+};
+
+/// What one instruction has that can be removed: itself, or within flushproof's own headers.
+std::vector<Guard> guards_of(const Program& program, Arch arch, const Instruction& instruction);
 
 /// The same removal for each line that leads to it, if there are several.
 std::vector<Removal> by_caller(const Program& program, const Removal& removal);

@@ -16,6 +16,9 @@ void find_live_registers(Program& program);
 /// so there it looks at the scenario alone, and leaves refusing to the runs.
 void find_reachable_code(Program& program, bool is_for_tree = false);
 
+/// Sets Instruction::loop.
+void find_loops(Program& program);
+
 /// Sets Instruction::counts. It needs the live registers.
 void find_counters(Program& program);
 

@@ -4,15 +4,51 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
+#include <span>
+
 #include <flushproof/core/refusal.hpp>
 
 namespace flushproof::front {
 namespace {
 
-/// "+++ b/mm/gup.c\tDATE" gives "mm/gup.c".
+/// "+++ b/mm/gup.c\tDATE" gives "b/mm/gup.c".
 std::string file_named_in(std::string_view line) {
-  line = line.substr(0, line.find('\t')).substr(4);
-  return std::string(line.substr(line.find('/') + 1));
+  return std::string(line.substr(0, line.find('\t')).substr(4));
+}
+
+/// Whether the lines go on as a hunk's do, and change something. A signature's rule, a list's footer
+/// and the next file's header do not.
+bool changes_more(std::span<const std::string_view> lines) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = lines[i];
+    if (line.empty() || line[0] == ' ' || line[0] == '\\') continue;
+    const bool is_rule = line.starts_with("--") && line.find_first_not_of("- ") == line.npos;
+    const bool is_header =
+        line.starts_with("--- ") && i + 1 < lines.size() && lines[i + 1].starts_with("+++ ");
+    return (line[0] == '+' || line[0] == '-') && !is_rule && !is_header &&
+           !line.starts_with("-----");
+  }
+  return false;
+}
+
+/// What is wrong with a line outside every hunk, if it is part of another kind of diff.
+std::string_view other_format(std::string_view line, std::string_view next) {
+  constexpr std::size_t enough = 200;
+  static const std::array<std::pair<llvm::Regex, std::string_view>, 5> formats{
+      {{llvm::Regex("^\x1b\\[[0-9;]*m(@@ -|diff |--- |\\+\\+\\+ )"),
+        "has colour codes\n  help: make it with --no-color"},
+       {llvm::Regex(R"(^\*\*\* [0-9]+(,[0-9]+)? \*\*\*\*$)"),
+        "has a context diff\n  help: make it with diff -u"},
+       {llvm::Regex("^@@@+ -[0-9]"), "has a merge's combined diff\n  help: diff it against one parent"},
+       {llvm::Regex("^([ \t]+|<[^@]*>)@@ -[0-9]+(,[0-9]+)? \\+[0-9]"),
+        "has a diff that is indented, or is HTML"},
+       {llvm::Regex("^begin(-base64)? [0-7]{3,4} [^ ]+$"), "has a uuencoded file"}}};
+  static const llvm::Regex command("^[0-9]+(,[0-9]+)?[acd][0-9]+(,[0-9]+)?$");
+  for (const auto& [pattern, problem] : formats) {
+    if (pattern.match(line.substr(0, enough))) return problem;
+  }
+  const bool is_normal = (next.starts_with('<') || next.starts_with('>')) && command.match(line);
+  return is_normal ? "has a diff without context\n  help: make it with diff -u" : "";
 }
 
 }  // namespace
@@ -44,6 +80,32 @@ std::vector<Hunk> hunks_in(std::string_view diff) {
     }
   }
   return hunks;
+}
+
+void require_readable(std::string_view text) {
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const std::vector<Hunk> hunks = hunks_in(text);
+  auto hunk = hunks.begin();
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (hunk == hunks.end() || lines[i] != hunk->header) {
+      const auto problem = other_format(lines[i], i + 1 < lines.size() ? lines[i + 1] : "");
+      if (!problem.empty()) throw Refusal(std::string(problem));
+      continue;
+    }
+    for (std::size_t left = hunk->lines.size(); left > 0;) {
+      if (!lines[++i].starts_with('\\')) --left;
+    }
+    if (changes_more(std::span(lines).subspan(i + 1))) {
+      throw Refusal("a hunk of " + hunk->file + " (" + range_of(*hunk) +
+                    ") is miscounted: more changed lines follow it\n"
+                    "  help: make the diff again, or mend it with recountdiff");
+    }
+    ++hunk;
+  }
+}
+
+std::string range_of(const Hunk& hunk) {
+  return hunk.header.substr(0, hunk.header.find("@@", 2) + 2);
 }
 
 std::vector<Hunk> hunks_between(Workspace& workspace, std::string_view before,

@@ -13,6 +13,8 @@
 namespace flushproof::front {
 namespace {
 
+constexpr std::size_t longest_header = 300;
+
 /// The groups of the first match, ignoring case. Empty if there is none.
 std::vector<std::string> captures(const char* pattern, std::string_view text) {
   llvm::SmallVector<llvm::StringRef> groups;
@@ -37,6 +39,8 @@ struct Mail {
   Patch patch;
   bool has_diff = false;
   bool quotes_diff = false;
+  /// Why a part of it would be lost.
+  std::string problem{};
   std::vector<Hunk> hunks{};
 
   // From a subject such as "Re: [PATCH v2 1/3] mm: do it".
@@ -51,6 +55,14 @@ struct Mail {
         has_diff(has_line("^(@@ -[0-9]|diff --git )", patch.diff)),
         quotes_diff(has_line(R"(^ *>[> ]*(@@ -[0-9]|diff --git |\+\+\+ ))", message + patch.diff)),
         hunks(hunks_in(patch.diff)) {
+    try {
+      require_readable(message + patch.diff);
+    } catch (const Refusal& refusal) {
+      problem = refusal.what();
+    }
+    if (!hunks_in(message).empty()) problem = "has a hunk without the name of its file";
+    if (!has_diff && patch.diff.find('\0') != std::string::npos)
+      problem = "holds no patch: it is binary, or compressed by other than gzip";
     const auto parts = captures("^((re|aw): *)?((\\[[^]]*\\] *)*)(.*)", patch.title);
     is_reply = !parts.at(1).empty();
     topic = parts.at(5);
@@ -71,6 +83,22 @@ struct Mail {
   }
 };
 
+/// The header that says that a part of the mail is one that git would decode to no text.
+std::string unreadable_part(std::string_view mail) {
+  const llvm::Regex header(
+      "^(Content-Type: *(application/[^;]*(zip|xz|zstd|tar|compress|tnef|pkcs7-mime)|"
+      "multipart/encrypted)|Content-Transfer-Encoding: *(x-|uu)|"
+      "(Content-.*|[ \t].*)name\\*?=.*\\.(gz|tgz|xz|bz2|zst|zip|tar|7z)\"?;?$)",
+      llvm::Regex::IgnoreCase);
+  bool is_header = true;
+  for (const std::string_view line : split(mail, '\n')) {
+    // A part's headers follow its boundary.
+    is_header = !line.empty() && (is_header || (line.starts_with("--") && line.find(' ') == line.npos));
+    if (is_header && header.match(line.substr(0, longest_header))) return std::string(trim(line));
+  }
+  return "";
+}
+
 Mail decode(Workspace& workspace, const fs::path& file) {
   const fs::path message = workspace.scratch("message");
   const fs::path diff = workspace.scratch("patch");
@@ -85,17 +113,19 @@ Mail decode(Workspace& workspace, const fs::path& file) {
   }
   if (!git.succeeded) throw Refusal("git can't decode a mail\n" + std::string(trim(git.errors)));
   constexpr std::string_view key = "Subject: ";
-  constexpr std::size_t longest_subject = 300;
   std::string subject;
   for (const std::string_view line : split(git.output, '\n')) {
     if (subject.empty() && line.starts_with(key))
-      subject = line.substr(key.size(), longest_subject);
+      subject = line.substr(key.size(), longest_header);
   }
-  return {subject, read_text(message), read_text(diff)};
+  Mail mail(subject, read_text(message), read_text(diff));
+  if (const std::string header = unreadable_part(read_text(file)); !header.empty())
+    mail.problem = "has an attachment that can't be read (" + header + ")";
+  return mail;
 }
 
-std::vector<Mail> mails_in(Workspace& workspace, const std::string& text) {
-  if (!is_mail(text)) return {Mail("", "", text)};
+std::vector<Mail> mails_in(Workspace& workspace, const std::string& name, const std::string& text) {
+  if (!is_mail(text)) return {Mail(name, "", text)};
   if (std::ranges::count_if(split(text, '\n'), [](std::string_view line) {
         return line.starts_with("From ");
       }) > std::ptrdiff_t{max_mails}) {
@@ -161,18 +191,36 @@ void put_in_order(std::vector<Mail>& mails, std::vector<std::string>& notes) {
   }
 }
 
-Series series_in(Workspace& workspace, std::string text) {
-  // List archives give a thread as t.mbox.gz.
-  if (text.starts_with("\x1f\x8b"))
-    throw Refusal("holds no patch: it is compressed\n  help: pipe it through zcat, to --patch -");
-  Series series;
-  text.erase(0, text.find_first_not_of('\n'));
-  if (const std::size_t half = text.size() / 2;
-      half > 0 && text.compare(0, half, text, half) == 0) {
-    text.resize(half);
-    series.notes.emplace_back("the patch came twice, and counts once");
+/// Nothing is passed over in silence. What is wrong with a reply is no part of the series.
+void account_for(const std::vector<Mail>& mails, std::vector<std::string>& notes) {
+  const bool has_series = !std::ranges::all_of(mails, &Mail::is_reply);
+  for (const Mail& mail : mails) {
+    const std::string name = mail.patch.title.empty() ? "" : "\"" + mail.patch.title + "\" ";
+    const bool is_aside = (mail.is_reply && has_series) || (mail.number == 0 && mail.total > 0);
+    if (!mail.problem.empty() && !is_aside) throw Refusal(name + mail.problem);
+    if (!mail.has_diff && !is_aside && mail.number > 0) throw Refusal(name + "holds no patch");
+    if (mail.is_patch()) continue;
+    if (mail.has_diff || !mail.problem.empty()) {
+      notes.push_back("what may be a diff in " + name + "was left out");
+    } else if (!is_aside) {
+      notes.push_back((name.empty() ? "a mail " : name) + "holds no diff");
+    }
   }
-  std::vector<Mail> mails = mails_in(workspace, text);
+}
+
+Series series_in(Workspace& workspace, std::vector<PatchFile> files) {
+  Series series;
+  std::vector<Mail> mails;
+  for (auto& [name, text] : files) {
+    text.erase(0, text.find_first_not_of('\n'));
+    if (const std::size_t half = text.size() / 2;
+        half > 0 && text.compare(0, half, text, half) == 0) {
+      text.resize(half);
+      series.notes.emplace_back("the patch came twice, and counts once");
+    }
+    std::ranges::move(mails_in(workspace, name, text), std::back_inserter(mails));
+  }
+  account_for(mails, series.notes);
   const bool is_quoted = std::ranges::any_of(mails, &Mail::quotes_diff);
   std::erase_if(mails, [](const Mail& mail) { return !mail.is_patch(); });
   if (mails.empty()) {
@@ -189,9 +237,9 @@ Series series_in(Workspace& workspace, std::string text) {
 
 }  // namespace
 
-Series read_series(Workspace& workspace, std::string text, const std::string& source) {
+Series read_series(Workspace& workspace, std::vector<PatchFile> files, const std::string& source) {
   try {
-    return series_in(workspace, std::move(text));
+    return series_in(workspace, std::move(files));
   } catch (const Refusal& refusal) {
     throw Refusal(source + ": " + refusal.what());
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "front/patch/files.hpp"
 #include "front/workspace.hpp"
 
 namespace flushproof::front {
@@ -23,7 +24,7 @@ struct Series {
   std::vector<std::string> notes;
 };
 
-/// `text` is a diff, a mail or an mbox. A Refusal begins with `source`.
-Series read_series(Workspace& workspace, std::string text, const std::string& source);
+/// Each file is a diff, a mail or an mbox. A Refusal begins with `source`.
+Series read_series(Workspace& workspace, std::vector<PatchFile> files, const std::string& source);
 
 }  // namespace flushproof::front

@@ -25,15 +25,15 @@ std::string as_for_clean_files(const std::string& diff) {
 }
 
 /// git names a hunk only by its file and first line.
-std::string failed_hunk(const Patch& patch, const std::string& errors, bool undo) {
+std::string failed_hunk(const Patch& patch, const std::string& errors, bool undo, bool is_prefixed) {
   std::map<std::string, unsigned> numbers;
   for (const Hunk& hunk : hunks_in(patch.diff)) {
-    const std::string number = std::to_string(++numbers[hunk.file]);
+    const std::string file = is_prefixed ? hunk.file.substr(hunk.file.find('/') + 1) : hunk.file;
+    const std::string number = std::to_string(++numbers[file]);
     const std::string start = std::to_string(undo ? hunk.new_start : hunk.old_start);
-    if (errors.find("patch failed: " + hunk.file + ":" + start + "\n") == std::string::npos)
+    if (errors.find("patch failed: " + file + ":" + start + "\n") == std::string::npos)
       continue;
-    return "hunk " + number + " of " + hunk.file + " (" +
-           hunk.header.substr(0, hunk.header.find("@@", 2) + 2) + ") ";
+    return "hunk " + number + " of " + file + " (" + range_of(hunk) + ") ";
   }
   return "";
 }
@@ -49,6 +49,7 @@ class Staging {
   /// Unset if it does not apply, and errors() then says why.
   std::optional<Applied> apply(const Patch& patch, bool undo) {
     write_text(diff_ = workspace_->scratch("patch"), as_for_clean_files(patch.diff));
+    strip_ = is_prefixed(patch) ? "-p1" : "-p0";
     std::map<fs::path, std::string> old;
     for (const fs::path& path : paths()) old[path] = text_of(path);
     const Finished git =
@@ -66,6 +67,17 @@ class Staging {
     return applied;
   }
 
+  /// Whether its paths begin with a folder, such as "a/", that is not one of the root's.
+  [[nodiscard]] bool is_prefixed(const Patch& patch) const {
+    const std::vector<Hunk> hunks = hunks_in(patch.diff);
+    const auto has_prefix = [&](const Hunk& hunk) {
+      const std::size_t slash = hunk.file.find('/');
+      if (slash == std::string::npos) return false;
+      return hunk.file.starts_with("b/") || !fs::exists(root_ / hunk.file.substr(0, slash));
+    };
+    return std::ranges::all_of(hunks, has_prefix);
+  }
+
   [[nodiscard]] const std::string& errors() const { return errors_; }
 
   void publish(const fs::path& path) {
@@ -75,7 +87,7 @@ class Staging {
 
  private:
   Finished git_apply(std::vector<std::string> options) {
-    options.insert(options.begin(), {"-C", folder_, "apply", "-p1", "--whitespace=nowarn", diff_});
+    options.insert(options.begin(), {"-C", folder_, "apply", strip_, "--whitespace=nowarn", diff_});
     return workspace_->run("git", options);
   }
 
@@ -109,6 +121,7 @@ class Staging {
   fs::path root_;
   fs::path folder_;
   fs::path diff_;
+  std::string strip_;
   std::set<fs::path> copied_;
   std::string errors_;
 };
@@ -132,7 +145,7 @@ std::vector<Applied> apply_series(Workspace& workspace, const std::vector<Patch>
       return Refusal("is already applied to " + root.string() +
                      "\n  help: review --reverse judges a patch that is merged");
     }
-    return Refusal(failed_hunk(patch, errors, undo) + "does not apply " +
+    return Refusal(failed_hunk(patch, errors, undo, stage.is_prefixed(patch)) + "does not apply " +
                    (undo ? "in reverse " : "") + "to " + root.string() + "\n" + errors);
   };
 

@@ -1,6 +1,7 @@
 // The page of `review`.
 #include <sstream>
 
+#include "report/review_parts.hpp"
 #include "report/html/page.hpp"
 #include "report/html/parts.hpp"
 #include "report/html/trace.hpp"
@@ -93,6 +94,11 @@ Html costs_table(const ProtocolReview& protocol) {
 
 /// The trace of what is new, or else of what was fixed, under the strongest model that shows it.
 Html telling_trace(const ProtocolReview& protocol, const TextStyle& style) {
+  if (!protocol.needs.empty()) {
+    const NewNeed& need = protocol.needs.front();
+    return html("<h3>After the patch, {}: {}</h3>\n{}", need_words(need), verdict_badge(need.after),
+                trace_html(need.after, style));
+  }
   for (const Shift shift : {Shift::broken, Shift::fixed}) {
     const auto found = std::ranges::find(protocol.comparisons, shift,
                                          [](const Comparison& it) { return shift_of(it); });
@@ -113,6 +119,7 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
     body += paragraphs(fine_print(review, protocol));
     body += html("{}{}", costs_table(protocol), telling_trace(protocol, style));
   }
+  body += paragraphs(news(patch));
   for (const Omission& omission : patch.left_out) {
     body += html("<p>{} {}: {}.</p>\n", badge("not run", false, false), omission.protocol,
                  omission.reason);
@@ -120,11 +127,11 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
   body += html("<h2>The diff</h2>\n");
   for (const HunkReview& hunk : patch.hunks) {
     body += html("<p><code>{}:{}</code> {} {}</p>\n{}", hunk.file, hunk.line,
-                 badge(name(hunk.coverage), hunk.coverage == Coverage::checked, false), hunk.reason,
+                 badge(hunk_words(hunk), hunk.coverage == Coverage::checked, false), hunk.reason,
                  hunk_lines(hunk));
   }
   return html("{}<h2>For your reply</h2>\n<pre class=\"report\">{}</pre>\n", body,
-              reply(review, patch, style));
+              reply(review, patch));
 }
 
 Html overview(const Review& review, std::string_view subject) {

@@ -13,7 +13,7 @@ struct Held {
 
 Html held_list(std::string_view title, const std::vector<Held>& items) {
   constexpr std::size_t most_shown = 16;
-  constexpr std::array<std::string_view, 3> standings{"", "retired", "dead"};
+  constexpr std::array<std::string_view, 4> standings{"", "", "retired", "dead"};
   Html list;
   for (std::size_t i = 0; i < std::min(items.size(), most_shown); ++i) {
     const std::string_view standing = standings.at(static_cast<std::size_t>(items[i].standing));

@@ -278,12 +278,14 @@ class Diagnosis : Narrator {
     show_context();
   }
 
-  static std::string_view why_forbidden(const Statement& statement) {
+  [[nodiscard]] std::string_view why_forbidden(const Statement& statement) const {
     if (statement.as<op::EnterUser>() != nullptr) return "IRQs must be on for that.";
     if (statement.as<op::SetIrqs>() != nullptr) return "A handler must keep them off.";
     if (statement.as<op::SetPreemption>() != nullptr) return "It was not disabled.";
     if (statement.as<op::SetReader>() != nullptr) return "It was none.";
-    if (statement.as<op::SendIpi>() != nullptr) return "There is no such CPU.";
+    if (statement.as<op::SendIpi>() != nullptr || statement.as<op::FirmwareCall>() != nullptr)
+      return "There is no such CPU.";
+    if (kind_ == Violation::assertion) return "That releases a lock which nobody holds.";
     return "That is outside every live, writable object.";
   }
 

@@ -28,7 +28,7 @@ class TimingNarrator : Narrator {
       return fmt::format("{} ({}{})", noun_for(moment(index)), place, cite(index));
     };
     const auto pairs = reorderings_in(result.outcome.counterexample.value());
-    for (const auto& [cpu, earlier, later] : pairs | std::views::take(most_pairs))
+    for (const auto& [cpu, earlier, later, is_early] : pairs | std::views::take(most_pairs))
       say("CPU {}'s {} took effect before its earlier {}.", cpu, words(later), words(earlier));
   }
 

@@ -28,7 +28,7 @@ bool Thread::keeps_local(const Extent& at, bool needs_machine) {
   const StackSlot slot = StackSlot::of(at.address);
   const auto local = static_cast<std::uint32_t>(slot.local);
   if (system_->sharing->shares_local(local)) return false;
-  const bool is_own = is_in_scope(program(), at, task_, frames_) && slot.depth >= context_floor();
+  const bool is_own = is_live(at, kept_) && slot.depth >= context_floor();
   if (!is_own || needs_machine) system_->sharing->share_local(local);
   return true;
 }
@@ -55,6 +55,7 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
   std::uint64_t first = 0;
   if (program().local_at(at.address) != nullptr) {
     if (!keeps_local(at, use.needs_machine)) return false;
+    first = poison & low_bits(bits_in(at));
   } else {
     // What a handler keeps would leave the CPU with its task.
     use.needs_machine |= !is_load && own_level != 0 && system_->uses(Primitive::migratable);
@@ -65,7 +66,7 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
 
   // Only the difference is kept, so a word that is back at its first value takes no room.
   const std::uint64_t old = read_cells(kept_, at) ^ first;
-  if (instruction.is(Primitive::lock) && old != 0) {
+  if (old != 0 ? instruction.is(Primitive::lock) : order == Order::unlock) {
     use.needs_machine = true;
     in_stack(at.address) ? void(keeps_local(at, true)) : void(system_->sharing->access(at, use));
     return false;
@@ -75,7 +76,8 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
   if (!ledger_.accounts.empty())
     system_->profile->charge(ledger_, operation(access_to(instruction, at)), cpu_, context_floor());
   if (!is_ghost) has_stepped_ |= 1U << own_level;
-  complete(Value<>::of(old), access_local_sources(instruction, at));
+  complete(is_load ? loaded_value<Concrete>(old, at) : Value<>::of(old),
+ access_local_sources(instruction, at));
   return true;
 }
 

@@ -12,10 +12,14 @@ bool Thread::may_move() const {
 }
 
 Tasks Thread::tasks() const {
+  InLoop loop = InLoop::none;
+  for (auto frame = frames_.rbegin(); frame != frames_.rend() && loop == InLoop::none; ++frame)
+    loop = instruction_of(*frame).loop;
   return {.may_move = may_move(),
           .preempts = !preempted_.empty() && !preempted_.back().has_returned,
           .idle = frames_.empty() && (stage_ == Stage::returned || stage_ == Stage::done),
-          .departed = static_cast<std::uint32_t>(departed_.size())};
+          .departed = static_cast<std::uint32_t>(departed_.size()),
+          .loop = loop};
 }
 
 /// Where a task may move just before it asks for its CPU, asking is a step.

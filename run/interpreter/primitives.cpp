@@ -39,7 +39,9 @@ void Thread::complete_statement(const Instruction& current, std::uint64_t result
       pass_read_barrier();
     control_.clear();
   }
-  complete(Value<>::of(result), std::move(sources));
+  complete(current.is(Primitive::load) ? loaded_value<Concrete>(result, {operand(0), operand(1)})
+                                       : Value<>::of(result),
+           std::move(sources));
 }
 
 void Thread::note_locks(const Instruction& access, Address address) {
@@ -107,6 +109,8 @@ std::optional<Statement> Thread::local(const Instruction& instruction) {
   const bool is_kept =
       system_->sharing != nullptr && !system_->sharing->shares_local(instruction.target);
   if (in_memory && !is_kept) return operation(*in_memory, true);
+  if (program().locals[instruction.target].is_in_block)
+    write_cells(in_memory ? kept_ : locals_.initialised, life_mark(at.address), begins ? 1UL : 0UL);
   if (!begins) {
     in_memory ? clear_cells(kept_, at) : locals_.forget(at);
     std::erase_if(local_sources_,
@@ -122,7 +126,7 @@ Op<> Thread::access_to(const Instruction& instruction, const Extent& at) const {
     const bool is_copied =
         instruction.is(Primitive::store) && ((~held.undefined & low_bits(bits_in(at))) != 0 ||
                                              may_store_undefined(program(), instruction, at));
-    return is_copied ? held.bits : plain(i);
+    return is_copied ? stored_bits(held) : plain(i);
   };
   return access_operation<Concrete>(instruction.primitive, at, plain, data);
 }
@@ -153,8 +157,15 @@ std::optional<Statement> Thread::access(const Instruction& instruction) {
   return statement;
 }
 
+/// Of an access to a local of its own. `marks` has its life_mark().
+bool Thread::is_live(const Extent& at, const Cells<Concrete>& marks) const {
+  return is_in_scope(program(), at, task_, frames_) &&
+         (!program().local_at(at.address)->is_in_block ||
+          read_cells(marks, life_mark(at.address)) != 0);
+}
+
 std::optional<Statement> Thread::private_access(const Instruction& instruction, const Extent& at) {
-  if (!is_in_scope(program(), at, task_, frames_)) {
+  if (!is_live(at, locals_.initialised)) {
     Statement outside = fault(Violation::bad_access, "accesses memory outside every object");
     outside.label = at.address;
     return outside;

@@ -117,26 +117,36 @@ void Thread::locate(Statement& statement) const {
 }
 
 std::optional<Statement> Thread::execute(const Instruction& instruction) {
-  if (system_->profile != nullptr)
-    system_->profile->note(frames_.back().function, frames_.back().pc);
   const auto& operands = instruction.operands;
+  const auto note = [&](Seen seen) {
+    if (system_->profile != nullptr)
+      system_->profile->note(frames_.back().function, frames_.back().pc, seen);
+  };
+  const auto note_truth = [&](const Value<>& truth) {
+    if (truth.undefined == 0) note(truth.bits != 0 ? seen::as_true : seen::as_false);
+  };
+  note(seen::run);
   switch (instruction.opcode) {
     case Opcode::move:
     case Opcode::compute:
-    case Opcode::select:
-      complete(evaluate<Concrete>(instruction, [&](std::size_t i) { return value(operands[i]); }),
-               sources_of_result(instruction));
+    case Opcode::select: {
+      const Value<> result =
+          evaluate<Concrete>(instruction, [&](std::size_t i) { return value(operands[i]); });
+      note_truth(instruction.opcode == Opcode::select ? value(operands[0]) : result);
+      complete(result, sources_of_result(instruction));
       break;
+    }
     case Opcode::jump: return jump(instruction.target);
     case Opcode::branch:
       if (auto stalled = steer_by(operands)) return stalled;
+      note_truth(value(operands[0]));
       return jump(defined(operands[0]) != 0 ? instruction.target : instruction.otherwise);
     case Opcode::call: return call(instruction);
     case Opcode::ret: return leave(instruction);
     case Opcode::begin_local:
     case Opcode::end_local: return local(instruction);
     case Opcode::primitive: return primitive(instruction);
-    case Opcode::fail: return fault(Violation::assertion, program().messages[instruction.target]);
+    case Opcode::fail: return fault(instruction.fault, program().messages[instruction.target]);
     case Opcode::refuse:
       refuse(program().messages[instruction.target],
              instruction.otherwise == no_index ? "" : program().messages[instruction.otherwise]);

@@ -31,6 +31,11 @@ struct Tasks {
   bool idle = false;
   /// How many have left this CPU, and are on no other yet.
   std::uint32_t departed = 0;
+  /// Of the code that is running, through all of its callers.
+  InLoop loop = InLoop::none;
+
+  /// It has nothing to finish.
+  [[nodiscard]] bool rests() const { return idle || loop == InLoop::endless; }
 };
 
 class Thread {
@@ -131,6 +136,7 @@ class Thread {
   std::optional<Statement> primitive(const Instruction& instruction);
   std::optional<Statement> access(const Instruction& instruction);
   std::optional<Statement> private_access(const Instruction& instruction, const Extent& at);
+  [[nodiscard]] bool is_live(const Extent& at, const Cells<Concrete>& marks) const;
   [[nodiscard]] Op<> access_to(const Instruction& instruction, const Extent& at) const;
   std::optional<Statement> local(const Instruction& instruction);
   std::optional<Statement> give(std::uint64_t result, Sources sources = {});

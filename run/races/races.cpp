@@ -11,7 +11,7 @@ namespace {
 std::vector<bool> entered_by(const Profile& profile) {
   std::vector<bool> entered;
   entered.reserve(profile.executed().size());
-  for (const std::vector<bool>& function : profile.executed()) entered.push_back(function.front());
+  for (const std::vector<Seen>& function : profile.executed()) entered.push_back(function.front() != 0);
   return entered;
 }
 
@@ -20,20 +20,19 @@ void add_entered(std::vector<bool>& all, const std::vector<bool>& more) {
   for (std::size_t i = 0; i < more.size(); ++i) all[i] = all[i] || more[i];
 }
 
+void add_findings(Outcome& sum, const Outcome& part) {
+  if (!part.counterexample) return;
+  sum.has_all_findings = part.has_all_findings && (sum.has_all_findings || !sum.counterexample);
+  if (!sum.findings_cut_by) sum.findings_cut_by = part.findings_cut_by;
+  if (sum.counterexample) sum.further.push_back(*part.counterexample);
+  if (!sum.counterexample) sum.counterexample = part.counterexample;
+  sum.further.insert(sum.further.end(), part.further.begin(), part.further.end());
+}
+
 void add_outcome(Outcome& sum, const Outcome& part) {
   sum.engine = part.engine;
-  if (!sum.counterexample) sum.counterexample = part.counterexample;
-  if (!sum.stopped_by) sum.stopped_by = part.stopped_by;
-  if (!sum.limit) sum.limit = part.limit;
-  for (const std::string& bound : part.bounds) {
-    if (std::ranges::count(sum.bounds, bound) == 0) sum.bounds.push_back(bound);
-  }
-  sum.cover_hits.resize(std::max(sum.cover_hits.size(), part.cover_hits.size()));
-  for (std::size_t i = 0; i < part.cover_hits.size(); ++i) {
-    std::uint64_t& hits = sum.cover_hits[i];
-    hits = part.engine == Engine::random ? hits + part.cover_hits[i]
-                                         : std::max(hits, part.cover_hits[i]);
-  }
+  add_findings(sum, part);
+  sum.add_reach(part);
   Stats& stats = sum.stats;
   stats.diagram_effort = stats.effort() + part.stats.effort();
   if (part.stats.strategy == Strategy::diagram) stats.strategy = Strategy::diagram;
@@ -108,6 +107,7 @@ Races::Races(const System& system, Budget& budget) : system_(system) {
     way.start = prepared.start;
     way.race.name = way.start->race;
     way.is_settled = prepared.failure.has_value();
+    way.race.outcome.has_all_findings = way.is_settled;
     way.race.outcome.counterexample = std::move(prepared.failure);
   }
   if (!profile_) return;
@@ -132,7 +132,10 @@ std::set<std::string> Races::failed() const {
 }
 
 void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search) {
-  if (way.is_settled || (round.cap && *round.cap <= way.cap)) return;
+  const Outcome& known = way.race.outcome;
+  const bool has_more = round.wants_all_findings && known.counterexample &&
+                        !known.has_all_findings && !known.findings_cut_by;
+  if (!has_more && (way.is_settled || (round.cap && *round.cap <= way.cap))) return;
   way.cap = round.cap.value_or(0);
   Consulted consulted;
   std::optional<Profile> profile;
@@ -144,10 +147,16 @@ void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSe
   if (round.learns_sharing) system.sharing = way.sharing.get();
   if (round.cap) budget.cap(*round.cap);
 
-  way.race.outcome =
+  Outcome outcome =
       with_room([&] { return until_right(system, [&] { return search(system, budget); }); });
-  way.is_settled = !way.race.outcome.stopped_by;
-  if (way.is_settled) way.sharing.reset();
+  if (has_more && !outcome.counterexample) {
+    way.race.outcome.findings_cut_by = outcome.stopped_by;
+  } else {
+    way.race.outcome = std::move(outcome);
+  }
+  way.race.consulted |= consulted;
+  way.is_settled = !known.stopped_by;
+  if (way.is_settled && !known.counterexample) way.sharing.reset();
   if (profile) add_entered(way.race.entered, entered_by(*profile));
   const std::scoped_lock lock(mutex_);
   consulted_ |= consulted;
@@ -182,6 +191,7 @@ Outcome Races::run(const Round& round, Budget& budget, const RaceSearch& search)
     race->outcome.is_part = true;
     add_outcome(race->outcome, way->race.outcome);
     add_entered(race->entered, way->race.entered);
+    race->consulted |= way->race.consulted;
     add_outcome(sum, way->race.outcome);
   }
   return sum;

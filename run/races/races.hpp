@@ -27,6 +27,8 @@ class Races {
     std::function<bool(const Race&)> is_enough{};
     /// Otherwise every access is a step.
     bool learns_sharing = true;
+    /// The search goes on past a violation, so a race that has stopped at one is not settled.
+    bool wants_all_findings = false;
   };
 
   /// Runs set-up. If `system` has a profile, that says what to note, and is not written to.

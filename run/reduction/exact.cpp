@@ -1,6 +1,6 @@
 #include "run/reduction/exact.hpp"
 
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
 
 namespace flushproof::props {
 namespace {
@@ -63,7 +63,7 @@ std::optional<Schedule> without_short_cuts(const State& start, const Schedule& p
       });
     }
   }
-  if (kind == Violation::deadlock && is_deadlocked(exact)) return schedule;
+  if (kind == Violation::deadlock && is_stuck_for_good(exact)) return schedule;
   return std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include "run/races/sharing.hpp"
 #include "run/reduction/exact.hpp"
 #include "run/replay.hpp"
+#include "run/vacuity.hpp"
 
 namespace flushproof::props {
 
@@ -283,18 +284,29 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
   }
 }
 
-void Explorer::conclude(const Schedule& path, Violation kind) {
+Counterexample Explorer::counterexample_for(const Schedule& path, Violation kind, bool keeps_ends) {
   require_right_sharing();
   Schedule schedule = boot_steps_;
   const auto exact = without_short_cuts(start_, path, kind);
   if (!exact) throw TooCoarse{};
-  const Schedule shortest = minimise(start_, *exact, kind);
+  const Schedule shortest = minimise(start_, *exact, kind, keeps_ends);
   schedule.insert(schedule.end(), shortest.begin(), shortest.end());
   Budget unlimited;  // these steps have been taken once, so they end
-  outcome_->counterexample = replay(*system_, schedule, unlimited);
-  if (!outcome_->counterexample || outcome_->counterexample->kind != kind) {
-    throw std::logic_error("a counterexample does not replay");
-  }
+  auto found = replay(*system_, schedule, unlimited);
+  if (!found || found->kind != kind) throw std::logic_error("a counterexample does not replay");
+  return std::move(*found);
+}
+
+void Explorer::conclude(const Schedule& path, Violation kind) {
+  outcome_->counterexample = counterexample_for(path, kind, false);
+}
+
+void Explorer::add_finding(const Schedule& path, Violation kind) {
+  outcome_->further.push_back(counterexample_for(path, kind, true));
+}
+
+void Explorer::judge_vacuity() {
+  if (!has_concluded()) props::judge_vacuity(*system_->program, graph(), space_.uses(), *outcome_);
 }
 
 }  // namespace flushproof::props

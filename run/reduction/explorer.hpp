@@ -140,9 +140,17 @@ class Explorer {
   /// Minimises a path from start(), replays it, and makes it the outcome's counterexample. Throws
   /// TooCoarse.
   void conclude(const Schedule& path, Violation kind);
+  /// The same for one finding among others, whose Symptom it keeps.
+  void add_finding(const Schedule& path, Violation kind);
+
+  // Once a search is over.
+  [[nodiscard]] ThreadGraph graph() const { return space_.graph(); }
+  /// Tells the outcome whether the runs have checked anything.
+  void judge_vacuity();
 
  private:
   State boot();
+  Counterexample counterexample_for(const Schedule& path, Violation kind, bool keeps_ends);
   void require_right_sharing() const;
   void note_bound(const std::string& bound);
   [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }

@@ -20,7 +20,12 @@ bool is_silent(const Statement& statement, std::uint64_t found) {
   return swap != nullptr && (found != swap->expected || found == swap->desired);
 }
 
+bool is_never_late(const State& state, Cpu cpu) {
+  return state.system().never_late.contains(state.statement(cpu).where);
+}
+
 void offer_early(const State& state, Cpu cpu, const Extent& at, Offers& offers) {
+  if (state.system().never_early.contains(state.statement(cpu).where)) return;
   for (const OldValue& old : early_values(state, cpu)) {
     if (old.value != latest_value(state, cpu, at)) offers.add({cpu, Move::early, old.value});
   }
@@ -56,8 +61,10 @@ Offers Reordering::of_statement(const State& state, Cpu cpu) {
 }
 
 void Reordering::offer_all(const State& state, Cpu cpu, const Asked& asked, Offers& offers) {
-  offers.add({cpu, Move::run, 0});
-  if (may_be_late(state.platform(), asked)) offers.add({cpu, Move::late, 0});
+  const bool is_prompt = is_never_late(state, cpu);
+  // A store that is held would be left in the window.
+  if (!is_prompt || !is_held(state, cpu)) offers.add({cpu, Move::run, 0});
+  if (!is_prompt && may_be_late(state.platform(), asked)) offers.add({cpu, Move::late, 0});
   offer_early(state, cpu, asked.at, offers);
   if (may_guess_) offer_guesses(state, cpu, asked.at, offers);
 }
@@ -108,7 +115,7 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
     return offers.add({cpu, Move::ahead, 0});
   }
   if (is_held(state, cpu)) {
-    if (is_worth_queueing(state, cpu)) {
+    if (!is_never_late(state, cpu) && is_worth_queueing(state, cpu)) {
       offers.add({cpu, Move::late, 0});
     } else {
       note_wait(state, cpu);
@@ -116,7 +123,7 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
     return;
   }
   const bool is_late =
-      sight >= Sight::lifetime && demand_.has_passer(state.position(cpu), Demand::writes,
+      sight >= Sight::lifetime && !is_never_late(state, cpu) && demand_.has_passer(state.position(cpu), Demand::writes,
                                                      counts::anything, Demand::cell_of(asked.at));
   offers.add({cpu, is_late ? Move::late : Move::run, 0});
 }
@@ -128,6 +135,7 @@ void Reordering::offer_read(const State& state, Cpu cpu, const Asked& asked, Sig
   const Address cell = Demand::cell_of(asked.at);
   offers.add({cpu, Move::run, 0});
   if (sight == Sight::racy) offer_early(state, cpu, asked.at, offers);
+  if (is_never_late(state, cpu)) return;
   if (sight >= Sight::lifetime && may_be_late(state.platform(), asked) &&
       demand_.has_passer(position, Demand::writes, counts::anything, cell) &&
       !is_silent(statement, latest_value(state, cpu, asked.at))) {
@@ -155,7 +163,7 @@ bool Reordering::has_own_probe(const Statement& statement) const {
 
 void Reordering::offer_guesses(const State& state, Cpu cpu, const Extent& at, Offers& offers) {
   const Statement& statement = state.statement(cpu);
-  if (!may_be_guessed(state.platform(), statement)) return;
+  if (!may_be_guessed(state.platform(), statement) || is_never_late(state, cpu)) return;
   const std::uint64_t latest = latest_value(state, cpu, at);
   Guesses::Read read{cpu, at.address};
   if (has_own_probe(statement)) read.from = latest;

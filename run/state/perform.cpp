@@ -77,6 +77,9 @@ void StateSpace::work_out(const State& state, Cpu cpu, const Statement& statemen
   PieceIds& after = next.ids_;
   assembler_.edit(after, [&](Machine<>& machine) {
     effect = perform_statement(*system_->program, machine, cpu, statement);
+    if (!Uses::may_learn_from(statement)) return;
+    const std::scoped_lock lock(store_->mutex);
+    store_->uses.note(machine, cpu, statement);
   });
   const bool is_watched =
       !next.has_paging_and_requests_of(state) ||

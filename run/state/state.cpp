@@ -12,6 +12,23 @@ Packed identity_of(const Thread& thread) {
   return packed;
 }
 
+/// Whether others could tell that the statement has been carried out, with that result.
+Link link_past(const Statement& statement, std::uint64_t value) {
+  if (statement.kind != Statement::Kind::operation) return Link::quiet;
+  const bool changes = std::visit(
+      Overloaded{[&](const op::Update<>& it) {
+                   return compute<Concrete>(it.operation, value, it.operand, bits_in(it.at)) !=
+                          value;
+                 },
+                 [&](const op::CompareExchange<>& it) { return value == it.expected; },
+                 [](const auto& it) {
+                   const Traits its = traits(it, Context{});
+                   return its.changes != Changes::nothing || its.footprint.mmus.any();
+                 }},
+      statement.op);
+  return changes ? Link::change : Link::quiet;
+}
+
 /// The most ids that an operation can depend on: all but the threads'.
 std::size_t machine_pieces(const System& system) {
   const std::size_t per_cpu = system.platform.memory == MemoryModel::sc ? 4 : 5;
@@ -44,6 +61,7 @@ State StateSpace::adopt(State state) {
 }
 
 State StateSpace::intern(const World& world) {
+  store_->uses.note_start(*system_, world.machine());
   State state(*this, assembler_.take_apart(world.machine()));
   for (Cpu cpu = 0; cpu < world.cpus(); ++cpu)
     state.ids_.of(Piece::thread, cpu) = intern(world.thread(cpu));
@@ -74,6 +92,25 @@ Id StateSpace::intern(const Thread& thread) {
                                    access_of<Concrete>(thread.statement().op), thread.tasks(),
                                    thread.locks(), thread.live_names(), std::move(positions)});
   });
+}
+
+Id StateSpace::intern(const Thread& thread, Id from, Link link) {
+  const Id to = intern(thread);
+  const std::scoped_lock lock(store_->mutex);
+  Link& known = store_->links.try_emplace(join(from, to), link).first->second;
+  known = std::max(known, link);
+  return to;
+}
+
+ThreadGraph StateSpace::graph() const {
+  ThreadGraph graph;
+  for (Id id = 0; id < store_->threads.size(); ++id) {
+    const ThreadInfo& info = store_->thread_info[id];
+    graph.push_back({static_cast<Cpu>(store_->threads[id].front()), &info.statement, info.tasks});
+  }
+  for (const auto& [pair, link] : store_->links)
+    graph[pair >> 32].next.emplace_back(static_cast<Id>(pair), link);
+  return graph;
 }
 
 Id StateSpace::intern(Cpu cpu, const Statement& statement, Packed distinction) {
@@ -164,7 +201,7 @@ void State::resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
   id = space_->resumed_.get({join(is_unsettled ? 1 : 0, id), value}, [&] {
     Thread thread = space_->thread(id);
     thread.resume(value, is_unsettled);
-    return space_->intern(thread);
+    return space_->intern(thread, id, link_past(statement(cpu), value));
   });
 }
 
@@ -173,7 +210,7 @@ void State::settle(Cpu cpu, Address name) {
   id = space_->resumed_.get({join(2, id), name}, [&] {
     Thread thread = space_->thread(id);
     thread.settle(name);
-    return space_->intern(thread);
+    return space_->intern(thread, id, Link::quiet);
   });
 }
 
@@ -190,7 +227,7 @@ void State::interrupt(const Call& call) {
       {join(id, static_cast<Id>(call.level)), call.function, call.argument}, [&] {
         Thread thread = space_->thread(id);
         thread.interrupt(call);
-        return space_->intern(thread);
+        return space_->intern(thread, id, Link::detour);
       });
 }
 
@@ -198,8 +235,10 @@ void State::edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&
   Thread first = space_->thread(thread(a));
   Thread second = space_->thread(thread(b));
   edit(first, a == b ? first : second);
-  ids_.of(Piece::thread, a) = space_->intern(first);
-  if (a != b) ids_.of(Piece::thread, b) = space_->intern(second);
+  // A task that arrives brings its history along.
+  if (a != b) space_->intern(first, thread(b), Link::detour);
+  ids_.of(Piece::thread, a) = space_->intern(first, thread(a), Link::detour);
+  if (a != b) ids_.of(Piece::thread, b) = space_->intern(second, thread(b), Link::detour);
 }
 
 }  // namespace flushproof::props

@@ -7,8 +7,10 @@
 #include <span>
 #include <unordered_map>
 
+#include "run/state/graph.hpp"
 #include "run/state/memo.hpp"
 #include "run/state/parts.hpp"
+#include "run/state/uses.hpp"
 #include "run/world.hpp"
 
 namespace flushproof::props {
@@ -100,6 +102,10 @@ class StateSpace {
   using Watcher = std::function<void(const State&)>;
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
+  /// Both are of all spaces with these ids, none of which may be in use meanwhile.
+  [[nodiscard]] ThreadGraph graph() const;
+  [[nodiscard]] const Uses& uses() const { return store_->uses; }
+
  private:
   friend class State;
 
@@ -141,6 +147,11 @@ class StateSpace {
     Interner<std::uint64_t> positions{*budget};
     Interner<Packed> threads{*budget};
     StableList<ThreadInfo> thread_info{};
+    /// For the next two.
+    std::mutex mutex{};
+    /// By the two threads.
+    std::unordered_map<std::uint64_t, Link> links{};
+    Uses uses{};
   };
   /// A function of some pieces, for a PieceMemo. It is 0 until it has been worked out.
   struct Dependence {
@@ -151,6 +162,8 @@ class StateSpace {
   StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget);
 
   Id intern(const Thread& thread);
+  /// The same, for what thread `from` has come to.
+  Id intern(const Thread& thread, Id from, Link link);
   Id intern(Cpu cpu, const Statement& statement, Packed distinction = {});
   [[nodiscard]] Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
   [[nodiscard]] const ThreadInfo& info(const State& state, Cpu cpu) const {

@@ -129,6 +129,8 @@ class Interner {
   }
 
   const T& operator[](Id id) const { return values_[id]; }
+  /// While no thread adds any.
+  [[nodiscard]] Id size() const { return ids_.size(); }
 
  private:
   StableList<T> values_;

@@ -114,6 +114,15 @@ unsigned long fp_runtime_bswap(unsigned long word, unsigned long bits)
 	return swapped;
 }
 
+unsigned long fp_runtime_bitreverse(unsigned long word, unsigned long bits)
+{
+	unsigned long reversed = 0;
+
+	for (unsigned long bit = 0; bit < bits; bit++)
+		reversed = reversed << 1 | (word >> bit & 1);
+	return reversed;
+}
+
 void fp_runtime_send_ipi(unsigned int cpu, void (*fn)(void *), void *arg)
 {
 	fp_builtin_send_ipi(cpu, fn, arg, FP_CALL_BARE);

@@ -10,7 +10,7 @@ FP_LINK("kernel/locking/spinlock.c");
 #define TRY(word)            \
 	(LOOKS_FREE(word) && \
 	 fp_builtin_compare_exchange(word, sizeof(*(word)), LOCK_ORDER, 0, 1) == 0)
-#define DROP(word) fp_builtin_store(word, sizeof(*(word)), FP_RELEASE, 0)
+#define DROP(word) fp_builtin_store(word, sizeof(*(word)), FP_UNLOCK, 0)
 
 /* A spinlock begins with a word that is 0 when it is free. */
 FP_REPLACES(do_raw_spin_lock) static void take_spinlock(int *lock)

@@ -36,7 +36,8 @@ bool Inspector::has_hazard(Id tables, Node node, std::size_t level, Cpu cpu, Id 
 }
 
 std::optional<State> Inspector::find_standstill(
-    const std::vector<Node>& reached, const std::function<bool(const State&)>& is_wanted) {
+    const std::vector<Node>& reached, const Cycles& cycles, const std::function<bool(const State&)>& is_wanted) {
+  cycles_ = &cycles;
   for (Id shared = 0; shared < reached.size(); ++shared) {
     relations_->for_each_after_event(shared, [&](Id frame, const Successors& next) {
       after_events_.emplace(std::pair{shared, frame}, next);
@@ -55,13 +56,19 @@ std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
     const State state = relations_->state_of(shared, frame);
     const Cpu cpu = layout_->frame(frame).cpu;
     // It would be stuck just as well with its window drained.
-    if (!window_of(state, cpu).empty() || !may_be_stuck(shared, frame)) return std::nullopt;
+    if (!window_of(state, cpu).empty()) return std::nullopt;
+    const Id awaited = state.requests(cpu) != Requests<Concrete>{} ? is_awaited : 0;
+    if (!may_be_stuck(shared, frame)) {
+      if (!cycles_->is_busy(state.thread(cpu)) || can_be_reached(state, cpu)) return std::nullopt;
+      if (!state.tasks(cpu).rests()) return unfinished | awaited;
+      return in_handler(state.hart(cpu)) ? std::nullopt : std::optional(awaited);
+    }
     const Statement& statement = state.statement(cpu);
     const bool is_wait = trait_of<&Traits::waits, Concrete>(statement.op) == Waits::for_requests;
     // It is stuck only while what it waits for is outstanding.
     const bool waits = is_wait && !relations_->events_of(frame).empty() && !may_spin(shared, frame);
     return (statement.kind != Statement::Kind::idle ? unfinished : 0) | (waits ? awaits : 0) |
-           (state.requests(cpu) != Requests<Concrete>{} ? is_awaited : 0);
+           awaited;
   });
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "run/livelock.hpp"
 #include "search/diagram/forest.hpp"
 #include "search/diagram/relations.hpp"
 
@@ -17,7 +18,7 @@ class Inspector {
 
   /// Tries some states, among which are all that are deadlocked, and all in which fp_final can
   /// begin. `reached` must be complete.
-  std::optional<State> find_standstill(const std::vector<Node>& reached,
+  std::optional<State> find_standstill(const std::vector<Node>& reached, const Cycles& cycles,
                                        const std::function<bool(const State&)>& is_wanted);
 
  private:
@@ -37,6 +38,7 @@ class Inspector {
   Layout* layout_;
   Relations* relations_;
   Forest* forest_;
+  const Cycles* cycles_ = nullptr;
   Caches<3, bool> hazards_;
   Caches<2, bool> standstills_;
   Caches<1, std::optional<Id>> traits_;

@@ -114,6 +114,12 @@ Reach reach_of(const Layout& layout, Reordering& reordering, const State& state,
   const Cpu cpu = action.cpu;
   Reach reach{std::vector<bool>(layout.levels().size())};
   if (statement.kind != Statement::Kind::operation) return reach;
+  // An unlock looks at its lock, even if it is only left in the window.
+  if (const auto* store = statement.as<op::Store<>>();
+      store != nullptr && store->order == Order::unlock && !in_stack(store->at.address) &&
+      layout.ownership().current().owned_bits(word_of(store->at.address)) != 0) {
+    layout.ownership().share(word_of(store->at.address));
+  }
   Statement effective = statement;
   Footprint parts = footprint(statement.op, MemoryModel::sc, state.context());
   Use use = Use::by_thread;

@@ -58,6 +58,7 @@ class Attempt {
   bool goes_wrong(BreadthFirst& search) {
     while (search.advance()) report();
     report();
+    if (search.expanded() > 1) search.look_for_livelock();
     return search.violation() != Violation::none;
   }
 
@@ -79,7 +80,8 @@ class Attempt {
 
   /// One that is a deadlock, or from which fp_final goes wrong.
   std::optional<Point> bad_standstill() {
-    const auto deadlocked = inspector_.find_standstill(saturation_.reached(), [&](const State& at) {
+    const Cycles cycles(explorer_->graph());
+    const auto deadlocked = inspector_.find_standstill(saturation_.reached(), cycles, [&](const State& at) {
       ++standstills_;
       poll();
       if (at.statement(0).stage == Stage::returned &&
@@ -87,7 +89,7 @@ class Attempt {
         final_.add_root(at);
         ++final_roots_;
       }
-      return is_deadlocked(at);
+      return is_deadlocked(at) || cycles.is_livelock(at);
     });
     if (deadlocked) return layout_.point_of(*deadlocked);
     if (goes_wrong(final_)) return layout_.point_of(final_.route_to_violation().root);
@@ -106,6 +108,8 @@ class Attempt {
       report();
       if (kind != Violation::none) return explorer_->conclude(schedule, kind);
     }
+    if (!is_deadlocked(state) && Cycles(explorer_->graph()).is_livelock(state))
+      return explorer_->conclude(schedule, Violation::deadlock);
     // A global entry can look foreign beside blank MMUs, and not be.
     constexpr Id furthest = 1'000'000;
     BreadthFirst rest(*explorer_, {});

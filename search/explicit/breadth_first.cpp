@@ -1,6 +1,6 @@
 #include "search/explicit/breadth_first.hpp"
 
-#include "run/deadlock.hpp"
+#include "run/livelock.hpp"
 #include "run/workers.hpp"
 
 namespace flushproof::props {
@@ -58,7 +58,7 @@ State BreadthFirst::state_for(const Explorer& explorer, Id id) const {
 
 bool BreadthFirst::advance() {
   const Id end = next_ + states_per_batch;
-  const auto goes_on = [&] { return violation_ == Violation::none && next_ < visited_.size(); };
+  const auto goes_on = [&] { return violation() == Violation::none && next_ < visited_.size(); };
   if (goes_on() && !advance_with_team(end)) {
     while (goes_on() && next_ < end) expand_next();
   }
@@ -110,15 +110,14 @@ void BreadthFirst::expand_next() {
       visited_.expect(harvest.successors.back().hash);
       if (harvest.successors.size() == most_in_harvest) store_all();
     }
-    if (!rules_.is_tour && result.violation != Violation::none)
-      stop_at(next_, result.violation, path_);
-    return violation_ != Violation::none;
+    if (result.violation != Violation::none) hits_.push_back({next_, result.violation, path_});
+    return violation() != Violation::none;
   });
   store_all();
   // A deadlock is a set of states that only lead to each other, so the last of them to be expanded
   // leads to no later one.
-  if (!leads_on && !rules_.is_tour && violation_ == Violation::none && is_deadlocked(from))
-    stop_at(next_, Violation::deadlock, {});
+  if (!leads_on && violation() == Violation::none && is_deadlocked(from))
+    hits_.push_back({next_, Violation::deadlock});
   ++next_;
 }
 
@@ -155,7 +154,7 @@ bool BreadthFirst::advance_with_team(Id end) {
       ++next_;
     }
   }
-  if (!rules_.is_tour) look_for_deadlock(dead_ends);
+  look_for_deadlock(dead_ends);
   explorer_->start().budget().check();
   return true;
 }
@@ -169,7 +168,7 @@ bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest
     const auto visit = [&](const State& next, const StepResult& result) {
       ++transitions;
       if (result.status == Status::done) harvest.add(next, path);
-      return (!rules_.is_tour && result.violation != Violation::none) ||
+      return result.violation != Violation::none ||
              harvest.successors.size() == most_in_harvest;
     };
     if (!is_outdone(id) && explorer.for_each_successor(state_for(explorer, id), path, visit))
@@ -189,38 +188,44 @@ void BreadthFirst::look_for_deadlock(const std::vector<DeadEnd>& dead_ends) {
   if (shares > 1 && team_ && team_->run(shares, are_live)) return;
   for (const auto& [id, stats] : dead_ends) {
     if (!is_deadlocked(state(id))) continue;
+    hits_.push_back({id, Violation::deadlock});
+    if (rules_.goes_on) continue;
     stats_ = stats;
-    return stop_at(id, Violation::deadlock, {});
+    return;
   }
 }
 
-void BreadthFirst::stop_at(Id state, Violation kind, const Schedule& last_steps) {
-  violation_ = kind;
-  last_state_ = state;
-  last_steps_ = last_steps;
+void BreadthFirst::look_for_livelock() {
+  const Cycles cycles(explorer_->graph());
+  const Id end = cycles.has_busy() ? visited_.size() : 0;
+  for (Id id = 0; id < end && violation() == Violation::none; ++id) {
+    if (cycles.is_livelock(state(id))) hits_.push_back({id, Violation::deadlock});
+  }
 }
 
 /// Finding each transition again is cheaper than storing them all.
+const Schedule& BreadthFirst::steps_to(Id state) {
+  const State wanted = this->state(state);
+  const auto is_wanted = [&](const State& next, const StepResult& result) {
+    return result.status == Status::done && next == wanted;
+  };
+  if (!explorer_->for_each_successor(this->state(parent(state)), path_, is_wanted))
+    throw std::logic_error("a transition is lost");
+  return path_;
+}
+
 BreadthFirst::Route BreadthFirst::route_to(Id state) {
-  std::vector<Id> chain{state};
-  while (visited_.parent(chain.back()) != chain.back())
-    chain.push_back(visited_.parent(chain.back()));
-  Route route{this->state(chain.back()), {}};
-  for (std::size_t i = chain.size() - 1; i > 0; --i) {
-    const State wanted = this->state(chain[i - 1]);
-    const auto is_wanted = [&](const State& next, const StepResult& result) {
-      return result.status == Status::done && next == wanted;
-    };
-    if (!explorer_->for_each_successor(this->state(chain[i]), path_, is_wanted))
-      throw std::logic_error("a transition is lost");
-    route.steps.insert(route.steps.end(), path_.begin(), path_.end());
-  }
+  std::vector<Id> chain;
+  for (; parent(state) != state; state = parent(state)) chain.push_back(state);
+  Route route{this->state(state), {}};
+  for (const Id next : chain | std::views::reverse)
+    std::ranges::copy(steps_to(next), std::back_inserter(route.steps));
   return route;
 }
 
-BreadthFirst::Route BreadthFirst::route_to_violation() {
-  Route route = route_to(last_state_);
-  route.steps.insert(route.steps.end(), last_steps_.begin(), last_steps_.end());
+BreadthFirst::Route BreadthFirst::route_to(const Hit& hit) {
+  Route route = route_to(hit.from);
+  route.steps.insert(route.steps.end(), hit.steps.begin(), hit.steps.end());
   return route;
 }
 

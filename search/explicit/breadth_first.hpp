@@ -13,10 +13,17 @@ inline bool is_past_setup(const State& state) { return state.statement(0).stage 
 class BreadthFirst {
  public:
   struct Rules {
-    /// A violation only ends its own run.
-    bool is_tour = false;
+    /// A violation only ends its own run, and is kept for take_hits().
+    bool goes_on = false;
     /// If set, the states for which this is true are set aside, and not gone beyond.
     std::function<bool(const State&)> is_edge{};
+  };
+
+  /// A violation that some steps lead to, from a state.
+  struct Hit {
+    Id from = 0;
+    Violation kind = Violation::none;
+    Schedule steps{};
   };
 
   /// How it came to a state or a violation.
@@ -31,10 +38,21 @@ class BreadthFirst {
   /// Goes on from some thousand states. False once none is left, or there is a violation.
   bool advance();
 
-  [[nodiscard]] Violation violation() const { return violation_; }
-  /// Both find each transition again, so no claim of the explorer may have been broken.
+  /// Once none is left.
+  void look_for_livelock();
+
+  [[nodiscard]] Violation violation() const {
+    return rules_.goes_on || hits_.empty() ? Violation::none : hits_.front().kind;
+  }
+  std::vector<Hit> take_hits() { return std::exchange(hits_, {}); }
+  /// These find each transition again, so no claim of the explorer may have been broken.
   Route route_to(Id state);
-  Route route_to_violation();
+  Route route_to(const Hit& hit);
+  Route route_to_violation() { return route_to(hits_.front()); }
+  /// From parent().
+  const Schedule& steps_to(Id state);
+  /// A root is its own.
+  [[nodiscard]] Id parent(Id state) const { return visited_.parent(state); }
 
   [[nodiscard]] State state(Id id) const { return state_for(*explorer_, id); }
   [[nodiscard]] const std::vector<Id>& edge() const { return edge_; }
@@ -73,7 +91,6 @@ class BreadthFirst {
   bool advance_with_team(Id end);
   bool gather(Explorer& explorer, Id first, Id end, Harvest& harvest) const;
   void look_for_deadlock(const std::vector<DeadEnd>& dead_ends);
-  void stop_at(Id state, Violation kind, const Schedule& last_steps);
 
   Explorer* explorer_;
   Rules rules_;
@@ -83,9 +100,7 @@ class BreadthFirst {
   Stats stats_;
   std::vector<Id> edge_;
 
-  Violation violation_ = Violation::none;
-  Id last_state_ = 0;
-  Schedule last_steps_;
+  std::vector<Hit> hits_;
 
   Schedule path_;
   std::vector<Harvest> harvests_{1};

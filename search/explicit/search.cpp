@@ -2,8 +2,13 @@
 
 namespace flushproof::props {
 
-ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, bool is_tour, Schedule lead_in)
-    : explorer_(&explorer), stats_(&stats), is_tour_(is_tour), lead_in_(std::move(lead_in)) {
+ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, Schedule lead_in)
+    : explorer_(&explorer), stats_(&stats), lead_in_(std::move(lead_in)) {
+  begin(phase_);
+}
+
+ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, std::set<Symptom>* known)
+    : explorer_(&explorer), stats_(&stats), goes_on_(true), known_(known) {
   begin(phase_);
 }
 
@@ -17,6 +22,9 @@ bool ExplicitSearch::advance() {
   const Id expanded = search_->expanded();
   effort_ += expanded - before;
   *stats_ = search_->stats();
+  if (!goes_on && search_->violation() == Violation::none && !explorer_->claim_broken())
+    search_->look_for_livelock();
+  if (goes_on_) note_findings();
 
   // The runs in order may be endless, where a reordering soon goes wrong.
   constexpr Id longest_rehearsal = 1'000'000;
@@ -60,7 +68,8 @@ void ExplicitSearch::begin(Phase phase) {
   explorer_->withdraw_claims();
   State root = explorer_->start();
   for (const Action& action : lead_in_) take_step(root, action);
-  search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{is_tour_});
+  search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{goes_on_});
+  witnesses_.clear();
   search_->add_root(root);
   restart_at_ = UINT64_MAX;
 }
@@ -69,6 +78,34 @@ void ExplicitSearch::conclude() {
   Schedule path = lead_in_;
   std::ranges::copy(search_->route_to_violation().steps, std::back_inserter(path));
   explorer_->conclude(path, search_->violation());
+}
+
+Witness ExplicitSearch::witness_of(Id state) {
+  std::vector<Id> chain;
+  for (; !witnesses_.contains(state) && search_->parent(state) != state;
+       state = search_->parent(state)) {
+    chain.push_back(state);
+  }
+  Witness witness = witnesses_[state];
+  for (const Id next : chain | std::views::reverse) {
+    State world = search_->state(search_->parent(next));
+    for (const Action& action : search_->steps_to(next)) witness.take(world, action);
+    witnesses_.emplace(next, witness);
+  }
+  return witness;
+}
+
+void ExplicitSearch::note_findings() {
+  for (const BreadthFirst::Hit& hit : search_->take_hits()) {
+    if (known_ == nullptr || explorer_->claim_broken()) return;
+    Witness witness = witness_of(hit.from);
+    State world = search_->state(hit.from);
+    for (const Action& action : hit.steps) witness.take(world, action);
+    const Symptom symptom = witness.symptom(world, hit.kind);
+    if (known_->contains(symptom)) continue;
+    explorer_->add_finding(search_->route_to(hit).steps, hit.kind);
+    known_->insert(symptom);
+  }
 }
 
 bool sample_starts(Explorer& explorer, Stats& stats) {
@@ -81,7 +118,7 @@ bool sample_starts(Explorer& explorer, Stats& stats) {
   for (std::size_t i = 0; i < samples; ++i)
     lead_ins.at(i) = setup.route_to(setup.edge()[i * setup.edge().size() / samples]).steps;
   return std::ranges::any_of(lead_ins, [&](const Schedule& lead_in) {
-    ExplicitSearch search(explorer, stats, false, lead_in);
+    ExplicitSearch search(explorer, stats, lead_in);
     search.allow_rehearsal(false);
     return search.ends_within(short_search) && explorer.has_concluded();
   });

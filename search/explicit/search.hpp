@@ -1,6 +1,7 @@
 // The explicit search, begun again whenever one of its guesses proves wrong.
 #pragma once
 
+#include "run/witness.hpp"
 #include "search/explicit/breadth_first.hpp"
 
 namespace flushproof::props {
@@ -8,7 +9,10 @@ namespace flushproof::props {
 class ExplicitSearch {
  public:
   /// It covers the runs that begin with `lead_in`. Nothing else may use `explorer` meanwhile.
-  ExplicitSearch(Explorer& explorer, Stats& stats, bool is_tour = false, Schedule lead_in = {});
+  ExplicitSearch(Explorer& explorer, Stats& stats, Schedule lead_in = {});
+  /// It goes on past each violation. One whose symptom is not `known` becomes that, and a finding
+  /// of the explorer's. With none given, violations are passed over.
+  ExplicitSearch(Explorer& explorer, Stats& stats, std::set<Symptom>* known);
 
   /// False once it is over, and has put any counterexample in the explorer's outcome.
   bool advance();
@@ -29,10 +33,15 @@ class ExplicitSearch {
   [[nodiscard]] bool is_due_to_rehearse() const;
   void begin(Phase phase);
   void conclude();
+  void note_findings();
+  Witness witness_of(Id state);
 
   Explorer* explorer_;
   Stats* stats_;
-  bool is_tour_;
+  bool goes_on_ = false;
+  std::set<Symptom>* known_ = nullptr;
+  /// Of the states on the way to violations.
+  std::unordered_map<Id, Witness> witnesses_;
   Schedule lead_in_;
   bool may_rehearse_ = true;
   Phase phase_ = Phase::unrehearsed;

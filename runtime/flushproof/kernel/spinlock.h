@@ -24,7 +24,7 @@ typedef struct raw_spinlock {
 #define spin_is_locked(lock) (READ_ONCE((lock)->locked) != 0)
 
 #define fp_take_lock(lock) fp_builtin_lock(&(lock)->locked, sizeof(int), FP_LOCK_ORDER)
-#define fp_drop_lock(lock) smp_store_release(&(lock)->locked, 0)
+#define fp_drop_lock(lock) fp_builtin_store(&(lock)->locked, sizeof(int), FP_UNLOCK, 0)
 
 static inline void spin_lock(spinlock_t *lock)
 {

@@ -39,7 +39,8 @@ struct Hart {
       (Word<D>, rcu_nesting));  // of its own task, on whichever CPU that runs
 };
 
-enum class Standing : std::uint8_t { unmarked, retired, dead };
+/// A value is `claimed` if it was stored to its slot between a task's retire and its promise.
+enum class Standing : std::uint8_t { unmarked, claimed, retired, dead };
 
 /// What the kernel has said about something cached. Marks are the checker's notes, not hardware's.
 /// A thing with several marks is in its cache once for each.
@@ -50,7 +51,12 @@ struct Mark {
 };
 
 constexpr Mark retired_by(Cpu task) { return {Standing::retired, task}; }
+constexpr Mark claimed_by(Cpu task) { return {Standing::claimed, task}; }
 constexpr Mark dead_in(Address space) { return {Standing::dead, space}; }
+/// Some task is still to promise it.
+constexpr bool is_open(const Mark& mark) {
+  return mark.standing == Standing::claimed || mark.standing == Standing::retired;
+}
 
 /// A cached PTE: a translation at level 0, and above that a link to a table.
 struct Entry {

@@ -74,6 +74,8 @@ Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Load& load) {
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Store<D>& store) {
   Effect<D> effect = check_access(machine, store.at);
+  if (store.order == Order::unlock)
+    effect.report(Violation::assertion, peek(machine, store.at) == Word<D>{0});
   store_if(machine, store.at, store.value, Bool<D>{true}, effect);
   return effect;
 }
@@ -119,6 +121,9 @@ Effect<D> execute(Machine<D>& /*machine*/, Cpu /*cpu*/, const op::Drain& /*drain
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::BeginLocal& begin) {
   machine.memory.locals.insert(begin.at);
+  const Address end = in_stack(begin.at.address) ? begin.at.address + begin.at.size : 0;
+  for (Address word = begin.at.address; word < end; word += word_size)
+    machine.memory.cells.set(word, Word<D>{poison});
   return giving<D>(Word<D>{begin.at.address});
 }
 

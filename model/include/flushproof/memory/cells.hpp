@@ -6,6 +6,9 @@
 
 namespace flushproof {
 
+/// What memory holds where it was never initialised. It is no address, and seldom a value.
+inline constexpr std::uint64_t poison = 0xd7d7'd7d7'd7d7'd7d7;
+
 constexpr Address word_of(Address address) { return address & ~(word_size - 1); }
 constexpr unsigned bits_in(const Extent& at) { return static_cast<unsigned>(at.size * 8); }
 

@@ -57,7 +57,12 @@ class ReorderedAccess {
   Effect<> operator()(const op::Load& load) { return read({Shape::load, load.at, load.order}); }
 
   Effect<> operator()(const op::Store<>& store) {
-    const Annotation how = annotate({Shape::store, store.at, store.order});
+    if (store.order == Order::unlock && latest(store.at) == 0) {
+      Effect<> effect = check_access(*machine_, store.at);
+      effect.report(Violation::assertion, true);
+      return effect;
+    }
+    const Annotation how = annotate(asked_by(store, *issue_).value());
     add_barrier(*own_, how.before);
     Buffered write = item(Kind::store, store.at, how);
     write.value = store.value;

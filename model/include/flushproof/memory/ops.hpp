@@ -24,6 +24,7 @@ enum class Order : std::uint8_t {
   rcsc_acq_rel,
   no_return,  ///< a relaxed update whose old value goes nowhere: arm64's STADD
   no_return_release,
+  unlock,  ///< a store's `release`, of a lock that must be held
 };
 
 constexpr bool releases(Order order) {

@@ -9,11 +9,15 @@
 
 namespace flushproof {
 
-/// A slot has been stored to: what was said of its old value does not carry over.
+/// A slot has been stored to. Of what was said of its old value, only a claim carries over.
 template <Domain D>
 void renew_slot(Machine<D>& machine, Address slot) {
   auto& paging = machine.paging;
-  paging.slot_marks.erase_if([&](const SlotMark& on) { return on.slot == slot; });
+  paging.slot_marks.erase_if(
+      [&](const SlotMark& on) { return on.slot == slot && !is_open(on.mark); });
+  paging.slot_marks.transform([&](SlotMark& on) {
+    if (on.slot == slot) on.mark.standing = Standing::claimed;
+  });
   Bool<D> dangles{};
   if (!paging.pool.freed.empty()) {
     cases(paging.pool.cells.get(slot), [&](std::uint64_t value, const Bool<D>& holds) {

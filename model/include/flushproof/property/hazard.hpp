@@ -24,7 +24,7 @@ Bool<D> is_foreign(const Machine<D>& machine, const Entry& entry, Address space)
   if (!is_dead_in(entry.mark, space)) {
     for (const auto& mmu : machine.paging.mmus) {
       changing = changing || mmu.tlb.any([&](const Entry& other) {
-        return other.mark.standing == Standing::retired && other.marked(entry.mark) == entry;
+        return is_open(other.mark) && other.marked(entry.mark) == entry;
       });
     }
   }

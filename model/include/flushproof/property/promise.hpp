@@ -139,6 +139,22 @@ void mark_dead(const Machine<D>& machine, Set<D, Marked>& items, Cpu task, Addre
   }
 }
 
+/// A value that came and went between `task`'s retire and its promise is as dead as the first,
+/// unless another task is still to answer for it. `is_gone(item)` says whether it went.
+template <Domain D, class Marked, class Predicate>
+void settle_claims(Set<D, Marked>& items, Cpu task, Address space, const Predicate& is_gone) {
+  const Set<D, Marked> before = items;
+  for (const auto& row : before) {
+    const Marked& item = row.first;
+    if (item.mark != claimed_by(task)) continue;
+    const Bool<D> contested = before.any([&](const Marked& other) {
+      return is_open(other.mark) && other.mark.owner != task && with_mark(other, item.mark) == item;
+    });
+    items.insert(with_mark(item, dead_in(space)), row.second && !contested && is_gone(item));
+    if (space == every || space == item.root) items.set(item, Bool<D>{false});
+  }
+}
+
 /// Code belongs to no address space, so the task may go on to promise it in another.
 template <class Holds>
 void mark_code_dead(Table<OldCode, Holds>& old_code, Cpu task, Address space) {
@@ -156,6 +172,12 @@ void promise_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Promise& promi
   const auto view = own_view(machine, cpu);
   const Machine<D>& tables = view ? *view : machine;
   mark_dead(tables, machine.paging.slot_marks, task, space);
+  settle_claims<D>(machine.paging.slot_marks, task, space, [&](const SlotMark& on) {
+    // Memory may still hold it, while its replacement is buffered or its table is unlinked.
+    const Word<D> held = machine.paging.pool.cells.get(on.slot);
+    return !(held == Word<D>{0}) &&
+           (!(held == tables.paging.pool.cells.get(on.slot)) || !is_current(tables, on, space));
+  });
   for_each_buffered(machine, cpu, [&](auto& item) {
     mark_dead(tables, item.slot_marks, task, space);
     mark_code_dead(item.old_code, task, space);
@@ -163,6 +185,8 @@ void promise_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Promise& promi
   show_window(machine, cpu);
   for (auto& mmu : machine.paging.mmus) {
     mark_dead(tables, mmu.tlb, task, space);
+    settle_claims<D>(mmu.tlb, task, space,
+                     [&](const Entry& entry) { return !is_current(tables, entry, space); });
     mark_code_dead(mmu.icache, task, space);
   }
   refill(machine);

@@ -69,6 +69,9 @@ template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::FirmwareCall& request) {
   const Bool<D>& waits = machine.assumes(Assumption::firmware_fence_waits);
   Effect<D> effect{};
+  // As in SBI, all ones name every CPU.
+  const bool is_absent = request.targets != every && request.targets > low_bits(machine.cpus());
+  effect.report(Violation::bad_access, Bool<D>{is_absent});
   for (Cpu target = 0; target < machine.cpus(); ++target) {
     if ((request.targets >> target & 1) == 0) continue;
     for (const Delivery delivery : {Delivery::awaited, Delivery::bare}) {

@@ -1,0 +1,185 @@
+#include "analysis/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/job.hpp"
+#include "front/patch/outline.hpp"
+#include "props/check.hpp"
+
+namespace flushproof::analysis {
+namespace {
+
+/// Runs that come to one state count as one, whatever was reordered on the way. So one search that
+/// goes past violations finds every symptom, but not every cause of each. For those, what is known
+/// to be reordered is kept in order, and the search begins again.
+class Enumeration {
+ public:
+  Enumeration(const props::System& system, props::Budget& budget, const Options& options,
+              Outcome& outcome)
+      : system_(&system), budget_(&budget), options_(&options), outcome_(&outcome) {
+    add(outcome.counterexample.value());
+  }
+
+  void run() {
+    try {
+      look_behind_reorderings();
+      std::set<Symptom> symptoms;
+      for (const Found& each : found_) symptoms.insert(each.run.symptom());
+      if (rules_out_any()) take(props::tour(*system_, *budget_, options_->reduce, &symptoms));
+      outcome_->has_all_findings = true;
+    } catch (const props::Stopped& stopped) {
+      outcome_->findings_cut_by = stopped.what();
+    } catch (const Undefined&) {
+      throw;
+    } catch (const Refusal& refusal) {
+      const std::string why = refusal.what();
+      outcome_->findings_cut_by = "code that is not modelled (" + why.substr(0, why.find('\n')) + ")";
+    }
+    std::ranges::stable_partition(found_, [](const Found& it) { return !it.pair; });
+    outcome_->counterexample = std::move(found_.front().run);
+    for (Found& each : found_ | std::views::drop(1))
+      outcome_->further.push_back(std::move(each.run));
+  }
+
+ private:
+  struct Found {
+    Counterexample run;
+    /// The first that is reordered: the earlier access, and the later.
+    std::optional<std::pair<Location, Location>> pair{};
+  };
+
+  [[nodiscard]] bool rules_out_any() const {
+    return std::ranges::any_of(found_, [](const Found& it) { return it.pair.has_value(); });
+  }
+
+  void look_behind_reorderings() {
+    for (;;) {
+      props::System held = *system_;
+      std::set<Symptom> in_order;
+      for (const auto& [run, pair] : found_) {
+        if (!pair) {
+          in_order.insert(run.symptom());
+          continue;
+        }
+        held.never_late.insert(pair->first);
+        held.never_early.insert(pair->second);
+      }
+      // If nothing is to be passed over, diagrams will do.
+      const bool is_final = !in_order.empty() && !rules_out_any();
+      const bool has_news =
+          take(in_order.empty() ? search(held, *budget_, *options_)
+                                : props::tour(held, *budget_, options_->reduce, &in_order));
+      if (!has_news || (is_final && !rules_out_any())) return;
+    }
+  }
+
+  /// Whether it has a finding that changes what the next search is to leave out.
+  bool take(const Outcome& searched) {
+    bool has_news = searched.counterexample && add(*searched.counterexample);
+    if (searched.counterexample && !has_news)
+      throw props::Stopped("an access that can't be kept in order");
+    for (const Counterexample& run : searched.further) has_news = add(run) || has_news;
+    for (std::size_t i = 0; i < searched.cover_hits.size(); ++i)
+      outcome_->cover_hits[i] = std::max(outcome_->cover_hits[i], searched.cover_hits[i]);
+    for (const std::string& bound : searched.bounds) {
+      if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
+    }
+    if (searched.stopped_by) throw props::Stopped(*searched.stopped_by);
+    return has_news;
+  }
+
+  /// One that needs no reordering takes the place of those with its symptom that do.
+  bool add(const Counterexample& run) {
+    Found found{run};
+    if (const auto pairs = reorderings_in(run); !pairs.empty()) {
+      const auto events = events_of(run);
+      found.pair = {events[pairs[0].earlier]->statement.where,
+                    events[pairs[0].later]->statement.where};
+    }
+    const auto is_alike = [&](const Found& old) { return old.run.symptom() == run.symptom(); };
+    if (std::ranges::any_of(found_, [&](const Found& old) {
+          return is_alike(old) && (!old.pair || old.pair == found.pair);
+        })) {
+      return false;
+    }
+    if (!found.pair) std::erase_if(found_, is_alike);
+    found_.push_back(std::move(found));
+    return true;
+  }
+
+  const props::System* system_;
+  props::Budget* budget_;
+  const Options* options_;
+  Outcome* outcome_;
+  std::vector<Found> found_;
+};
+
+class PlaceNamer {
+ public:
+  explicit PlaceNamer(const Result& checked) : checked_(&checked) {}
+
+  Place operator()(const Site& site) {
+    if (site.function == no_index) return {};
+    const Program& program = *checked_->program;
+    const unsigned line = site.where.line;
+    Place place{.function = program.functions[site.function].name,
+                .file = program.files[site.where.file],
+                .line = line};
+    const auto source = checked_->sources->find(place.file);
+    if (source == checked_->sources->end()) return place;
+    front::Outline& outline = outlines_[place.file];
+    if (outline.empty()) outline = front::outline_of(source->second);
+    if (line >= outline.size()) return place;
+    place.code = fmt::to_string(fmt::join(outline[line].tokens, " "));
+    // A literal may be in any encoding, and must come back from JSON as it was.
+    std::ranges::replace_if(place.code, [](unsigned char c) { return c > '~'; }, '?');
+    for (unsigned earlier = outline[line].within.first; earlier < line; ++earlier)
+      place.repeat += outline[earlier].tokens == outline[line].tokens ? 1U : 0U;
+    return place;
+  }
+
+ private:
+  const Result* checked_;
+  std::map<std::string, front::Outline> outlines_;
+};
+
+}  // namespace
+
+void find_further(const props::System& system, props::Budget budget, const Options& options,
+                  Depth depth, Outcome& outcome) {
+  if (depth == Depth::first || !outcome.counterexample) return;
+  if (outcome.engine != Engine::exhaustive) {
+    outcome.findings_cut_by =
+        fmt::format("--engine {}, which ends at the first", name(outcome.engine));
+    return;
+  }
+  // The verdict is known, and the states behind a bug may be endless.
+  constexpr std::uint64_t fewest_states = 1'000'000;
+  if (depth == Depth::within_reason) budget.cap(std::max(fewest_states, 4 * outcome.stats.effort()));
+  Enumeration(system, budget, options, outcome).run();
+}
+
+std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked) {
+  std::vector<Finding> findings;
+  std::set<std::string> ids;
+  PlaceNamer place_of(checked);
+  const auto add = [&](const Counterexample& run) {
+    Finding finding{run.kind, run.start ? run.start->race : "", place_of(run.cause),
+                    place_of(run.effect)};
+    const auto events = events_of(run);
+    for (const Reordered& pair : reorderings_in(run)) {
+      const Statement& later = events[pair.later]->statement;
+      finding.reordered.push_back({place_of(Site::of(events[pair.earlier]->statement)),
+                                   place_of(Site::of(later)), pair.is_early});
+    }
+    // Several ways through set-up may be one race.
+    if (!ids.insert(finding.id()).second) return;
+    finding.run = std::make_shared<const Counterexample>(run);
+    findings.push_back(std::move(finding));
+  };
+  if (outcome.counterexample) add(*outcome.counterexample);
+  std::ranges::for_each(outcome.further, add);
+  return findings;
+}
+
+}  // namespace flushproof::analysis

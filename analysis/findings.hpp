@@ -1,0 +1,23 @@
+// The violations after the first.
+#pragma once
+
+#include "analysis/results/check.hpp"
+#include "request/request.hpp"
+#include "run/budget.hpp"
+#include "run/system.hpp"
+
+namespace flushproof::analysis {
+
+/// How far a search goes on once it has a violation.
+enum class Depth : std::uint8_t { first, within_reason, all };
+
+/// Adds to a violated outcome. In the end, every violating run has the kind and the ends of some
+/// finding. And no other is left once the first reordering of each finding is ruled out, but for
+/// those of a finding that needs none.
+void find_further(const props::System& system, props::Budget budget, const Options& options,
+                  Depth depth, Outcome& outcome);
+
+/// `checked` has the program and its sources.
+std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked);
+
+}  // namespace flushproof::analysis

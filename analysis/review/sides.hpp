@@ -1,0 +1,66 @@
+// One protocol, before and after one patch.
+#pragma once
+
+#include <deque>
+
+#include "analysis/review/edits.hpp"
+#include "analysis/review/races.hpp"
+#include "analysis/review/version.hpp"
+
+namespace flushproof::analysis {
+
+/// A protocol, and the machine to check it on if that is not its own.
+struct Pick {
+  std::string protocol;
+  std::optional<Arch> arch{};
+  /// More than its own, for which only the first memory model is tried.
+  std::optional<Cpu> cpus{};
+
+  [[nodiscard]] std::string name() const;
+};
+
+class Sides {
+ public:
+  /// All must outlive this.
+  Sides(Pick pick, Version& before, Version& after, const front::Change& change, unsigned jobs);
+
+  [[nodiscard]] const Pick& pick() const { return pick_; }
+  [[nodiscard]] Version& before() const { return *versions_[0]; }
+  [[nodiscard]] Version& after() const { return *versions_[1]; }
+  [[nodiscard]] const LineMap& lines() const { return lines_; }
+  [[nodiscard]] bool have_same_steps() const { return same_steps_; }
+  [[nodiscard]] PatchCoverage coverage(std::optional<bool> supposing = {}) const;
+
+  /// Short searches of the races, under the strongest memory model or else the weakest. True if
+  /// they have found a new violation.
+  bool hunt();
+  bool hunt_under_weaker_memory();
+  /// Leaves out the races that run no changed code on that smaller machine, unless they soon do here.
+  void narrow_to(const Sides& smaller);
+
+  /// Under each memory model, as far as the first with a new violation.
+  ProtocolReview compare();
+  /// After that: they take several searches more.
+  void add_costs_and_assumptions(ProtocolReview& review);
+  /// After compare(): passes the races that run changed code.
+  [[nodiscard]] Racing::Filter entering(std::size_t model) const;
+
+ private:
+  [[nodiscard]] bool has_races() const { return before().has_races() && after().has_races(); }
+  [[nodiscard]] std::size_t models() const { return pick_.cpus ? 1 : after().memory_models(); }
+  RaceComparison& races_under(std::size_t model);
+  void on_both(const std::function<void(Version&)>& work) const;
+  Comparison compare_under(std::size_t model);
+  std::optional<NewNeed> need_of(Assumption assumption, std::size_t model, Comparison& comparison);
+  void measure(ProtocolReview& review) const;
+
+  Pick pick_;
+  std::array<Version*, 2> versions_;
+  LineMap lines_;
+  unsigned jobs_;
+  bool same_steps_ = false;
+  /// If it has races: by memory model, as far as they have been begun.
+  std::deque<RaceComparison> races_;
+};
+
+}  // namespace flushproof::analysis

@@ -1,0 +1,77 @@
+#include "run/state/uses.hpp"
+
+#include <flushproof/property/promise.hpp>
+
+namespace flushproof::props {
+namespace {
+
+void note_executable(std::set<Address>& pages, const Machine<>& machine) {
+  for (const auto& [slot, value] : machine.paging.pool.cells) {
+    const auto pte = decode_pte(machine.platform().arch, value, 0);
+    if (pte && (pte->rights & right::exec) != 0) pages.insert(pte->target);
+  }
+}
+
+void note_retire(Uses& uses, const Machine<>& machine, Cpu cpu, const op::Retire& retire) {
+  const Address va = translated_bits(machine, retire.va);
+  Uses::Retired found;
+  bool has_translation = false;
+  const auto note = [&](const Entry& entry, bool) {
+    found.pages.insert({entry.target, page_of(entry.slot)});
+    found.is_global = found.is_global || entry.global();
+    has_translation = has_translation || entry.level == 0;
+  };
+  const auto walk_in = [&](const Machine<>& tables) {
+    walk(tables, root_link(tables, retire.root), va, note);
+  };
+  walk_in(machine);
+  own_view(machine, cpu, walk_in);
+  for (const auto& mmu : machine.paging.mmus) {
+    for (const auto& [entry, cached] : mmu.tlb) {
+      if (entry.root == retire.root && (va == every || entry.va == va)) note(entry, cached);
+    }
+  }
+  if (!has_translation) return;
+  Uses::Retired& known = uses.retired[{retire.root, retire.va}];
+  known.pages.merge(found.pages);
+  known.is_global = known.is_global || found.is_global;
+}
+
+}  // namespace
+
+void Uses::note_start(const System& system, const Machine<>& machine) {
+  writes_code = system.program->uses(Primitive::write_code);
+  if (writes_code) note_executable(executable, machine);
+  cpus.resize(machine.cpus());
+  for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
+    const auto is_own = [&](const auto& it) { return is_open(it.mark) && it.mark.owner == cpu; };
+    const auto& own = machine.paging.mmus[cpu];
+    cpus[cpu].has_root = own.root != 0 || !own.staged.empty();
+    if (machine.harts[cpu].user) cpus[cpu].user_space = machine.harts[cpu].space;
+    cpus[cpu].has_retired = machine.paging.slot_marks.any(is_own) ||
+                            std::ranges::any_of(machine.paging.mmus, [&](const auto& mmu) {
+                              return mmu.tlb.any(is_own) || mmu.icache.any(is_own);
+                            });
+  }
+}
+
+bool Uses::may_learn_from(const Statement& statement) {
+  const auto access = access_of<Concrete>(statement.op);
+  if (access) return access->writes && in_pool(access->at.address);
+  return statement.as<op::Retire>() != nullptr || statement.as<op::Promise>() != nullptr ||
+         statement.as<op::Map>() != nullptr || statement.as<op::Drain>() != nullptr;
+}
+
+void Uses::note(const Machine<>& machine, Cpu cpu, const Statement& statement) {
+  if (const auto* retire = statement.as<op::Retire>())
+    return note_retire(*this, machine, cpu, *retire);
+  if (const auto* promise = statement.as<op::Promise>(); promise != nullptr && promise->root != 0) {
+    walk(machine, root_link(machine, promise->root), every, [&](const Entry& entry, bool) {
+      if (entry.level > 0) tables[promise->root].insert(entry.target);
+    });
+  } else if (writes_code) {
+    note_executable(executable, machine);
+  }
+}
+
+}  // namespace flushproof::props
