@@ -14,18 +14,21 @@ namespace {
 /// to be reordered is kept in order, and the search begins again.
 class Enumeration {
  public:
+  /// `cap` is in states, for all of its searches together.
   Enumeration(const props::System& system, props::Budget& budget, const Options& options,
-              Outcome& outcome)
-      : system_(&system), budget_(&budget), options_(&options), outcome_(&outcome) {
+              std::optional<std::uint64_t> cap, Outcome& outcome)
+      : system_(&system), budget_(&budget), options_(&options), cap_(cap), outcome_(&outcome) {
+    if (cap) budget.cap(*cap);
     add(outcome.counterexample.value());
   }
 
-  void run() {
+  void run(Depth depth) {
     try {
       look_behind_reorderings();
       std::set<Symptom> symptoms;
       for (const Found& each : found_) symptoms.insert(each.run.symptom());
-      if (rules_out_any()) take(props::tour(*system_, *budget_, options_->reduce, &symptoms));
+      if (depth != Depth::causes && rules_out_any())
+        take(props::tour(*system_, *budget_, options_->reduce, &symptoms));
       outcome_->has_all_findings = true;
     } catch (const props::Stopped& stopped) {
       outcome_->findings_cut_by = stopped.what();
@@ -33,7 +36,8 @@ class Enumeration {
       throw;
     } catch (const Refusal& refusal) {
       const std::string why = refusal.what();
-      outcome_->findings_cut_by = "code that is not modelled (" + why.substr(0, why.find('\n')) + ")";
+      outcome_->findings_cut_by =
+          "code that is not modelled (" + why.substr(0, why.find('\n')) + ")";
     }
     std::ranges::stable_partition(found_, [](const Found& it) { return !it.pair; });
     outcome_->counterexample = std::move(found_.front().run);
@@ -84,7 +88,15 @@ class Enumeration {
     for (const std::string& bound : searched.bounds) {
       if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
     }
+    if (getenv("FP_TRACE"))
+      fmt::print(stderr, "{} t={:.1f} effort {} states {} found {}\n",
+                 system_->start ? system_->start->race : "", budget_->seconds(),
+                 searched.stats.effort(), searched.stats.states, found_.size());  // DBG
+    if (cap_ && searched.stopped_by.value_or("").ends_with(" states"))
+      throw props::Stopped(fmt::format("a limit of {} states", *cap_));
     if (searched.stopped_by) throw props::Stopped(*searched.stopped_by);
+    spent_ += searched.stats.effort();
+    if (cap_) budget_->cap(*cap_ - std::min(*cap_, spent_));
     return has_news;
   }
 
@@ -110,6 +122,8 @@ class Enumeration {
   const props::System* system_;
   props::Budget* budget_;
   const Options* options_;
+  std::optional<std::uint64_t> cap_;
+  std::uint64_t spent_ = 0;
   Outcome* outcome_;
   std::vector<Found> found_;
 };
@@ -154,9 +168,10 @@ void find_further(const props::System& system, props::Budget budget, const Optio
     return;
   }
   // The verdict is known, and the states behind a bug may be endless.
-  constexpr std::uint64_t fewest_states = 1'000'000;
-  if (depth == Depth::within_reason) budget.cap(std::max(fewest_states, 4 * outcome.stats.effort()));
-  Enumeration(system, budget, options, outcome).run();
+  const std::uint64_t fewest_states = system.start ? 50'000 : 150'000;
+  std::optional<std::uint64_t> cap;
+  if (depth == Depth::within_reason) cap = std::max(fewest_states, 2 * outcome.stats.effort());
+  Enumeration(system, budget, options, cap, outcome).run(depth);
 }
 
 std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked) {

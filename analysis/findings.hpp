@@ -9,7 +9,13 @@
 namespace flushproof::analysis {
 
 /// How far a search goes on once it has a violation.
-enum class Depth : std::uint8_t { first, within_reason, all };
+enum class Depth : std::uint8_t {
+  first,
+  within_reason,
+  /// Through every run but those that need the reordering of a finding.
+  causes,
+  all,
+};
 
 /// Adds to a violated outcome. In the end, every violating run has the kind and the ends of some
 /// finding. And no other is left once the first reordering of each finding is ruled out, but for

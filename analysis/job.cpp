@@ -221,7 +221,8 @@ void Job::require_effects(bool of_defines) const {
 
 void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   trial.outcome = result_.outcome;
-  if (is_patch_unread_) trial.outcome.stopped_by = "a patch that changes nothing which this check reads";
+  if (is_patch_unread_)
+    trial.outcome.stopped_by = "a patch that changes nothing which this check reads";
   if (trial.outcome.stopped_by) return;
   props::System system = system_;
   system.platform.assumed = trial.assumed;

@@ -11,7 +11,8 @@ namespace {
 Mutant check_without(const Job& job, const Result& base, const Removal& removal) {
   Mutant mutant{removal, base};
   try {
-    mutant.result = job.mutated(front::without(*base.program, base.platform.arch, removal)).check(any_violation());
+    mutant.result = job.mutated(front::without(*base.program, base.platform.arch, removal))
+                        .check(any_violation());
   } catch (const Refusal& refusal) {
     // The input is fine: only the mutant gets to what is not modelled.
     const std::string why = refusal.what();

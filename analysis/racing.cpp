@@ -84,12 +84,13 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
   constexpr std::uint64_t fair_share = 200'000;
   const bool learns_sharing = options_.reduce && options_.engine != Engine::z3;
   const auto run = [&](std::optional<std::uint64_t> most, Depth until) {
-    return races_->run({among_named(wants), most, is_enough, learns_sharing, until != Depth::first},
-                       budget_, [&](const props::System& system, props::Budget& budget) {
-                         Outcome outcome = search_one(system, budget);
-                         find_further(system, budget, options_, until, outcome);
-                         return outcome;
-                       });
+    return races_->run(
+        {among_named(wants), most, is_enough, learns_sharing, static_cast<unsigned>(until)},
+        budget_, [&](const props::System& system, props::Budget& budget) {
+          Outcome outcome = search_one(system, budget);
+          find_further(system, budget, options_, until, outcome);
+          return outcome;
+        });
   };
   // Or one large race would use up the time of all that come after it.
   if (options_.timeout && !cap && named_.size() > 1 && learns_sharing &&

@@ -101,7 +101,8 @@ std::optional<Baseline> baseline_of(const Given& given) {
 
 /// Puts first the one that was asked for, or else the first that the baseline lacks.
 void choose_finding(Result& result, const std::optional<std::string>& id) {
-  std::vector<Finding> wanted = result.baseline ? acceptance_of(result).fresh : std::vector<Finding>{};
+  std::vector<Finding> wanted =
+      result.baseline ? acceptance_of(result).fresh : std::vector<Finding>{};
   if (id) {
     wanted = result.findings;
     std::erase_if(wanted, [&](const Finding& it) { return it.id() != *id; });
@@ -152,7 +153,8 @@ Exit check(const Invocation& invocation) {
     analysis::Scope scope{wants_all ? analysis::Depth::all : analysis::Depth::within_reason};
     // One violation settles whether there is any.
     if (expected && !wants_all)
-      scope = expected->verdict == Verdict::violated ? analysis::any_violation() : analysis::Scope{};
+      scope =
+          expected->verdict == Verdict::violated ? analysis::any_violation() : analysis::Scope{};
     Result found = job.check(scope);
     found.baseline = baseline;
     choose_finding(found, request.options.finding);

@@ -38,7 +38,8 @@ bool for_many_checks(const OptionInfo& info) {
 }
 
 bool for_review(const OptionInfo& info) {
-  return info.role != Role::position && info.role != Role::batch && info.role != Role::findings && info.name != "--smt2";
+  return info.role != Role::position && info.role != Role::batch && info.role != Role::findings &&
+         info.name != "--smt2";
 }
 
 bool for_litmus(const OptionInfo& info) {

@@ -6,10 +6,10 @@
 
 #include <flushproof/core/refusal.hpp>
 
-#include "front/patch/commits.hpp"
-#include "front/patch/outline.hpp"
 #include "front/kbuild/link.hpp"
 #include "front/passes/passes.hpp"
+#include "front/patch/commits.hpp"
+#include "front/patch/outline.hpp"
 #include "front/protocols.hpp"
 #include "support/base64.hpp"
 
@@ -256,7 +256,8 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
     const std::string name = display_name(file);
     const bool matters = with_code.contains(name) || patched_.contains(file) ||
                          std::ranges::count(flags.changed, name) > 0;
-    if (file.filename() == ".unit.c" || file.filename() == ".defines.h" || (is_kernels && !matters)) continue;
+    if (file.filename() == ".unit.c" || file.filename() == ".defines.h" || (is_kernels && !matters))
+      continue;
     compiled.sources[name] = workspace_.read(file);
     if (is_kernels) compiled.tree_files.push_back(name);
   }
@@ -264,7 +265,8 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
   for (const Applied& patch : applied_) {
     for (const Edit& edit : patch.edits) edited.insert(edit.path);
   }
-  const auto were_read = std::erase_if(edited, [&](const fs::path& file) { return read.contains(file); });
+  const auto were_read =
+      std::erase_if(edited, [&](const fs::path& file) { return read.contains(file); });
   compiled.is_patch_unread = were_read == 0 && !edited.empty();
   for (const fs::path& file : edited) {
     compiled.warnings.push_back("the patch changes " + display_name(file) +
@@ -272,7 +274,9 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
   }
   for (const std::string& define : flags.defines) {
     const auto uses_it = [name = define.substr(0, define.find('='))](const auto& source) {
-      const auto has_it = [&](const SourceLine& line) { return std::ranges::count(line.tokens, name) > 0; };
+      const auto has_it = [&](const SourceLine& line) {
+        return std::ranges::count(line.tokens, name) > 0;
+      };
       return source.second.find(name) != std::string::npos &&
              std::ranges::any_of(outline_of(source.second), has_it);
     };

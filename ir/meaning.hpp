@@ -31,7 +31,8 @@ Enum enumerator(std::uint64_t number, Enum last) {
 template <Domain D, class Plain, class Data>
 Op<D> access_operation(Primitive primitive, const Extent& at, const Plain& plain,
                        const Data& data) {
-  const Order order = enumerator(plain(2), primitive == Primitive::store ? Order::unlock : Order::no_return_release);
+  const Order order = enumerator(
+      plain(2), primitive == Primitive::store ? Order::unlock : Order::no_return_release);
   const auto word = [&](std::size_t i) { return data(i) & Word<D>{low_bits(bits_in(at))}; };
   switch (primitive) {
     case Primitive::load: return op::Load{at, order};

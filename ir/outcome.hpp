@@ -128,7 +128,8 @@ struct Outcome {
       return !race.outcome.counterexample && race.outcome.checks_nothing();
     };
     return misses_cover() || ending == Ending::none || ending == Ending::before_final ||
-           (!is_part && std::ranges::any_of(retires, is_unpromised)) || std::ranges::any_of(races, is_idle);
+           (!is_part && std::ranges::any_of(retires, is_unpromised)) ||
+           std::ranges::any_of(races, is_idle);
   }
 
   /// The one place where a verdict is decided.

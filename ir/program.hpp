@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include <flushproof/core/effect.hpp>
 #include <flushproof/core/address_map.hpp>
+#include <flushproof/core/effect.hpp>
 #include <flushproof/core/refusal.hpp>
 #include <flushproof/core/state.hpp>
 #include <flushproof/domain/alu.hpp>

@@ -49,7 +49,8 @@ class Runner::Impl {
                                          choices.front() % runs_per_guessing == 0);
     follow(interleaving);
     finish();
-    if (violation_ == Violation::none && is_stuck_for_good(state_)) violation_ = Violation::deadlock;
+    if (violation_ == Violation::none && is_stuck_for_good(state_))
+      violation_ = Violation::deadlock;
     if (violation_ != Violation::none) failure_ = {path_, violation_};
     visits_.end_run(violation_ != Violation::none);
     return violation_;

@@ -35,9 +35,11 @@ std::string finding_words(const Finding& finding) {
   if (!finding.effect.function.empty() && finding.effect != finding.cause)
     parts.push_back(fmt::format("{} {}", of_effect, place_words(finding.effect)));
   for (const Overtaking& pair : finding.reordered)
-    parts.push_back(fmt::format("{} passes {}", place_words(pair.later), place_words(pair.earlier)));
-  return fmt::format("{}{}{}{}", name(finding.kind), finding.race.empty() ? "" : " in " + finding.race,
-                     parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+    parts.push_back(
+        fmt::format("{} passes {}", place_words(pair.later), place_words(pair.earlier)));
+  return fmt::format("{}{}{}{}", name(finding.kind),
+                     finding.race.empty() ? "" : " in " + finding.race, parts.empty() ? "" : ": ",
+                     fmt::join(parts, ", "));
 }
 
 std::vector<std::string> check_arguments(const Result& result, const std::string& race) {
@@ -64,8 +66,9 @@ std::string other_findings(const Result& result, const TextStyle& style) {
   if (!cut_by) return text;
   const bool is_our_cap = cut_by->starts_with("a limit of") && cut_by->ends_with(" states");
   return text + "\n" +
-         paragraph(fmt::format("There may be more: the search for other findings was stopped by {}.{}",
-                               *cut_by, is_our_cap ? " --all-findings lifts that." : ""));
+         paragraph(
+             fmt::format("There may be more: the search for other findings was stopped by {}.{}",
+                         *cut_by, is_our_cap ? " --all-findings lifts that." : ""));
 }
 
 std::string acceptance_words(const Result& result) {

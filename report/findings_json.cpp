@@ -9,13 +9,17 @@ namespace {
 
 Json place_json(const Place& place) {
   if (place.function.empty()) return nullptr;
-  return {{"function", place.function}, {"code", place.code}, {"repeat", place.repeat},
-          {"file", place.file}, {"line", place.line}};
+  return {{"function", place.function},
+          {"code", place.code},
+          {"repeat", place.repeat},
+          {"file", place.file},
+          {"line", place.line}};
 }
 
 Place place_in(const Json& json) {
   if (json.is_null()) return {};
-  return {json.at("function"), json.at("code"), json.at("repeat"), json.at("file"), json.at("line")};
+  return {json.at("function"), json.at("code"), json.at("repeat"), json.at("file"),
+          json.at("line")};
 }
 
 Finding finding_in(const Json& json) {
@@ -24,7 +28,8 @@ Finding finding_in(const Json& json) {
   Finding finding{static_cast<Violation>(kind - violation_names.begin()), json.at("race"),
                   place_in(json.at("cause")), place_in(json.at("effect"))};
   for (const Json& pair : json.at("reordered"))
-    finding.reordered.push_back({place_in(pair.at("earlier")), place_in(pair.at("later")), pair.at("early")});
+    finding.reordered.push_back(
+        {place_in(pair.at("earlier")), place_in(pair.at("later")), pair.at("early")});
   return finding;
 }
 
@@ -35,7 +40,8 @@ Json findings_json(std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     Json pairs = Json::array();
     for (const auto& [earlier, later, is_early] : finding.reordered)
-      pairs.push_back({{"earlier", place_json(earlier)}, {"later", place_json(later)}, {"early", is_early}});
+      pairs.push_back(
+          {{"earlier", place_json(earlier)}, {"later", place_json(later)}, {"early", is_early}});
     all.push_back({{"id", finding.id()},
                    {"kind", name(finding.kind)},
                    {"race", finding.race},
@@ -54,7 +60,8 @@ Baseline parse_baseline(const std::string& text) {
       throw Refusal("it is from a release that listed no findings\n  help: run check --json again");
     }
     Baseline baseline{.is_whole = json.at("findings_complete")};
-    for (const Json& finding : json.at("findings")) baseline.findings.push_back(finding_in(finding));
+    for (const Json& finding : json.at("findings"))
+      baseline.findings.push_back(finding_in(finding));
     return baseline;
   } catch (const Json::exception& error) {
     throw Refusal(std::string("it is not the output of check --json: ") + error.what());

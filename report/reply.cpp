@@ -46,8 +46,8 @@ std::string trace_of(const Evidence& evidence) {
   const Layout layout = lay_out(tell(result), *result.program, false);
   const std::string race = violated_race(result);
   return "\n" +
-         paragraph(fmt::format("{}{}: {}", evidence.title, race.empty() ? "" : ", in the race " + race,
-                               layout.diagnosis)) +
+         paragraph(fmt::format("{}{}: {}", evidence.title,
+                               race.empty() ? "" : ", in the race " + race, layout.diagnosis)) +
          "\n" + layout.table;
 }
 
@@ -89,8 +89,7 @@ std::string not_covered(const PatchReview& patch) {
 
 std::string reply(const Review& review, const PatchReview& patch) {
   const auto verdicts = [](const Comparison& comparison) {
-    return before_and_after(verdict_words(comparison.before.result),
-                            verdict_words(comparison.after.result));
+    return before_and_after(verdict_words(comparison.before), verdict_words(comparison.after));
   };
   const auto needs = [](const Comparison& comparison) {
     const auto depends = [](const Side& side) {

@@ -36,7 +36,8 @@ bool is_proved(const PatchReview& patch) {
 bool is_stopped(const PatchReview& patch) {
   return std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
     return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
-      return !is_whole(it.before.result.outcome) || !is_whole(it.after.result.outcome);
+      return (!is_whole(it.before.result.outcome) && !it.before.is_partial) ||
+             !is_whole(it.after.result.outcome);
     });
   });
 }
@@ -46,7 +47,8 @@ template <class Count>
 std::size_t most_under_one_model(const PatchReview& patch, const Count& count) {
   std::map<MemoryModel, std::size_t> sums{{MemoryModel::sc, 0}};
   for (const ProtocolReview& protocol : patch.protocols) {
-    for (const Comparison& comparison : protocol.comparisons) sums[comparison.memory] += count(comparison);
+    for (const Comparison& comparison : protocol.comparisons)
+      sums[comparison.memory] += count(comparison);
   }
   return std::ranges::max(sums | std::views::values);
 }
@@ -55,7 +57,8 @@ std::size_t most_under_one_model(const PatchReview& patch, const Count& count) {
 
 std::string need_words(const NewNeed& need) {
   return fmt::format("{} {}, it breaks what held before",
-                     need.after.platform.assumed[need.assumption] ? "with" : "without", name(need.assumption));
+                     need.after.platform.assumed[need.assumption] ? "with" : "without",
+                     name(need.assumption));
 }
 
 std::string configuration(const ProtocolReview& protocol) {
@@ -75,6 +78,11 @@ std::string verdict_words(const Result& result) {
   const Outcome& outcome = result.outcome;
   if (!outcome.counterexample) return std::string(name(outcome.verdict()));
   return fmt::format("violated: {}", name(outcome.counterexample->kind));
+}
+
+std::string verdict_words(const Side& side) {
+  return side.is_partial && !side.result.outcome.counterexample ? "not needed"
+                                                                : verdict_words(side.result);
 }
 
 std::string needs_words(const Side& side) {
@@ -104,7 +112,8 @@ std::string series_words(const Review& review) {
   });
   std::string words = fmt::format("a series of {} patches", review.patches.size());
   if (open == 0) return words;
-  return fmt::format("{}, of which {} {} not checked in full", words, open, open == 1 ? "was" : "were");
+  return fmt::format("{}, of which {} {} not checked in full", words, open,
+                     open == 1 ? "was" : "were");
 }
 
 std::string_view hunk_words(const HunkReview& hunk) {
@@ -115,23 +124,27 @@ std::string_view hunk_words(const HunkReview& hunk) {
 
 std::string loss_words(const Loss& loss) {
   const auto noun = [](Safeguard what) {
-    constexpr std::array nouns{"barrier", "ordering", "TLB flush", "icache flush", "request", "wait"};
+    constexpr std::array nouns{"barrier",      "ordering", "TLB flush",
+                               "icache flush", "request",  "wait"};
     return nouns.at(static_cast<std::size_t>(what));
   };
-  const std::string lost = fmt::format("the {} at old {} is gone or weaker", noun(loss.what), loss.where);
+  const std::string lost =
+      fmt::format("the {} at old {} is gone or weaker", noun(loss.what), loss.where);
   if (loss.successor) {
-    return fmt::format("{}. The {} at {} does its work: without that too, something goes wrong", lost,
-                       noun(loss.successor->first), loss.successor->second);
+    return fmt::format("{}. The {} at {} does its work: without that too, something goes wrong",
+                       lost, noun(loss.successor->first), loss.successor->second);
   }
-  return lost + (loss.is_blind ? ", and the scenario is blind there: nothing near it does its work, "
-                                 "or is missed if it goes too"
-                               : ", and short searches did not show what does its work");
+  return lost + (loss.is_blind
+                     ? ", and the scenario is blind there: nothing near it does its work, "
+                       "or is missed if it goes too"
+                     : ", and short searches did not show what does its work");
 }
 
 std::vector<std::string> doubts(const PatchReview& patch) {
   std::vector<std::string> all;
   if (const std::string models = models_where(patch, Shift::undecided); !models.empty())
-    all.push_back(fmt::format("under {} a check {}", models, is_stopped(patch) ? "did not finish" : "was vacuous"));
+    all.push_back(fmt::format("under {} a check {}", models,
+                              is_stopped(patch) ? "did not finish" : "was vacuous"));
   if (std::ranges::any_of(patch.left_out, &Omission::is_gap))
     all.emplace_back("a protocol that should check the patch could not run");
   all.insert(all.end(), patch.gaps.begin(), patch.gaps.end());
@@ -139,6 +152,8 @@ std::vector<std::string> doubts(const PatchReview& patch) {
     if (!loss.successor) all.push_back(loss_words(loss));
   }
   const auto is_missed = [](const HunkReview& it) { return it.is_gap() && !it.is_unknown; };
+  if (all.empty() && std::ranges::none_of(patch.hunks, is_missed))
+    all.emplace_back("the searches ended before every changed line had run");
   if (const auto first = std::ranges::find_if(patch.hunks, is_missed); first != patch.hunks.end()) {
     const auto count = static_cast<std::size_t>(std::ranges::count_if(patch.hunks, is_missed));
     all.push_back(fmt::format("{} of {} did not run in full ({}: {})", count,
@@ -163,22 +178,31 @@ std::string summary(const PatchReview& patch) {
   say(Shift::broken, "The patch brings a new violation", "");
   for (const ProtocolReview& protocol : patch.protocols) {
     for (const NewNeed& need : protocol.needs)
-      sentences.push_back(fmt::format("The patch needs more of the hardware: {}.", need_words(need)));
+      sentences.push_back(
+          fmt::format("The patch needs more of the hardware: {}.", need_words(need)));
   }
   if (judgement == Judgement::undecided)
     sentences.push_back(fmt::format("Undecided, as {}.", fmt::join(doubts(patch), "; and ")));
-  const std::size_t fixed = most_under_one_model(patch, [](const Comparison& it) { return it.delta.fixed.size(); });
-  say(Shift::fixed, is_proved(patch) ? "The patch fixes " + counted(fixed, "finding") : "A violation did not recur", "");
+  const std::size_t fixed =
+      most_under_one_model(patch, [](const Comparison& it) { return it.delta.fixed.size(); });
+  say(Shift::fixed,
+      is_proved(patch) ? "The patch fixes " + counted(fixed, "finding")
+                       : "A violation did not recur",
+      "");
   const std::size_t old = most_under_one_model(patch, [](const Comparison& it) {
     return shift_of(it) == Shift::unchanged ? it.after.result.findings.size() : 0;
   });
   if (judgement != Judgement::broken && old > 0) {
     say(Shift::unchanged, "Nothing new goes wrong",
-        fmt::format(": there {} {} without the patch, and the same with it", old == 1 ? "is" : "are",
-                    counted(old, "finding")));
+        fmt::format(": the {} with the patch {} there without it too", counted(old, "finding"),
+                    old == 1 ? "is" : "are"));
   } else if (judgement != Judgement::broken) {
+    const bool knows_before =
+        most_under_one_model(patch, [](const Comparison& it) {
+          return shift_of(it) == Shift::unchanged && !is_whole(it.before.result.outcome) ? 1U : 0U;
+        }) == 0;
     say(Shift::unchanged, is_proved(patch) ? "Nothing goes wrong" : "Random runs found nothing",
-        ", before or after");
+        knows_before ? ", before or after" : " with the patch");
   }
   return fmt::format("{}", fmt::join(sentences, " "));
 }

@@ -11,6 +11,8 @@ namespace flushproof::report {
 std::string configuration(const ProtocolReview& protocol);
 /// "holds", "violated: stale-tlb".
 std::string verdict_words(const Result& result);
+/// Or "not needed", if its searches were left unfinished.
+std::string verdict_words(const Side& side);
 /// "holds only with smt-shared-tlb". Empty if it is not known.
 std::string needs_words(const Side& side);
 /// "2", "0-3", "1+".

@@ -8,6 +8,7 @@ namespace {
 
 Json side_json(const Side& side) {
   Json json = result_json(side.result);
+  json["partial"] = side.is_partial;
   json["holds_when"] = nullptr;
   if (!side.needs || side.needs->is_undecided()) return json;
   json["holds_when"] = Json::array();
@@ -35,8 +36,8 @@ void add_protocol(Json& json, std::size_t patch, const ProtocolReview& protocol)
                                    {"memory", name(comparison.memory)},
                                    {"change", name(shift_of(comparison))},
                                    {"same_steps", protocol.same_steps},
- {"new", findings_json(comparison.delta.fresh)},
- {"fixed", findings_json(comparison.delta.fixed)},
+                                   {"new", findings_json(comparison.delta.fresh)},
+                                   {"fixed", findings_json(comparison.delta.fixed)},
                                    {"before", side_json(comparison.before)},
                                    {"after", side_json(comparison.after)}});
     for (const auto& [race, shift] : comparison.races)
@@ -63,20 +64,22 @@ void add_protocol(Json& json, std::size_t patch, const ProtocolReview& protocol)
 }  // namespace
 
 std::string as_json(const Review& review) {
-  Json json{{"schema", json_schema},       {"judgement", name(judgement_of(review))},
-            {"notes", review.notes},       {"patches", Json::array()},
-            {"hunks", Json::array()},      {"costs", Json::array()},
+  Json json{{"schema", json_schema},        {"judgement", name(judgement_of(review))},
+            {"notes", review.notes},        {"patches", Json::array()},
+            {"hunks", Json::array()},       {"costs", Json::array()},
             {"comparisons", Json::array()}, {"needs", Json::array()}};
   for (const PatchReview& patch : review.patches) {
     const std::size_t number = json["patches"].size() + 1;
-    json["patches"].push_back({{"patch", number},
-                               {"title", patch.title},
-                               {"judgement", name(judgement_of(patch))},
-                               {"summary", summary(patch)},
-                               {"reply", reply(review, patch)},
- {"doubts", judgement_of(patch) == Judgement::undecided ? doubts(patch) : std::vector<std::string>{}},
- {"removed", Json::array()},
-                               {"left_out", Json::object()}});
+    json["patches"].push_back(
+        {{"patch", number},
+         {"title", patch.title},
+         {"judgement", name(judgement_of(patch))},
+         {"summary", summary(patch)},
+         {"reply", reply(review, patch)},
+         {"doubts",
+          judgement_of(patch) == Judgement::undecided ? doubts(patch) : std::vector<std::string>{}},
+         {"removed", Json::array()},
+         {"left_out", Json::object()}});
     for (const Omission& omission : patch.left_out)
       json["patches"].back()["left_out"][omission.protocol] = omission.reason;
     for (const Loss& loss : patch.losses) {
@@ -92,7 +95,7 @@ std::string as_json(const Review& review) {
                                {"header", hunk.header},
                                {"checked", hunk.coverage == Coverage::checked},
                                {"coverage", name(hunk.coverage)},
- {"known", !hunk.is_unknown},
+                               {"known", !hunk.is_unknown},
                                {"reason", hunk.reason}});
     }
     for (const ProtocolReview& protocol : patch.protocols) add_protocol(json, number, protocol);

@@ -12,7 +12,8 @@ std::string indented(std::string_view text) {
   return lines;
 }
 
-std::string per_model(const ProtocolReview& protocol, const std::function<std::string(const Comparison&)>& describe) {
+std::string per_model(const ProtocolReview& protocol,
+                      const std::function<std::string(const Comparison&)>& describe) {
   std::string text;
   std::vector<std::string_view> models;
   const auto& all = protocol.comparisons;
@@ -41,6 +42,7 @@ std::string caveats(const ProtocolReview& protocol) {
   for (const Comparison& comparison : protocol.comparisons) {
     for (const Side* side : {&comparison.before, &comparison.after}) {
       const Outcome& outcome = side->result.outcome;
+      if (side->is_partial) continue;
       for (const std::string& bound : outcome.bounds) all.insert("Bound: " + bound + ".");
       if (outcome.stopped_by) all.insert("Stopped by " + *outcome.stopped_by + ".");
       if (outcome.findings_cut_by) all.insert("Stopped by " + *outcome.findings_cut_by + ".");
@@ -92,7 +94,9 @@ bool only_weak_is_violated(const ProtocolReview& protocol) {
   const auto first = std::ranges::find_if(protocol.comparisons, [](const Comparison& comparison) {
     return comparison.after.result.outcome.counterexample.has_value();
   });
-  return first != protocol.comparisons.end() && first->memory == MemoryModel::weak;
+  return first != protocol.comparisons.end() && first->memory == MemoryModel::weak &&
+         std::ranges::none_of(first->after.result.findings,
+                              [](const Finding& it) { return it.reordered.empty(); });
 }
 
 std::string realism(const ProtocolReview& protocol) {
@@ -124,7 +128,8 @@ std::string news(const PatchReview& patch) {
       lines.push_back(fmt::format("{} more, which --json lists", count - most_named));
     }
     for (const std::string& line : lines)
-      text += paragraph(fmt::format("{}: {}.", is_new ? "New" : "Fixed, by its old lines", line), 2);
+      text +=
+          paragraph(fmt::format("{}: {}.", is_new ? "New" : "Fixed, by its old lines", line), 2);
   }
   for (const Loss& loss : patch.losses) {
     if (loss.successor) text += paragraph("T" + loss_words(loss).substr(1) + ".", 2);
@@ -139,7 +144,8 @@ std::vector<Evidence> evidence_in(const ProtocolReview& protocol) {
     const auto& fresh = comparison.delta.fresh;
     // A weaker model adds only another kind.
     if (!fresh.empty() && shown.insert(fresh.front().kind).second)
-      all.push_back({fmt::format("New under {}", name(comparison.memory)), &comparison.after.result});
+      all.push_back(
+          {fmt::format("New under {}", name(comparison.memory)), &comparison.after.result});
   }
   for (const NewNeed& need : protocol.needs) {
     all.push_back({fmt::format("New {} {}, under {}",

@@ -15,8 +15,8 @@ std::string verdict_table(const ProtocolReview& protocol) {
   for (const Comparison& comparison : protocol.comparisons) {
     const auto cell = [](const Side& side) {
       const Outcome& outcome = side.result.outcome;
-      return std::string(outcome.counterexample ? name(outcome.counterexample->kind)
-                                                : name(outcome.verdict()));
+      return outcome.counterexample ? std::string(name(outcome.counterexample->kind))
+                                    : verdict_words(side);
     };
     const Shift shift = shift_of(comparison);
     const std::string effect(name(shift));

@@ -68,8 +68,10 @@ std::string conclusion(const Result& result) {
           "Nothing goes wrong in {}, but the scenario does not check what it is there for.",
           effort(result));
     default:
-      return fmt::format("Nothing went wrong in {}{}, but those runs did not check all that the scenario is there for.",
-                         effort(result), bounds.empty() ? "" : ", bounded by " + bounds);
+      return fmt::format(
+          "Nothing went wrong in {}{}, but those runs did not check all that the scenario is there "
+          "for.",
+          effort(result), bounds.empty() ? "" : ", bounded by " + bounds);
   }
 }
 
@@ -125,7 +127,8 @@ std::string violation(const Result& result, const TextStyle& style) {
   const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
   const std::string race = violated_race(result);
   std::vector<std::string> arguments = check_arguments(result, race);
-  if (result.is_chosen) arguments.insert(arguments.end(), {"--finding", result.findings.front().id()});
+  if (result.is_chosen)
+    arguments.insert(arguments.end(), {"--finding", result.findings.front().id()});
   const std::string tree = result.tree_files.empty() ? "" : paragraph(tree_scope(result), 2) + "\n";
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
@@ -211,9 +214,10 @@ std::string as_text(const Result& result, const TextStyle& style) {
   const std::string accepted = result.baseline ? acceptance_words(result) : "";
   if (result.baseline && result.outcome.counterexample && acceptance_of(result).fresh.empty())
     return accepted + covers(result) + scope(result);
-  if (result.outcome.counterexample) return accepted + headline(result) + "\n" + violation(result, style);
-  return accepted + headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) + "\n" +
-         races(result.outcome) + scope(result);
+  if (result.outcome.counterexample)
+    return accepted + headline(result) + "\n" + violation(result, style);
+  return accepted + headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) +
+         "\n" + races(result.outcome) + scope(result);
 }
 
 }  // namespace flushproof::report

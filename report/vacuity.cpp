@@ -28,10 +28,12 @@ std::string_view advice_on(Flaw flaw) {
 void add_ending(std::vector<std::string>& causes, const Outcome& outcome, const std::string& race) {
   const std::string run = race.empty() ? "No run" : "No run of the race " + race;
   if (outcome.ending == Ending::none) {
-    causes.push_back(run + " gets to the end of fp_main() on every CPU. Loosen the fp_assume() that ends them.");
+    causes.push_back(
+        run + " gets to the end of fp_main() on every CPU. Loosen the fp_assume() that ends them.");
   } else if (outcome.ending == Ending::before_final) {
-    causes.push_back(run + " gets through fp_final(), which waits for every CPU to return. End their "
-                           "loops with fp_repeat(), or loosen the fp_assume() that ends them.");
+    causes.push_back(run +
+                     " gets through fp_final(), which waits for every CPU to return. End their "
+                     "loops with fp_repeat(), or loosen the fp_assume() that ends them.");
   }
 }
 
@@ -47,21 +49,24 @@ std::vector<std::string> vacuity(const Result& result) {
     const std::size_t before = causes.size();
     add_ending(causes, race.outcome, race.name);
     if (causes.size() == before && race.outcome.misses_cover() && !outcome.misses_cover())
-      causes.push_back("The race " + race.name + " reaches no cover, and no promise that binds a CPU.");
+      causes.push_back("The race " + race.name +
+                       " reaches no cover, and no promise that binds a CPU.");
   }
   for (std::uint32_t i = 0; i < outcome.cover_hits.size() && outcome.misses_cover(); ++i) {
     const Cover& cover = program.covers[i];
     const std::string where = program.describe(cover.where);
     if (outcome.cover_hits[i] > 0) continue;
-    causes.push_back(outcome.promises.contains(i)
-                         ? fmt::format("The promise at {} {}", where, advice_on(outcome.promises.at(i)))
-                         : fmt::format("Never reached: {} ({})", cover.name, where));
+    causes.push_back(
+        outcome.promises.contains(i)
+            ? fmt::format("The promise at {} {}", where, advice_on(outcome.promises.at(i)))
+            : fmt::format("Never reached: {} ({})", cover.name, where));
   }
   for (const auto& [where, flaw] : outcome.retires) {
     if (flaw == Flaw::none) continue;
-    causes.push_back(fmt::format("What {} retires is never promised or freed. Add fp_promise() for "
-                                 "that address space after the flush.",
-                                 program.describe(where)));
+    causes.push_back(
+        fmt::format("What {} retires is never promised or freed. Add fp_promise() for "
+                    "that address space after the flush.",
+                    program.describe(where)));
   }
   return causes;
 }

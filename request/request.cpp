@@ -31,7 +31,8 @@ Options overlay(Options base, const Options& top) {
   if (top.cpus || top.cores) std::tie(base.cpus, base.cores) = std::tie(top.cpus, top.cores);
   replace(&Options::arch, &Options::memory, &Options::engine, &Options::seed, &Options::runs,
           &Options::unwind, &Options::rounds, &Options::strategy, &Options::smt2, &Options::jobs,
-          &Options::timeout, &Options::max_memory, &Options::expect, &Options::race, &Options::finding);
+          &Options::timeout, &Options::max_memory, &Options::expect, &Options::race,
+          &Options::finding);
   base.reduce = base.reduce && top.reduce;
   base.flags.is_for_review = top.flags.is_for_review;
   return base;

@@ -62,7 +62,9 @@ class Profile {
   void clear();
 
   // What a Thread tells it. Calls below frame `floor` are interrupted, and pay nothing.
-  void note(std::uint32_t function, std::uint32_t pc, Seen seen) { executed_[function][pc] |= seen; }
+  void note(std::uint32_t function, std::uint32_t pc, Seen seen) {
+    executed_[function][pc] |= seen;
+  }
   void enter(Ledger& ledger, std::uint32_t function, std::size_t depth, std::size_t floor) const;
   void leave(Ledger& ledger, std::size_t depth);
   void charge(Ledger& ledger, const Statement& statement, Cpu cpu, std::size_t floor) const;

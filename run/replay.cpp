@@ -1,9 +1,9 @@
 #include "run/replay.hpp"
 
 #include "run/livelock.hpp"
-#include "run/witness.hpp"
 #include "run/provenance.hpp"
 #include "run/races/sharing.hpp"
+#include "run/witness.hpp"
 #include "run/world.hpp"
 
 namespace flushproof::props {

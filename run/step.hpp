@@ -4,8 +4,8 @@
 
 #include <bit>
 #include <memory>
-#include <unordered_set>
 #include <optional>
+#include <unordered_set>
 
 #include "ir/trace.hpp"
 #include "run/moves.hpp"

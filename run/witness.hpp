@@ -15,7 +15,8 @@ class Witness {
   template <class W, class Observer>
   StepResult take(W& world, const Action& action, Observer observe) {
     cpu_ = action.cpu;
-    if (action.move == Move::drain) note_drain(window_of(world, cpu_)[drained_by(world, action).index]);
+    if (action.move == Move::drain)
+      note_drain(window_of(world, cpu_)[drained_by(world, action).index]);
     return take_step(world, action, [&](const Statement& statement, std::uint64_t value) {
       if (statement.as<op::Promise>() != nullptr || statement.as<op::Retire>() != nullptr ||
           statement.as<op::WriteCode>() != nullptr) {

@@ -222,8 +222,8 @@ bool Thread::finish_round(Path& path, Lap& lap) {
     run_->end(path, true, unwinding());
   } else if (lap.round > most_rounds) {
     run_->end(path, true,
-              Trouble{Trouble::Kind::unknown,
-                      "a limit of " + std::to_string(most_rounds) + " rounds of the loop at " + where(path)});
+              Trouble{Trouble::Kind::unknown, "a limit of " + std::to_string(most_rounds) +
+                                                  " rounds of the loop at " + where(path)});
   }
   return !is_zero(path.guard);
 }

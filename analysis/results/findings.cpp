@@ -45,7 +45,8 @@ std::string Finding::id() const {
   }
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text(8, '0');
-  for (char& digit : text) digit = digits[std::exchange(code, code / digits.size()) % digits.size()];
+  for (char& digit : text)
+    digit = digits[std::exchange(code, code / digits.size()) % digits.size()];
   return text;
 }
 

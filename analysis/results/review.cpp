@@ -13,15 +13,14 @@ Delta delta_of(const Searched& before, const Searched& after, const SamePlace& i
   const auto is_settled = [](const Searched& side) {
     return is_whole(*side.outcome) && side.outcome->verdict() != Verdict::vacuous;
   };
-  Delta delta{.is_undecided = !is_settled(before) || !is_settled(after)};
-  if (is_whole(*before.outcome)) delta.fresh = beyond(before.findings, after.findings, is_same);
+  Delta delta{beyond(before.findings, after.findings, is_same)};
+  // Once before accounts for all that after has, it does not matter what else it may have.
+  delta.is_undecided = !is_settled(after) || before.outcome->verdict() == Verdict::vacuous;
+  if (!is_whole(*before.outcome) && !delta.fresh.empty()) return {.is_undecided = true};
   if (is_settled(after)) {
     delta.fixed = beyond(after.findings, before.findings,
                          [&](const Place& now, const Place& old) { return is_same(old, now); });
   }
-  // Whatever else was wrong before, nothing is now.
-  if (is_settled(after) && after.findings.empty() && !before.findings.empty())
-    delta.is_undecided = false;
   return delta;
 }
 
@@ -39,7 +38,8 @@ Judgement judgement_of(const PatchReview& patch) {
   const auto has = [&](Shift shift) { return !models_with(patch, shift).empty(); };
   const auto has_need = [](const ProtocolReview& it) { return !it.needs.empty(); };
   const auto is_unproved = [](const Loss& loss) { return !loss.successor; };
-  if (has(Shift::broken) || std::ranges::any_of(patch.protocols, has_need)) return Judgement::broken;
+  if (has(Shift::broken) || std::ranges::any_of(patch.protocols, has_need))
+    return Judgement::broken;
   if (has(Shift::undecided) || std::ranges::any_of(patch.left_out, &Omission::is_gap))
     return Judgement::undecided;
   if (patch.gaps.empty() && std::ranges::none_of(patch.hunks, &HunkReview::ran))
@@ -66,8 +66,7 @@ std::string_view name(Coverage coverage) {
 }
 
 std::string_view name(Judgement judgement) {
-  constexpr std::array names{"nothing-new", "not-checked", "undecided",
-                             "new-violation"};
+  constexpr std::array names{"nothing-new", "not-checked", "undecided", "new-violation"};
   return names.at(static_cast<std::size_t>(judgement));
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <set>
 
-#include "ir/removal.hpp"
 #include "analysis/results/survey.hpp"
 #include "ir/cost.hpp"
+#include "ir/removal.hpp"
 
 namespace flushproof {
 
@@ -15,6 +15,8 @@ struct Side {
   Result result{};
   /// The assumptions under which it holds. Random runs can't tell.
   std::optional<Survey> needs{};
+  /// Its searches were left unfinished, as they had accounted for all that the other side finds.
+  bool is_partial = false;
 };
 
 /// What the patch does under one memory model.
@@ -110,6 +112,8 @@ struct HunkReview {
   bool ran = false;
   /// The searches ended early, so it may well run.
   bool is_unknown = false;
+  /// Only lines that it removes have fallen short.
+  bool is_gap_old = false;
 
   [[nodiscard]] bool is_gap() const {
     return coverage == Coverage::unchecked || coverage == Coverage::partial;

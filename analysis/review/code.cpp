@@ -72,9 +72,8 @@ bool is_condition(const Instruction& instruction) {
   }
   if (instruction.opcode == Opcode::branch) return instruction.target != instruction.otherwise;
   if (instruction.opcode != Opcode::compute) return instruction.opcode == Opcode::select;
-  return instruction.alu >= Alu::eq ||
-         (instruction.alu == Alu::bit_and && instruction.bits == 64 &&
-          instruction.operands[1] == Operand::constant(1));
+  return instruction.alu >= Alu::eq || (instruction.alu == Alu::bit_and && instruction.bits == 64 &&
+                                        instruction.operands[1] == Operand::constant(1));
 }
 
 }  // namespace

@@ -10,20 +10,21 @@ bool begins_with_any(const std::string& token, std::initializer_list<std::string
   return std::ranges::any_of(starts, [&](std::string_view it) { return token.starts_with(it); });
 }
 
-/// It goes through CPUs, counts them or picks one.
+/// It goes through CPUs, or picks one.
 bool picks_cpus(const std::string& token) {
   return (token.starts_with("for_each_") && token.find("cpu") != std::string::npos) ||
          begins_with_any(token, {"cpumask_first", "cpumask_next", "cpumask_last", "cpumask_nth",
-                                 "cpumask_any", "cpumask_weight", "num_online_cpus", "topology_",
-                                 "cpu_smt_mask", "smp_call_function_any", "fp_core"});
+                                 "cpumask_any", "cpumask_weight", "topology_", "cpu_smt_mask",
+                                 "smp_call_function_any", "fp_core"});
 }
 
 /// It says whom a request is for.
 bool names_cpus(const std::string& token) {
   return picks_cpus(token) ||
-         begins_with_any(token, {"cpumask_of", "smp_call_function_single", "nr_cpu_ids", "NR_CPUS",
-                                 "FP_CPUS", "fp_send_ipi", "fp_firmware_call", "find_first_bit",
-                                 "find_next_bit", "for_each_set_bit", "__ffs", "__builtin_ctz"});
+         begins_with_any(token,
+                         {"cpumask_of", "smp_call_function_single", "num_online_cpus", "nr_cpu_ids",
+                          "NR_CPUS", "FP_CPUS", "fp_send_ipi", "fp_firmware_call", "find_first_bit",
+                          "find_next_bit", "for_each_set_bit", "__ffs", "__builtin_ctz"});
 }
 
 }  // namespace

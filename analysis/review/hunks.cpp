@@ -48,9 +48,11 @@ front::LineSpan expression_at(const front::Outline& outline, unsigned number) {
   return span;
 }
 
-/// As it is written: what a macro tests within is not the patch's. An assertion is there to be true.
+/// As it is written: what a macro tests within is not the patch's. An assertion is there to be
+/// true.
 bool has_condition(const front::Outline& outline, const front::LineSpan& span) {
-  static const std::set<std::string> words{"if", "while", "for", "switch", "case", "?", "&&", "||", "==", "!"};
+  static const std::set<std::string> words{"if", "while", "for", "switch", "case",
+                                           "?",  "&&",    "||",  "==",     "!"};
   const auto is_assertion = [](const std::string& token) {
     return token.find("WARN") != std::string::npos || token.find("BUG_ON") != std::string::npos ||
            token.find("assert") != std::string::npos;
@@ -92,7 +94,8 @@ class Reader {
       return any_within(file, line.within, ran) ? Fate::ran : Fate::not_run;
     }
     if ((line.kind != macro && line.kind != declaration) || line.name.empty()) return Fate::neutral;
-    const Fate of_uses = fate_of_uses(line.name, line.kind == macro && has_condition(outline, {number, number}));
+    const Fate of_uses =
+        fate_of_uses(line.name, line.kind == macro && has_condition(outline, {number, number}));
     // Of two definitions, an #if picks one, and we don't know which.
     const auto definitions = std::ranges::count_if(outline, [&](const SourceLine& other) {
       return other.name == line.name && other.begins != line.begins && other.kind == line.kind;
@@ -207,7 +210,8 @@ class Reader {
         if (line.kind != SourceLine::Kind::statement || !mentions(line, names)) continue;
         if (const LineCode* code = code_for(file, outline, number);
             code != nullptr && code->differs)
-          best->second = std::max(best->second, fate_of_statement(file, outline, number, is_condition));
+          best->second =
+              std::max(best->second, fate_of_statement(file, outline, number, is_condition));
       }
     }
     return best->second;
@@ -287,7 +291,8 @@ std::string line_words(const std::vector<unsigned>& numbers, bool is_old) {
                      fmt::join(runs, ", "));
 }
 
-std::string shortfall(const std::map<Fate, LineNumbers>& by_fate) {
+/// On one side.
+std::string shortfall(const std::map<Fate, LineNumbers>& by_fate, bool is_old) {
   const std::map<Fate, std::string_view> words{
       {Fate::no_code, "had no effect on the compiled code"},
       {Fate::not_run, "did not run"},
@@ -295,8 +300,7 @@ std::string shortfall(const std::map<Fate, LineNumbers>& by_fate) {
       {Fate::one_sided, "had a condition that was not seen both true and false"}};
   std::vector<std::string> clauses;
   for (const auto& [fate, numbers] : by_fate) {
-    if (!words.contains(fate)) continue;
-    const bool is_old = numbers[1].empty();
+    if (!words.contains(fate) || numbers.at(is_old ? 0 : 1).empty()) continue;
     clauses.push_back(
         fmt::format("{} {}", line_words(numbers.at(is_old ? 0 : 1), is_old), words.at(fate)));
   }
@@ -355,7 +359,11 @@ void judge_code(HunkReview& hunk, const front::Hunk& diff, const Both<FileVersio
   }
   steers = steers || (has_conditional && context_ran_differently(diff, file));
   hunk.ran = by_fate.empty() ? steers : by_fate.rbegin()->first >= Fate::uncertain;
-  hunk.reason = shortfall(by_fate);
+  hunk.reason = shortfall(by_fate, false);
+  if (hunk.reason.empty()) {
+    hunk.reason = shortfall(by_fate, true);
+    hunk.is_gap_old = !hunk.reason.empty();
+  }
   if (hunk.reason.empty() && !hunk.ran) hunk.reason = "it has no effect on code that ran";
   if (hunk.reason.empty() && has_conditional) hunk.reason = "only one way through its #if is built";
   if (hunk.ran) hunk.coverage = hunk.reason.empty() ? Coverage::checked : Coverage::partial;
@@ -399,7 +407,8 @@ std::vector<HunkReview> judge_hunks(const front::Change& change,
   for (const front::FileChange& changed : change.files) {
     const Both<FileVersion> file{FileVersion(changed.name, changed.before, readers[0]),
                                  FileVersion(changed.name, changed.after, readers[1])};
-    changes_code = changes_code || (front::may_be_code(changed.name) && file[0].tokens() != file[1].tokens());
+    changes_code =
+        changes_code || (front::may_be_code(changed.name) && file[0].tokens() != file[1].tokens());
     for (const front::Hunk& hunk : changed.hunks) hunks.push_back(judge_hunk(hunk, file));
   }
   // A comment must not vouch for code elsewhere in the patch.

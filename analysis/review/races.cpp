@@ -5,6 +5,8 @@
 namespace flushproof::analysis {
 namespace {
 
+constexpr std::uint64_t short_search = 20'000;
+
 const Race* race_named(const Outcome& outcome, const std::string& name) {
   const auto found = std::ranges::find(outcome.races, name, &Race::name);
   return found == outcome.races.end() ? nullptr : &*found;
@@ -33,11 +35,16 @@ bool RaceComparison::is_new(const Race& race) {
   note_entering(race);
   if (!race.outcome.counterexample || !entering_.contains(race.name)) return false;
   const auto is_it = [&](const std::string& name) { return name == race.name; };
-  // Mostly the very same is found first on both sides.
-  const Outcome first = before_->racing().settle(is_it);
-  if (beyond(before_->findings_in(first), after_->findings_in(race.outcome), is_same_).empty())
-    return false;
-  const Outcome old = before_->racing().settle(is_it, {}, {}, Depth::all);
+  const std::vector<Finding> found = after_->findings_in(race.outcome);
+  using Effort = std::pair<std::optional<std::uint64_t>, Depth>;
+  Outcome old;
+  // Mostly the very same is soon found on both sides.
+  for (const auto& [cap, depth] :
+       {Effort{std::nullopt, Depth::first}, Effort{short_search, Depth::all},
+        Effort{std::nullopt, Depth::all}}) {
+    old = before_->racing().settle(is_it, {}, cap, depth);
+    if (beyond(before_->findings_in(old), found, is_same_).empty()) return false;
+  }
   if (delta_in(old, race.outcome).shift() == Shift::broken) broken_ = race.name;
   return broken_.has_value();
 }
@@ -58,11 +65,10 @@ bool RaceComparison::hunt() {
 }
 
 bool RaceComparison::hunt_among(const std::set<std::string>& races) {
-  constexpr std::uint64_t most_states = 20'000;
   try {
     const Outcome found =
         after_->racing().settle([&](const std::string& name) { return races.contains(name); },
-                                [&](const Race& race) { return is_new(race); }, most_states);
+                                [&](const Race& race) { return is_new(race); }, short_search);
     if (broken_) found_ = found;
   } catch (const props::Stopped&) {  // NOLINT(bugprone-empty-catch): finish() will say so
   }
@@ -74,30 +80,40 @@ void RaceComparison::search_after() {
   const auto is_entering = [&](const std::string& name) { return entering_.contains(name); };
   if (hunt()) return;
   found_ = after_->racing().settle(is_entering, is_enough, {}, Depth::all);
-  if (!broken_ && !is_narrow_) found_ = after_->racing().settle({}, is_enough, {}, Depth::all);
+  if (broken_ || is_narrow_) return;
+  found_ = after_->racing().settle({}, is_enough, {}, Depth::causes);
+  if (broken_) return;
+  const Outcome entered = after_->racing().settle(is_entering, is_enough, {}, Depth::all);
+  if (broken_) found_ = entered;
 }
 
-Comparison RaceComparison::finish() {
+/// If none runs changed code, one stands for all.
+bool RaceComparison::is_compared(const std::string& name) const {
+  if (broken_) return name == *broken_;
+  const Race* race = race_named(found_, name);
+  if (race == nullptr) return !is_narrow_;
+  return entering_.contains(name) || (entering_.empty() && race == &found_.races.front());
+}
+
+Comparison RaceComparison::finish(bool is_brief) {
   Comparison comparison{after_->system().platform.memory};
   Outcome old;
   Outcome now;
   try {
     search_after();
-    const auto is_compared = [&](const std::string& name) {
-      if (broken_) return name == *broken_;
-      const Race* race = race_named(found_, name);
-      if (race == nullptr) return !is_narrow_;
-      return entering_.contains(name) || (entering_.empty() && race == &found_.races.front());
-    };
-    now = after_->racing().settle(is_compared, {}, {}, broken_ ? Depth::first : Depth::all);
-    old = before_->racing().settle(is_compared, {}, {}, Depth::all);
+    const auto wants = [&](const std::string& name) { return is_compared(name); };
+    now = after_->racing().settle(wants, {}, {}, broken_ ? Depth::first : Depth::all);
+    old = before_->racing().settle(wants, {}, is_brief ? std::optional(short_search) : std::nullopt,
+                                   Depth::all);
+    comparison.before.is_partial = is_brief && is_whole(now) && !is_whole(old);
     // One that was cut short may yet enter changed code.
     if (!broken_ && !is_whole(found_))
       now.stopped_by = found_.stopped_by ? found_.stopped_by : found_.findings_cut_by;
     for (const Race& race : now.races) {
       const Race* before = race_named(old, race.name);
       comparison.races.emplace_back(
-          race.name, delta_in(before != nullptr ? before->outcome : Outcome{}, race.outcome).shift());
+          race.name,
+          delta_in(before != nullptr ? before->outcome : Outcome{}, race.outcome).shift());
     }
     // A race that is gone was not checked.
     for (const Race& race : old.races) {
@@ -112,7 +128,8 @@ Comparison RaceComparison::finish() {
   comparison.delta = delta_of({&old, comparison.before.result.findings},
                               {&now, comparison.after.result.findings}, is_same_);
   for (const auto& race : comparison.races)
-    comparison.delta.is_undecided = comparison.delta.is_undecided || race.second == Shift::undecided;
+    comparison.delta.is_undecided =
+        comparison.delta.is_undecided || race.second == Shift::undecided;
   if (!broken_ && found_.verdict() == Verdict::vacuous) {
     comparison.after.result = after_->result_of(found_);
     comparison.delta.is_undecided = true;

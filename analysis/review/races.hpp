@@ -21,8 +21,11 @@ class RaceComparison {
   bool hunt();
   /// The same in those races, for somewhat longer.
   bool hunt_among(const std::set<std::string>& races);
-  /// It stops at the first race with a new violation, or has stopped there already.
-  Comparison finish();
+  /// It stops at the first race with a new violation, or has stopped there already. If it
+  /// `is_brief`, the unpatched side is searched little further than it takes to account for the
+  /// other.
+  Comparison finish(bool is_brief);
+  [[nodiscard]] bool is_broken() const { return broken_.has_value(); }
 
   /// After finish(): the races that run changed code.
   [[nodiscard]] const std::set<std::string>& entering() const { return entering_; }
@@ -32,6 +35,7 @@ class RaceComparison {
   bool is_new(const Race& race);
   void note_entering(const Race& race);
   void search_after();
+  [[nodiscard]] bool is_compared(const std::string& name) const;
 
   Job* before_;
   Job* after_;

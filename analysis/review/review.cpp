@@ -48,10 +48,14 @@ std::string shortfall(const ProtocolReview& protocol, const Options& asked) {
 void qualify_hunks(PatchReview& patch, bool has_tree) {
   const bool is_cut = std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
     return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
-      return !is_whole(it.before.result.outcome) || !is_whole(it.after.result.outcome) ||
+      return (!is_whole(it.before.result.outcome) && !it.before.is_partial) ||
+             !is_whole(it.after.result.outcome) ||
              it.after.result.outcome.engine == Engine::random ||
              (shift_of(it) == Shift::broken && !it.races.empty());
     });
+  });
+  const bool is_partial = std::ranges::any_of(patch.protocols, [](const ProtocolReview& it) {
+    return it.comparisons.back().before.is_partial;
   });
   for (HunkReview& hunk : patch.hunks) {
     if (has_tree && front::is_build_file(hunk.file)) {
@@ -61,7 +65,7 @@ void qualify_hunks(PatchReview& patch, bool has_tree) {
                                                       : "a patch's build system is never run";
       constexpr const char* gap = "the patch changes how the kernel is built";
       if (std::ranges::count(patch.gaps, gap) == 0) patch.gaps.emplace_back(gap);
-    } else if (is_cut && hunk.is_gap()) {
+    } else if ((is_cut || (is_partial && hunk.is_gap_old)) && hunk.is_gap()) {
       hunk.is_unknown = true;
       hunk.reason = "the searches did not see every run";
     }
@@ -99,7 +103,8 @@ class Reviewer {
       }
     }
     if (!unused_defines_.value_or(std::set<std::string>{}).empty())
-      throw Refusal("-D " + *unused_defines_->begin() + " has no effect, as no source uses that name");
+      throw Refusal("-D " + *unused_defines_->begin() +
+                    " has no effect, as no source uses that name");
     return review_;
   }
 
@@ -110,7 +115,8 @@ class Reviewer {
 
   void require_usable() const {
     if (options_.expect) throw Refusal("--expect is for check: review gives more than one verdict");
-    if (!target_.has_series() && !target_.variant) throw Refusal("review needs --patch, --git or --variant");
+    if (!target_.has_series() && !target_.variant)
+      throw Refusal("review needs --patch, --git or --variant");
     if (target_.name.empty() && (!target_.tree || target_.variant || target_.scenario)) {
       throw Refusal(
           "review needs a TARGET, or else just --tree and --patch to pick the protocols by\n"
@@ -183,12 +189,14 @@ class Reviewer {
     for (const Pick& other : readers_of(changes_[index])) {
       if (other.protocol != target_.name && other.arch.value_or(arch) == arch &&
           own_arch_.at(other.protocol).value_or(arch) == arch)
-        patch.left_out.push_back({other.protocol, "it may run the changed code too, but is not TARGET"});
+        patch.left_out.push_back(
+            {other.protocol, "it may run the changed code too, but is not TARGET"});
     }
     return sides;
   }
 
-  /// Compiles each protocol that the patch may bear on, and hunts in it. True if the last is broken.
+  /// Compiles each protocol that the patch may bear on, and hunts in it. True if the last is
+  /// broken.
   bool pick_readers(std::size_t index, PatchReview& patch, std::list<Sides>& picked) {
     std::string problem;
     bool is_broken = false;
@@ -239,7 +247,8 @@ class Reviewer {
     const auto broken = is_broken ? std::prev(picked.end())
                                   : std::ranges::find_if(picked, &Sides::hunt_under_weaker_memory);
     if (broken != picked.end()) picked.splice(picked.begin(), picked, broken);
-    picked.sort([](const Sides& a, const Sides& b) { return a.have_same_steps() < b.have_same_steps(); });
+    picked.sort(
+        [](const Sides& a, const Sides& b) { return a.have_same_steps() < b.have_same_steps(); });
     return picked;
   }
 
@@ -299,12 +308,13 @@ class Reviewer {
 
   [[nodiscard]] std::string title_of(const front::Change& change) const {
     std::string title = change.title;
-    if (title.empty()) title = target_.has_series() ? patch_name(target_) : target_.variant.value_or("");
+    if (title.empty())
+      title = target_.has_series() ? patch_name(target_) : target_.variant.value_or("");
     return is_reversed_ && !is_merged_ ? title + ", reversed" : title;
   }
 
   /// What the patch takes away is looked into only if nothing else stands against it.
-  static void look_into_losses(PatchReview& patch, const std::vector<const Sides*>& compared) {
+  static void look_into_losses(PatchReview& patch, const std::vector<Sides*>& compared) {
     for (std::size_t i = 0; i < compared.size() && judgement_of(patch) != Judgement::broken; ++i) {
       const auto is_open = [](const Comparison& it) { return it.delta.is_undecided; };
       const Sides& sides = *compared[i];
@@ -327,13 +337,13 @@ class Reviewer {
     PatchReview patch{title_of(change)};
     patch.hunks = judge_hunks(change, {});
     std::vector<PatchCoverage> coverages;
-    std::vector<const Sides*> compared;
+    std::vector<Sides*> compared;
     std::list<Sides> picked = pick(index, patch);
     for (Sides& sides : picked) {
       const bool is_asked_for = !picks_protocols() && !sides.pick().cpus;
       const std::string why_not = is_asked_for ? "" : needless(sides, change, patch);
       if (why_not.empty()) {
-        ProtocolReview& protocol = patch.protocols.emplace_back(sides.compare());
+        ProtocolReview& protocol = patch.protocols.emplace_back(sides.compare(!is_asked_for));
         protocol.subject = subject_of(protocol.name, protocol.comparisons.front().after.result);
         compared.push_back(&sides);
       } else {
@@ -342,13 +352,23 @@ class Reviewer {
       coverages.push_back(why_not.empty() ? sides.coverage() : sides.coverage(false));
       patch.hunks = judge_hunks(change, coverages);
     }
+    const auto is_new_gap = [](const HunkReview& it) { return it.is_gap() && !it.is_gap_old; };
+    for (std::size_t i = 0; i < compared.size() && judgement_of(patch) != Judgement::broken &&
+                            std::ranges::any_of(patch.hunks, &HunkReview::is_gap_old) &&
+                            std::ranges::none_of(patch.hunks, is_new_gap);
+         ++i) {
+      compared[i]->complete_before(patch.protocols[i]);
+      coverages.push_back(compared[i]->coverage());
+      patch.hunks = judge_hunks(change, coverages);
+    }
     look_into_losses(patch, compared);
     if (!compared.empty()) {
       const Options& asked = compared.front()->after().asked();
       if (std::string gap = shortfall(patch.protocols.front(), asked); !gap.empty())
         patch.gaps.push_back(std::move(gap));
     }
-    // Every race, under every assumption, would take too long for a protocol that was not asked for.
+    // Every race, under every assumption, would take too long for a protocol that was not asked
+    // for.
     if (!picks_protocols()) picked.front().add_costs_and_assumptions(patch.protocols.front());
     qualify_hunks(patch, target_.tree.has_value());
     return patch;

@@ -28,12 +28,14 @@ std::uint64_t strength_of(const front::Guard& guard, const Architecture& switche
   constexpr std::uint64_t release = 1U << 17;
   const auto of_barrier = [&](Barrier barrier) -> std::uint64_t {
     const auto [after_reads, after_writes] = sets_of(barrier, switches);
-    return after_reads | (std::uint64_t{after_writes} << 8) | (barrier == Barrier::isb ? 1U << 18 : 0) |
+    return after_reads | (std::uint64_t{after_writes} << 8) |
+           (barrier == Barrier::isb ? 1U << 18 : 0) |
            ((after_reads & counts::memory) == counts::memory ? acquire : 0) |
            ((after_reads & after_writes & counts::write) != 0 ? release : 0);
   };
   if (primitive.is(Primitive::flush_wait)) return of_barrier(Barrier::device_full) | 1U << 19;
-  if (primitive.is(Primitive::fence)) return of_barrier(static_cast<Barrier>(constant(0).value_or(0)));
+  if (primitive.is(Primitive::fence))
+    return of_barrier(static_cast<Barrier>(constant(0).value_or(0)));
   if (guard.what == Safeguard::ordering) {
     const auto order = static_cast<Order>(constant(2).value_or(0));
     if (order == Order::full) return of_barrier(Barrier::full);
@@ -121,7 +123,8 @@ std::vector<Protection> unmatched(std::vector<Protection> old, std::vector<Prote
 }
 
 /// By the name of each function that ran: how many calls, up or down, lie between it and `start`.
-std::map<std::string, unsigned> distances_from(const std::set<std::string>& start, const Version& version) {
+std::map<std::string, unsigned> distances_from(const std::set<std::string>& start,
+                                               const Version& version) {
   const Program& program = *version.program();
   std::multimap<std::string, std::string> neighbours;
   for (std::size_t f = 0; f < program.functions.size(); ++f) {
@@ -150,7 +153,8 @@ std::map<std::string, unsigned> distances_from(const std::set<std::string>& star
 }
 
 /// The lines that ran such an instruction.
-std::set<Location> lines_running(const Version& version, const std::function<bool(const Instruction&)>& is_it) {
+std::set<Location> lines_running(const Version& version,
+                                 const std::function<bool(const Instruction&)>& is_it) {
   std::set<Location> lines;
   const Program& program = *version.program();
   for (std::size_t f = 0; f < program.functions.size(); ++f) {
@@ -167,7 +171,7 @@ class SuccessorSearch {
  public:
   SuccessorSearch(const Sides& sides, const ProtocolReview& review, std::set<Location> replacements)
       : sides_(&sides),
-        model_(review.comparisons.size() - 1),
+        model_(sides.models() - 1),
         checked_(&review.comparisons.back()),
         arch_(checked_->after.result.platform.arch),
         replacements_(std::move(replacements)) {}
@@ -180,14 +184,15 @@ class SuccessorSearch {
       const Program fewer = front::without(now, arch_, removal);
       const auto twin = twin_of(removal);
       const Program fewer_before = twin ? front::without(old, arch_, *twin) : old;
-      const auto race = noticing_race(sides_->after(), fewer, sides_->entering(model_), loss);
+      const auto race = noticing_race(sides_->after(), fewer, sides_->entering(), loss);
       if (!race) {
         std::tie(old, now) = std::tie(fewer_before, fewer);
         continue;
       }
       Loss trial{.is_blind = true};
       const auto is_it = [&](const std::string& name) { return name == *race; };
-      if (twin && (noticing_race(sides_->before(), fewer_before, is_it, trial) || !trial.is_blind)) {
+      if (twin &&
+          (noticing_race(sides_->before(), fewer_before, is_it, trial) || !trial.is_blind)) {
         loss.is_blind = loss.is_blind && trial.is_blind;
         continue;
       }
@@ -205,7 +210,8 @@ class SuccessorSearch {
     const std::set<Location> ran = lines_running(after, [](const Instruction&) { return true; });
     std::vector<Removal> all = front::removals_in(*after.program(), arch_, true);
     std::erase_if(all, [&](const Removal& it) {
-      return !may_replace(lost, it.what) || !ran.contains(it.where) || !distances.contains(it.function);
+      return !may_replace(lost, it.what) || !ran.contains(it.where) ||
+             !distances.contains(it.function);
     });
     std::ranges::stable_sort(all, {}, [&](const Removal& it) {
       return std::pair{!replacements_.contains(it.where), distances.at(it.function)};
@@ -220,7 +226,8 @@ class SuccessorSearch {
     const std::string& file = sides_->after().program()->files[removal.where.file];
     const auto line = sides_->lines().across(file, removal.where.line, false);
     const auto old_file = std::ranges::find(files, file);
-    if (replacements_.contains(removal.where) || !line || old_file == files.end()) return std::nullopt;
+    if (replacements_.contains(removal.where) || !line || old_file == files.end())
+      return std::nullopt;
     removal.where = {static_cast<std::uint32_t>(old_file - files.begin()), *line};
     return removal;
   }
@@ -232,7 +239,8 @@ class SuccessorSearch {
     constexpr std::uint64_t most_states = 300'000;
     const auto& known =
         (&side == &sides_->before() ? checked_->before : checked_->after).result.findings;
-    Scope scope = known.empty() ? any_violation(std::move(wants)) : Scope{Depth::all, std::move(wants)};
+    Scope scope =
+        known.empty() ? any_violation(std::move(wants)) : Scope{Depth::all, std::move(wants)};
     scope.cap = most_states;
     try {
       const Result result = side.job(model_).mutated(std::move(mutant)).check(scope);
@@ -266,7 +274,9 @@ std::vector<Loss> losses_of(const Sides& sides, const ProtocolReview& review,
 
   // A line that loses a flush loses the barriers around it too, which then do not count.
   std::map<Location, Safeguard> lines;
-  const auto rank = [](Safeguard what) { return std::pair{!is_ordering(what), what < Safeguard::request}; };
+  const auto rank = [](Safeguard what) {
+    return std::pair{!is_ordering(what), what < Safeguard::request};
+  };
   for (const Protection& lost : unmatched(old.all(), now.all())) {
     Safeguard& what = lines.try_emplace(lost.from, lost.what).first->second;
     if (rank(lost.what) > rank(what)) what = lost.what;
@@ -274,11 +284,13 @@ std::vector<Loss> losses_of(const Sides& sides, const ProtocolReview& review,
   std::vector<Loss> losses;
   for (const auto& [line, what] : lines) {
     Loss loss{what, sides.before().program()->describe(line)};
-    if (std::ranges::any_of(settled, [&](const Loss& it) { return it.where == loss.where && it.successor; }))
+    if (std::ranges::any_of(settled,
+                            [&](const Loss& it) { return it.where == loss.where && it.successor; }))
       continue;
     const auto alike = std::ranges::find(losses, what, &Loss::what);
     if (alike == losses.end()) search.settle(loss);
-    if (alike != losses.end()) std::tie(loss.successor, loss.is_blind) = std::tie(alike->successor, alike->is_blind);
+    if (alike != losses.end())
+      std::tie(loss.successor, loss.is_blind) = std::tie(alike->successor, alike->is_blind);
     losses.push_back(std::move(loss));
   }
   return losses;
@@ -287,20 +299,24 @@ std::vector<Loss> losses_of(const Sides& sides, const ProtocolReview& review,
 std::vector<std::string> dropped_checks(const Sides& sides) {
   std::vector<std::string> dropped;
   using enum Primitive;
-  for (const Primitive primitive : {retire, promise, free_page, write_code, enter_user, cover, check, assume}) {
+  for (const Primitive primitive :
+       {retire, promise, free_page, write_code, enter_user, cover, check, assume}) {
     const auto count = [&](const Version& version) {
       // On arm64 the entry to user mode is a call.
       const auto is_it = [&](const Instruction& it) {
-        return it.is(primitive) || (primitive == enter_user && it.opcode == Opcode::call && it.primitive == primitive);
+        return it.is(primitive) ||
+               (primitive == enter_user && it.opcode == Opcode::call && it.primitive == primitive);
       };
       return lines_running(version, is_it).size();
     };
-    const std::string_view function = primitive_table.at(static_cast<std::size_t>(primitive)).function;
+    const std::string_view function =
+        primitive_table.at(static_cast<std::size_t>(primitive)).function;
     if (primitive == assume ? count(sides.after()) > count(sides.before())
                             : count(sides.after()) < count(sides.before())) {
-      dropped.push_back(fmt::format("the patch {} {}, so less is checked than before",
-                                    primitive == assume ? "adds an" : "takes away an",
-                                    primitive == check ? "assertion" : std::string(function) + "()"));
+      dropped.push_back(
+          fmt::format("the patch {} {}, so less is checked than before",
+                      primitive == assume ? "adds an" : "takes away an",
+                      primitive == check ? "assertion" : std::string(function) + "()"));
     }
   }
   return dropped;

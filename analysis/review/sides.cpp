@@ -41,12 +41,14 @@ bool Sides::hunt_under_weaker_memory() {
 }
 
 void Sides::narrow_to(const Sides& smaller) {
-  if (has_races() && !smaller.races_.empty()) races_under(0).narrow_to(smaller.races_[0].entering());
+  if (has_races() && !smaller.races_.empty())
+    races_under(0).narrow_to(smaller.races_[0].entering());
 }
 
-Racing::Filter Sides::entering(std::size_t model) const {
+Racing::Filter Sides::entering() const {
   if (races_.empty()) return {};
-  return [&races = races_.at(model).entering()](const std::string& name) { return races.contains(name); };
+  return
+      [&races = races_.back().entering()](const std::string& name) { return races.contains(name); };
 }
 
 /// Side by side, unless one can take over what the other has found.
@@ -57,9 +59,9 @@ void Sides::on_both(const std::function<void(Version&)>& work) const {
   });
 }
 
-Comparison Sides::compare_under(std::size_t model) {
+Comparison Sides::compare_under(std::size_t model, bool is_brief) {
   if (has_races()) {
-    Comparison comparison = races_under(model).finish();
+    Comparison comparison = races_under(model).finish(is_brief);
     before().record(model, comparison.before);
     after().record(model, comparison.after);
     if (same_steps_) before().adopt(after());
@@ -68,7 +70,9 @@ Comparison Sides::compare_under(std::size_t model) {
   on_both([&](Version& version) { version.check(model); });
   const Result& old = before().sides().at(model).result;
   const Result& now = after().sides().at(model).result;
-  return {now.memory, {old}, {now},
+  return {now.memory,
+          {old},
+          {now},
           delta_of({&old.outcome, old.findings}, {&now.outcome, now.findings}, lines_)};
 }
 
@@ -82,14 +86,19 @@ std::optional<NewNeed> Sides::need_of(Assumption assumption, std::size_t model,
   if (checked.platform.assumed[assumption] == weaker) return std::nullopt;
   std::set<std::string> asking;
   for (const Race& race : checked.outcome.races) {
-    if (race.consulted.test(bit) && !race.outcome.counterexample) asking.insert(race.name);
+    const bool may_hold = !race.outcome.counterexample ||
+                          after().job(model).system().platform.memory < comparison.memory;
+    if (race.consulted.test(bit) && may_hold) asking.insert(race.name);
   }
-  const bool asks_as_whole = !checked.outcome.counterexample && after().job(model).consulted().test(bit);
+  const bool asks_as_whole =
+      !checked.outcome.counterexample && after().job(model).consulted().test(bit);
   if (has_races() ? asking.empty() : !asks_as_whole) return std::nullopt;
 
   const auto check = [&](Version& version) {
-    Result result = version.job(model).assuming(assumption, weaker).check(
-        {.wants = [&](const std::string& name) { return asking.contains(name); }});
+    Result result =
+        version.job(model)
+            .assuming(assumption, weaker)
+            .check({.wants = [&](const std::string& name) { return asking.contains(name); }});
     if (const auto& stopped = result.outcome.stopped_by) {
       comparison.delta.is_undecided = true;
       comparison.after.result.outcome.stopped_by = stopped;
@@ -103,7 +112,8 @@ std::optional<NewNeed> Sides::need_of(Assumption assumption, std::size_t model,
   if (now.findings.empty()) return std::nullopt;
   const Result old = check(before());
   for (const Finding& finding : now.findings) {
-    if (old.outcome.stopped_by || std::ranges::count(old.findings, finding.race, &Finding::race) > 0)
+    if (old.outcome.stopped_by ||
+        std::ranges::count(old.findings, finding.race, &Finding::race) > 0)
       continue;
     put_first(now, finding);
     return NewNeed{assumption, std::move(now)};
@@ -111,10 +121,11 @@ std::optional<NewNeed> Sides::need_of(Assumption assumption, std::size_t model,
   return std::nullopt;
 }
 
-ProtocolReview Sides::compare() {
+ProtocolReview Sides::compare(bool is_brief) {
   ProtocolReview review{.name = pick_.protocol, .same_steps = same_steps_, .verdicts_only = true};
-  for (std::size_t model = 0; model < models(); ++model) {
-    Comparison& comparison = review.comparisons.emplace_back(compare_under(model));
+  const bool skips = is_brief && has_races() && !races_under(0).is_broken();
+  for (std::size_t model = skips ? models() - 1 : 0; model < models(); ++model) {
+    Comparison& comparison = review.comparisons.emplace_back(compare_under(model, is_brief));
     if (!comparison.delta.fixed.empty())
       put_first(comparison.before.result, comparison.delta.fixed.front());
     if (comparison.delta.fresh.empty()) continue;
@@ -124,16 +135,23 @@ ProtocolReview Sides::compare() {
   }
   if (!has_races()) on_both(&Version::complete_coverage);
   const auto is_broken = [](const Comparison& it) { return shift_of(it) == Shift::broken; };
-  if (same_steps_ || pick_.cpus || std::ranges::any_of(review.comparisons, is_broken)) return review;
+  if (same_steps_ || pick_.cpus || std::ranges::any_of(review.comparisons, is_broken))
+    return review;
   for (const AssumptionInfo& known : known_assumptions) {
     for (std::size_t model = 0; model < models(); ++model) {
-      auto need = need_of(known.assumption, model, review.comparisons[model]);
+      if (skips && model > 0 && model + 1 < models()) continue;
+      auto need = need_of(known.assumption, model, review.comparisons[skips ? 0 : model]);
       if (!need) continue;
       review.needs.push_back(std::move(*need));
       break;
     }
   }
   return review;
+}
+
+void Sides::complete_before(ProtocolReview& review) {
+  Comparison& last = review.comparisons.back();
+  if (last.before.is_partial) last = compare_under(models() - 1, false);
 }
 
 void Sides::measure(ProtocolReview& review) const {
@@ -144,20 +162,19 @@ void Sides::measure(ProtocolReview& review) const {
   std::array<Measured, 2> measured;
   props::spread(2, jobs_, [&](std::size_t side) {
     Version& version = *versions_.at(side);
-    measured.at(side) = races_.empty() ? version.measure(functions)
-                                       : version.measure_races(functions, races_.front().entering());
+    measured.at(side) = races_.empty()
+                            ? version.measure(functions)
+                            : version.measure_races(functions, races_.front().entering());
   });
-    review.costs_cut_by = measured[0].cut_by.empty() ? measured[1].cut_by : measured[0].cut_by;
-    for (const std::string& function : functions) {
-      const auto costs = [&](const Measured& side) {
-        return side.costs.contains(function) ? std::optional(side.costs.at(function))
-                                             : std::nullopt;
-      };
-      const FunctionCosts both{function, costs(measured[0]), costs(measured[1])};
-      if (both.before || both.after) review.costs.push_back(both);
-    }
+  review.costs_cut_by = measured[0].cut_by.empty() ? measured[1].cut_by : measured[0].cut_by;
+  for (const std::string& function : functions) {
+    const auto costs = [&](const Measured& side) {
+      return side.costs.contains(function) ? std::optional(side.costs.at(function)) : std::nullopt;
+    };
+    const FunctionCosts both{function, costs(measured[0]), costs(measured[1])};
+    if (both.before || both.after) review.costs.push_back(both);
   }
-
+}
 
 void Sides::add_costs_and_assumptions(ProtocolReview& review) {
   review.verdicts_only = false;

@@ -35,22 +35,26 @@ class Sides {
   /// they have found a new violation.
   bool hunt();
   bool hunt_under_weaker_memory();
-  /// Leaves out the races that run no changed code on that smaller machine, unless they soon do here.
+  /// Leaves out the races that run no changed code on that smaller machine, unless they soon do
+  /// here.
   void narrow_to(const Sides& smaller);
 
-  /// Under each memory model, as far as the first with a new violation.
-  ProtocolReview compare();
+  /// Under each memory model, as far as the first with a new violation. If it `is_brief`, races get
+  /// only the weakest, which has all that the others find.
+  ProtocolReview compare(bool is_brief);
+  /// After that: finishes the searches of the unpatched side.
+  void complete_before(ProtocolReview& review);
   /// After that: they take several searches more.
   void add_costs_and_assumptions(ProtocolReview& review);
   /// After compare(): passes the races that run changed code.
-  [[nodiscard]] Racing::Filter entering(std::size_t model) const;
+  [[nodiscard]] Racing::Filter entering() const;
+  [[nodiscard]] std::size_t models() const { return pick_.cpus ? 1 : after().memory_models(); }
 
  private:
   [[nodiscard]] bool has_races() const { return before().has_races() && after().has_races(); }
-  [[nodiscard]] std::size_t models() const { return pick_.cpus ? 1 : after().memory_models(); }
   RaceComparison& races_under(std::size_t model);
   void on_both(const std::function<void(Version&)>& work) const;
-  Comparison compare_under(std::size_t model);
+  Comparison compare_under(std::size_t model, bool is_brief);
   std::optional<NewNeed> need_of(Assumption assumption, std::size_t model, Comparison& comparison);
   void measure(ProtocolReview& review) const;
 

@@ -1,6 +1,5 @@
 #include "front/clang/clang.hpp"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
@@ -99,24 +98,23 @@ std::vector<std::string> bitcode_flags() {
   return {"-g", "-fdebug-compilation-dir=/", "-O0", "-Xclang", "-disable-llvm-passes",
           // Otherwise a constant division by zero would fold away.
           "-fsanitize=integer-divide-by-zero,array-bounds",
-          "-fsanitize-trap=integer-divide-by-zero,array-bounds",
-          "-emit-llvm", "-c"};
+          "-fsanitize-trap=integer-divide-by-zero,array-bounds", "-emit-llvm", "-c"};
 }
 
 std::vector<fs::path> run_clang(Workspace& workspace, std::vector<std::string> flags,
                                 const fs::path& unit, const fs::path& output) {
   const fs::path headers = workspace.scratch("headers");
   write_text(headers, "");
-  flags.insert(flags.end(),
-               {"-ivfsoverlay", workspace.overlay(), "-Xclang", "-header-include-file",
-                "-Xclang", headers, "-Xclang", "-sys-header-deps", "-ferror-limit=4",
-                "-fno-crash-diagnostics", "-o", output});
+  flags.insert(flags.end(), {"-ivfsoverlay", workspace.overlay(), "-Xclang", "-header-include-file",
+                             "-Xclang", headers, "-Xclang", "-sys-header-deps", "-ferror-limit=4",
+                             "-fno-crash-diagnostics", "-o", output});
   if (std::ranges::count(flags, keeps_macros) == 0) flags.emplace_back("-w");
   // The driver looks for its input outside the overlay. It also passes on the file's bare name,
   // which with an @ would be a list of arguments.
   const std::vector<std::string> input =
-      fs::exists(unit) && !unit.filename().string().starts_with('@') ? std::vector<std::string>{unit}
-                       : std::vector<std::string>{"-include", unit, "-x", "c", "/dev/null"};
+      fs::exists(unit) && !unit.filename().string().starts_with('@')
+          ? std::vector<std::string>{unit}
+          : std::vector<std::string>{"-include", unit, "-x", "c", "/dev/null"};
   flags.insert(flags.end(), input.begin(), input.end());
   if (const Finished clang = workspace.run(FLUSHPROOF_CLANG, flags); !clang.succeeded) {
     throw refusal_for(clang.errors);

@@ -75,8 +75,8 @@ Linked compile_and_link(Workspace& workspace, const Input& input) {
   Linked linked;
   std::unique_ptr<llvm::Module> all;
   for (const Unit& unit : input.units) {
-    auto module = compile_plainly(workspace, input.arch, flags_for(workspace, unit, input), unit.file, context,
-                                  linked.files_read);
+    auto module = compile_plainly(workspace, input.arch, flags_for(workspace, unit, input),
+                                  unit.file, context, linked.files_read);
     if (!all) {
       all = std::move(module);
     } else if (llvm::Linker::linkModules(*all, std::move(module))) {

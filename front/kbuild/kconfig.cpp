@@ -42,9 +42,9 @@ bool is_build_file(const fs::path& file) {
 bool may_be_code(const fs::path& file) {
   const std::string name = file.filename();
   const std::string extension = file.extension();
-  const bool is_prose = is_within(file, "Documentation") || extension == ".rst" || extension == ".md" ||
-                        name == "MAINTAINERS" || name == "CREDITS" || name == ".mailmap" ||
-                        name.starts_with("README");
+  const bool is_prose = is_within(file, "Documentation") || extension == ".rst" ||
+                        extension == ".md" || name == "MAINTAINERS" || name == "CREDITS" ||
+                        name == ".mailmap" || name.starts_with("README");
   return !is_prose || is_build_file(file);
 }
 

@@ -88,7 +88,8 @@ class TreeLinker {
   }
 
   void add_own_units() {
-    for (const Unit& unit : input_->units) add_own(unit.file, flags_for(*workspace_, unit, *input_));
+    for (const Unit& unit : input_->units)
+      add_own(unit.file, flags_for(*workspace_, unit, *input_));
     result_.linked.levels = levels_in(symbols_);
     if (files_read_.contains((runtime_folder() / "flushproof/linux.h").native())) {
       add_own(runtime_folder() / "linux/boundary.c",

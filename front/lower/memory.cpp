@@ -55,7 +55,8 @@ void FunctionLowering::lower_alloca(const llvm::AllocaInst& alloca) {
     const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
     return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::var_annotation;
   });
-  const auto lifetime = source != nullptr ? lifetime_of(alloca, *declarations.front()) : std::nullopt;
+  const auto lifetime =
+      source != nullptr ? lifetime_of(alloca, *declarations.front()) : std::nullopt;
   const Local local{.name = source != nullptr ? source->getName().str() : "a temporary",
                     .size = size->getFixedValue(),
                     .function = index_,

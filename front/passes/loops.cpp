@@ -21,7 +21,8 @@ void find_loops(Program& program) {
       };
       const auto leaves = [&](const Instruction& instruction) {
         return instruction.opcode == Opcode::ret ||
-               (!instruction.is_check && std::ranges::any_of(instruction.jump_targets(), is_outside));
+               (!instruction.is_check &&
+                std::ranges::any_of(instruction.jump_targets(), is_outside));
       };
       const auto body = std::span(code).subspan(first, last - first + 1);
       const InLoop loop = std::ranges::any_of(body, leaves) ? InLoop::with_exit : InLoop::endless;

@@ -85,8 +85,8 @@ void collect_within(const Program& program, const Instruction& instruction, Func
     collect_within(program, inner, seen, found);
 }
 
-std::set<Safeguard> safeguards_of(const Program& program, Arch arch,
-                                  const Instruction& instruction, bool with_built_in = false) {
+std::set<Safeguard> safeguards_of(const Program& program, Arch arch, const Instruction& instruction,
+                                  bool with_built_in = false) {
   FunctionSet seen;
   std::vector<const Instruction*> parts;
   collect_within(program, instruction, seen, parts);
@@ -98,7 +98,8 @@ std::set<Safeguard> safeguards_of(const Program& program, Arch arch,
                 part->is(Primitive::set_reader) || part->is(Primitive::call_after_grace_period);
   }
   // The ordering inside a lock, a request or a grace period is not the caller's to remove.
-  if (!with_built_in && (is_sealed || found.contains(Safeguard::request) || found.contains(Safeguard::wait))) {
+  if (!with_built_in &&
+      (is_sealed || found.contains(Safeguard::request) || found.contains(Safeguard::wait))) {
     found.erase(Safeguard::barrier);
     found.erase(Safeguard::ordering);
   }
@@ -208,7 +209,8 @@ class Mutator {
 
   [[nodiscard]] bool is_site(const Instruction& instruction) const {
     return instruction.where == removal_->where &&
-           safeguards_of(*original_, arch_, instruction, removal_->is_built_in).contains(removal_->what);
+           safeguards_of(*original_, arch_, instruction, removal_->is_built_in)
+               .contains(removal_->what);
   }
 
   void weaken(Function& function, Instruction instruction, const Weakening& weakening) const {
@@ -284,7 +286,8 @@ std::vector<Removal> removals_in(const Program& program, Arch arch, bool with_bu
     for (const Instruction& instruction : function.code) {
       const Location& where = instruction.where;
       for (const Safeguard what : safeguards_of(program, arch, instruction, with_built_in))
-        sorted[{program.files[where.file], where.line, what}] = {where, what, function.name, {}, with_built_in};
+        sorted[{program.files[where.file], where.line, what}] = {
+            where, what, function.name, {}, with_built_in};
     }
   }
   std::vector<Removal> removals;

@@ -22,7 +22,8 @@ Commits::Commits(Workspace& workspace, fs::path root, const std::string& range)
       source_(range == uncommitted ? "the uncommitted changes of " + root_.string()
                                    : "--git " + range) {
   const auto commit = [&](const std::string& name) {
-    return std::string(trim(git({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"})));
+    return std::string(
+        trim(git({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"})));
   };
   if (range == uncommitted) {
     revisions_ = {commit("HEAD"), ""};
@@ -31,14 +32,16 @@ Commits::Commits(Workspace& workspace, fs::path root, const std::string& range)
     return;
   }
   // A merge counts as one patch, with all that it brings in.
-  revisions_ = range.find("..") == std::string::npos && !range.ends_with("^!")
-                   ? std::vector{commit(range)}
-                   : records_in(git({"rev-list", "--reverse", "--first-parent", "--max-count",
-                                     std::to_string(max_mails + 1), "--end-of-options", range, "--"}),
-                                '\n');
+  revisions_ =
+      range.find("..") == std::string::npos && !range.ends_with("^!")
+          ? std::vector{commit(range)}
+          : records_in(git({"rev-list", "--reverse", "--first-parent", "--max-count",
+                            std::to_string(max_mails + 1), "--end-of-options", range, "--"}),
+                       '\n');
   if (revisions_.empty()) throw Refusal(source_ + ": it has no commits");
   if (revisions_.size() > max_mails)
-    throw Refusal(source_ + ": it has more than the limit of " + std::to_string(max_mails) + " commits");
+    throw Refusal(source_ + ": it has more than the limit of " + std::to_string(max_mails) +
+                  " commits");
   revisions_.insert(revisions_.begin(), commit(revisions_.front() + "^"));
   for (std::size_t i = 2; range.find("...") != std::string::npos && i < revisions_.size(); ++i) {
     if (commit(revisions_[i] + "^") != revisions_[i - 1])
@@ -48,8 +51,9 @@ Commits::Commits(Workspace& workspace, fs::path root, const std::string& range)
 
 /// A repository's own settings could start other programs, or refresh its index.
 std::string Commits::git(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"-C", root_, "--no-optional-locks", "--literal-pathspecs", "-c",
-                                       "core.fsmonitor=false", "-c", "diff.autoRefreshIndex=false"});
+  arguments.insert(arguments.begin(),
+                   {"-C", root_, "--no-optional-locks", "--literal-pathspecs", "-c",
+                    "core.fsmonitor=false", "-c", "diff.autoRefreshIndex=false"});
   Finished finished = workspace_->run("git", arguments);
   if (!finished.succeeded) throw Refusal(source_ + ": " + std::string(trim(finished.errors)));
   return std::move(finished.output);
@@ -63,8 +67,13 @@ std::string Commits::range() const {
 
 std::vector<std::string> Commits::changed_files(const std::string& from, const std::string& to) {
   if (from == to) return {};
-  std::vector<std::string> arguments{to.empty() ? "diff-index" : "diff-tree", "-r", "-z", "--name-only",
-                                     "--relative", "--ignore-submodules", from};
+  std::vector<std::string> arguments{to.empty() ? "diff-index" : "diff-tree",
+                                     "-r",
+                                     "-z",
+                                     "--name-only",
+                                     "--relative",
+                                     "--ignore-submodules",
+                                     from};
   if (!to.empty()) arguments.push_back(to);
   std::vector<std::string> files = records_in(git(arguments), '\0');
   if (to.empty()) {
@@ -76,7 +85,9 @@ std::vector<std::string> Commits::changed_files(const std::string& from, const s
   if (to.empty() && revisions_.back().empty()) {
     for (const std::string& file :
          records_in(git({"ls-files", "-z", "--others", "--exclude-standard"}), '\0')) {
-      if (file.ends_with(".c") || file.ends_with(".h") || file.ends_with(".S") || is_build_file(file)) files.push_back(file);
+      if (file.ends_with(".c") || file.ends_with(".h") || file.ends_with(".S") ||
+          is_build_file(file))
+        files.push_back(file);
     }
   }
   if (files.size() > max_changed_files) {
@@ -89,7 +100,8 @@ std::vector<std::string> Commits::changed_files(const std::string& from, const s
 std::optional<std::string> Commits::text_at(const std::string& revision, const std::string& file) {
   if (revision.empty()) {
     if (fs::is_symlink(root_ / file)) return clean_text(fs::read_symlink(root_ / file));
-    return fs::is_regular_file(root_ / file) ? std::optional(read_text(root_ / file)) : std::nullopt;
+    return fs::is_regular_file(root_ / file) ? std::optional(read_text(root_ / file))
+                                             : std::nullopt;
   }
   const std::string entry = git({"ls-tree", revision, "--", file});
   if (entry.find(" blob ") == std::string::npos) return std::nullopt;
@@ -102,7 +114,8 @@ std::vector<Applied> Commits::patches(std::size_t count) {
     const std::string& from = revisions_[i];
     const std::string& to = revisions_[i + 1];
     Applied& patch = all.emplace_back(Applied{"the uncommitted changes", {}});
-    if (!to.empty()) patch.title = trim(git({"rev-list", "-1", "--no-commit-header", "--format=%s", to}));
+    if (!to.empty())
+      patch.title = trim(git({"rev-list", "-1", "--no-commit-header", "--format=%s", to}));
     for (const std::string& file : changed_files(from, to)) {
       Edit edit{root_ / file, text_at(from, file).value_or(""), text_at(to, file).value_or("")};
       if (edit.before != edit.after) patch.edits.push_back(std::move(edit));

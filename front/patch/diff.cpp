@@ -16,8 +16,8 @@ std::string file_named_in(std::string_view line) {
   return std::string(line.substr(0, line.find('\t')).substr(4));
 }
 
-/// Whether the lines go on as a hunk's do, and change something. A signature's rule, a list's footer
-/// and the next file's header do not.
+/// Whether the lines go on as a hunk's do, and change something. A signature's rule, a list's
+/// footer and the next file's header do not.
 bool changes_more(std::span<const std::string_view> lines) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = lines[i];
@@ -39,7 +39,8 @@ std::string_view other_format(std::string_view line, std::string_view next) {
         "has colour codes\n  help: make it with --no-color"},
        {llvm::Regex(R"(^\*\*\* [0-9]+(,[0-9]+)? \*\*\*\*$)"),
         "has a context diff\n  help: make it with diff -u"},
-       {llvm::Regex("^@@@+ -[0-9]"), "has a merge's combined diff\n  help: diff it against one parent"},
+       {llvm::Regex("^@@@+ -[0-9]"),
+        "has a merge's combined diff\n  help: diff it against one parent"},
        {llvm::Regex("^([ \t]+|<[^@]*>)@@ -[0-9]+(,[0-9]+)? \\+[0-9]"),
         "has a diff that is indented, or is HTML"},
        {llvm::Regex("^begin(-base64)? [0-7]{3,4} [^ ]+$"), "has a uuencoded file"}}};

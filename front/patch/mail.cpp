@@ -93,7 +93,8 @@ std::string unreadable_part(std::string_view mail) {
   bool is_header = true;
   for (const std::string_view line : split(mail, '\n')) {
     // A part's headers follow its boundary.
-    is_header = !line.empty() && (is_header || (line.starts_with("--") && line.find(' ') == line.npos));
+    is_header =
+        !line.empty() && (is_header || (line.starts_with("--") && line.find(' ') == line.npos));
     if (is_header && header.match(line.substr(0, longest_header))) return std::string(trim(line));
   }
   return "";
@@ -115,8 +116,7 @@ Mail decode(Workspace& workspace, const fs::path& file) {
   constexpr std::string_view key = "Subject: ";
   std::string subject;
   for (const std::string_view line : split(git.output, '\n')) {
-    if (subject.empty() && line.starts_with(key))
-      subject = line.substr(key.size(), longest_header);
+    if (subject.empty() && line.starts_with(key)) subject = line.substr(key.size(), longest_header);
   }
   Mail mail(subject, read_text(message), read_text(diff));
   if (const std::string header = unreadable_part(read_text(file)); !header.empty())

@@ -25,14 +25,14 @@ std::string as_for_clean_files(const std::string& diff) {
 }
 
 /// git names a hunk only by its file and first line.
-std::string failed_hunk(const Patch& patch, const std::string& errors, bool undo, bool is_prefixed) {
+std::string failed_hunk(const Patch& patch, const std::string& errors, bool undo,
+                        bool is_prefixed) {
   std::map<std::string, unsigned> numbers;
   for (const Hunk& hunk : hunks_in(patch.diff)) {
     const std::string file = is_prefixed ? hunk.file.substr(hunk.file.find('/') + 1) : hunk.file;
     const std::string number = std::to_string(++numbers[file]);
     const std::string start = std::to_string(undo ? hunk.new_start : hunk.old_start);
-    if (errors.find("patch failed: " + file + ":" + start + "\n") == std::string::npos)
-      continue;
+    if (errors.find("patch failed: " + file + ":" + start + "\n") == std::string::npos) continue;
     return "hunk " + number + " of " + file + " (" + range_of(hunk) + ") ";
   }
   return "";

@@ -25,8 +25,8 @@ struct Applied {
 };
 
 /// Brings the workspace's view of `root` to where it is after the first `upto` patches, which are
-/// -p1 or -p0 diffs. With `undo` it has all of them to begin with. Gives the patches that this took, in
-/// the order of the series. A Refusal begins with `source`.
+/// -p1 or -p0 diffs. With `undo` it has all of them to begin with. Gives the patches that this
+/// took, in the order of the series. A Refusal begins with `source`.
 std::vector<Applied> apply_series(Workspace& workspace, const std::vector<Patch>& patches,
                                   const fs::path& root, const std::string& source, std::size_t upto,
                                   bool undo);

@@ -1,10 +1,10 @@
 // The page of `review`.
 #include <sstream>
 
-#include "report/review_parts.hpp"
 #include "report/html/page.hpp"
 #include "report/html/parts.hpp"
 #include "report/html/trace.hpp"
+#include "report/review_parts.hpp"
 #include "report/words.hpp"
 
 namespace flushproof::report {
@@ -15,7 +15,10 @@ Html judgement_badge(Judgement judgement) {
 }
 
 Html side_cell(const Side& side) {
-  return html(R"(<td>{} <div class="quiet">{}</div></td>)", verdict_badge(side.result),
+  return html(R"(<td>{} <div class="quiet">{}</div></td>)",
+              side.is_partial && !side.result.outcome.counterexample
+                  ? badge(verdict_words(side), false, false)
+                  : verdict_badge(side.result),
               needs_words(side));
 }
 

@@ -303,7 +303,7 @@ class Diagnosis : Narrator {
           result_->program->describe(statement.where));
       remark(end(), cpu, fmt::format(":{} STUCK: {}", statement.where.line, state));
     }
-    say("No interrupt can be taken, so nothing can change any more.");
+    say("Whatever any CPU does from here, no wait ends.");
     explain_reorderings(story(), *result_);
     show_context();
   }

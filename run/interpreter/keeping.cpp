@@ -77,7 +77,7 @@ bool Thread::serves_itself(const Instruction& instruction, const Extent& at) {
     system_->profile->charge(ledger_, operation(access_to(instruction, at)), cpu_, context_floor());
   if (!is_ghost) has_stepped_ |= 1U << own_level;
   complete(is_load ? loaded_value<Concrete>(old, at) : Value<>::of(old),
- access_local_sources(instruction, at));
+           access_local_sources(instruction, at));
   return true;
 }
 

@@ -11,7 +11,8 @@ namespace {
 std::vector<bool> entered_by(const Profile& profile) {
   std::vector<bool> entered;
   entered.reserve(profile.executed().size());
-  for (const std::vector<Seen>& function : profile.executed()) entered.push_back(function.front() != 0);
+  for (const std::vector<Seen>& function : profile.executed())
+    entered.push_back(function.front() != 0);
   return entered;
 }
 
@@ -108,6 +109,7 @@ Races::Races(const System& system, Budget& budget) : system_(system) {
     way.race.name = way.start->race;
     way.is_settled = prepared.failure.has_value();
     way.race.outcome.has_all_findings = way.is_settled;
+    if (way.is_settled) way.depth = UINT_MAX;
     way.race.outcome.counterexample = std::move(prepared.failure);
   }
   if (!profile_) return;
@@ -133,10 +135,12 @@ std::set<std::string> Races::failed() const {
 
 void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search) {
   const Outcome& known = way.race.outcome;
-  const bool has_more = round.wants_all_findings && known.counterexample &&
-                        !known.has_all_findings && !known.findings_cut_by;
-  if (!has_more && (way.is_settled || (round.cap && *round.cap <= way.cap))) return;
-  way.cap = round.cap.value_or(0);
+  const bool has_more_room = round.cap.value_or(UINT64_MAX) > way.cap;
+  const bool has_more = known.counterexample && round.depth > 0 &&
+                        (round.depth > way.depth || (!known.has_all_findings && has_more_room));
+  if (!has_more && (way.is_settled || !has_more_room)) return;
+  way.cap = round.cap.value_or(UINT64_MAX);
+  way.depth = round.depth;
   Consulted consulted;
   std::optional<Profile> profile;
   System system = system_;
@@ -150,6 +154,7 @@ void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSe
   Outcome outcome =
       with_room([&] { return until_right(system, [&] { return search(system, budget); }); });
   if (has_more && !outcome.counterexample) {
+    way.race.outcome.has_all_findings = false;
     way.race.outcome.findings_cut_by = outcome.stopped_by;
   } else {
     way.race.outcome = std::move(outcome);

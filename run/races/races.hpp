@@ -27,8 +27,9 @@ class Races {
     std::function<bool(const Race&)> is_enough{};
     /// Otherwise every access is a step.
     bool learns_sharing = true;
-    /// The search goes on past a violation, so a race that has stopped at one is not settled.
-    bool wants_all_findings = false;
+    /// How far the search goes on past a violation. A race that has gone less far is searched
+    /// again.
+    unsigned depth = 0;
   };
 
   /// Runs set-up. If `system` has a profile, that says what to note, and is not written to.
@@ -53,6 +54,7 @@ class Races {
     bool is_settled = false;
     /// The last search's, so that it is not made again.
     std::uint64_t cap = 0;
+    unsigned depth = 0;
   };
 
   void search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search);

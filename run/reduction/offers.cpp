@@ -122,9 +122,9 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
     }
     return;
   }
-  const bool is_late =
-      sight >= Sight::lifetime && !is_never_late(state, cpu) && demand_.has_passer(state.position(cpu), Demand::writes,
-                                                     counts::anything, Demand::cell_of(asked.at));
+  const bool is_late = sight >= Sight::lifetime && !is_never_late(state, cpu) &&
+                       demand_.has_passer(state.position(cpu), Demand::writes, counts::anything,
+                                          Demand::cell_of(asked.at));
   offers.add({cpu, is_late ? Move::late : Move::run, 0});
 }
 

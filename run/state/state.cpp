@@ -15,17 +15,17 @@ Packed identity_of(const Thread& thread) {
 /// Whether others could tell that the statement has been carried out, with that result.
 Link link_past(const Statement& statement, std::uint64_t value) {
   if (statement.kind != Statement::Kind::operation) return Link::quiet;
-  const bool changes = std::visit(
-      Overloaded{[&](const op::Update<>& it) {
-                   return compute<Concrete>(it.operation, value, it.operand, bits_in(it.at)) !=
-                          value;
-                 },
-                 [&](const op::CompareExchange<>& it) { return value == it.expected; },
-                 [](const auto& it) {
-                   const Traits its = traits(it, Context{});
-                   return its.changes != Changes::nothing || its.footprint.mmus.any();
-                 }},
-      statement.op);
+  const bool changes =
+      std::visit(Overloaded{[&](const op::Update<>& it) {
+                              return compute<Concrete>(it.operation, value, it.operand,
+                                                       bits_in(it.at)) != value;
+                            },
+                            [&](const op::CompareExchange<>& it) { return value == it.expected; },
+                            [](const auto& it) {
+                              const Traits its = traits(it, Context{});
+                              return its.changes != Changes::nothing || its.footprint.mmus.any();
+                            }},
+                 statement.op);
   return changes ? Link::change : Link::quiet;
 }
 

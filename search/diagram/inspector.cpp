@@ -36,7 +36,8 @@ bool Inspector::has_hazard(Id tables, Node node, std::size_t level, Cpu cpu, Id 
 }
 
 std::optional<State> Inspector::find_standstill(
-    const std::vector<Node>& reached, const Cycles& cycles, const std::function<bool(const State&)>& is_wanted) {
+    const std::vector<Node>& reached, const Cycles& cycles,
+    const std::function<bool(const State&)>& is_wanted) {
   cycles_ = &cycles;
   for (Id shared = 0; shared < reached.size(); ++shared) {
     relations_->for_each_after_event(shared, [&](Id frame, const Successors& next) {

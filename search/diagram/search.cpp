@@ -81,16 +81,17 @@ class Attempt {
   /// One that is a deadlock, or from which fp_final goes wrong.
   std::optional<Point> bad_standstill() {
     const Cycles cycles(explorer_->graph());
-    const auto deadlocked = inspector_.find_standstill(saturation_.reached(), cycles, [&](const State& at) {
-      ++standstills_;
-      poll();
-      if (at.statement(0).stage == Stage::returned &&
-          at.statement(0).kind == Statement::Kind::begin && can_run(at, 0)) {
-        final_.add_root(at);
-        ++final_roots_;
-      }
-      return is_deadlocked(at) || cycles.is_livelock(at);
-    });
+    const auto deadlocked =
+        inspector_.find_standstill(saturation_.reached(), cycles, [&](const State& at) {
+          ++standstills_;
+          poll();
+          if (at.statement(0).stage == Stage::returned &&
+              at.statement(0).kind == Statement::Kind::begin && can_run(at, 0)) {
+            final_.add_root(at);
+            ++final_roots_;
+          }
+          return is_deadlocked(at) || cycles.is_livelock(at);
+        });
     if (deadlocked) return layout_.point_of(*deadlocked);
     if (goes_wrong(final_)) return layout_.point_of(final_.route_to_violation().root);
     return std::nullopt;

@@ -168,8 +168,7 @@ bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest
     const auto visit = [&](const State& next, const StepResult& result) {
       ++transitions;
       if (result.status == Status::done) harvest.add(next, path);
-      return result.violation != Violation::none ||
-             harvest.successors.size() == most_in_harvest;
+      return result.violation != Violation::none || harvest.successors.size() == most_in_harvest;
     };
     if (!is_outdone(id) && explorer.for_each_successor(state_for(explorer, id), path, visit))
       return false;

@@ -119,7 +119,8 @@ inline std::optional<Asked> asked_by(const Op<>& operation, const Issue& issue) 
       Overloaded{
           [](const op::Load& it) -> Found { return Asked{Shape::load, it.at, it.order}; },
           [](const op::Store<>& it) -> Found {
-            return Asked{Shape::store, it.at, it.order == Order::unlock ? Order::release : it.order};
+            return Asked{Shape::store, it.at,
+                         it.order == Order::unlock ? Order::release : it.order};
           },
           [](const op::WriteCode& it) -> Found {
             return Asked{Shape::store, {page_of(it.page), 1}};
