@@ -88,10 +88,6 @@ class Enumeration {
     for (const std::string& bound : searched.bounds) {
       if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
     }
-    if (getenv("FP_TRACE"))
-      fmt::print(stderr, "{} t={:.1f} effort {} states {} found {}\n",
-                 system_->start ? system_->start->race : "", budget_->seconds(),
-                 searched.stats.effort(), searched.stats.states, found_.size());  // DBG
     if (cap_ && searched.stopped_by.value_or("").ends_with(" states"))
       throw props::Stopped(fmt::format("a limit of {} states", *cap_));
     if (searched.stopped_by) throw props::Stopped(*searched.stopped_by);

@@ -1,4 +1,4 @@
-// Findings for programs, and back for --baseline. docs/findings.md has the format.
+// Findings for programs, and back for --baseline. docs/baselines.md has the format.
 #include <flushproof/core/refusal.hpp>
 
 #include "report/json.hpp"

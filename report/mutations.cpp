@@ -46,8 +46,6 @@ std::string mutant_caveats(const Mutations& mutations) {
     if (base.memory < own.memory) {
       memory = fmt::format(" Real {} machines are {}, and need barriers that {} does not.",
                            own.name, name(own.memory), name(base.memory));
-    } else if (base.memory == MemoryModel::weak) {
-      memory = " Hardware can also do more than weak.";
     }
     text += paragraph(
         "unnoticed: this scenario holds without that one alone. Another line may be doing its "

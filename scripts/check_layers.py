@@ -18,6 +18,7 @@ LIBRARIES = {
     "rapidcheck": "RapidCheck",
     "z3": "Z3",
     "fmt/": "fmt",
+    "zlib.h": "zlib",
     "nlohmann/": "nlohmann-json",
     "CLI/": "CLI11",
     "mpi.h": "MPI",

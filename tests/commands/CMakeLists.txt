@@ -4,6 +4,7 @@ flushproof_unit(command_test
   batch_test.cpp
   explain_test.cpp
   files_test.cpp
+  findings_test.cpp
   known_bugs_test.cpp
   html_test.cpp
   jobs_test.cpp
@@ -33,7 +34,9 @@ flushproof_unit(command_test
   scenarios/hardware_test.cpp
   scenarios/language_test.cpp
   scenarios/moves_test.cpp
+  scenarios/objects_test.cpp
   scenarios/ordering_test.cpp
+  scenarios/promises_test.cpp
   scenarios/rcu_test.cpp
   scenarios/steps_test.cpp
   scenarios/vocabulary_test.cpp)

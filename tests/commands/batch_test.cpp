@@ -11,6 +11,7 @@ class Batch : public testing::Test {
   Batch() {
     folder_.write("quick.c",
                   "#include <flushproof.h>\n#ifndef BUG_IN\n#define BUG_IN 0\n#endif\n"
+                  "#if defined A || defined B || defined C\n#endif\n"
                   "void fp_main(unsigned cpu) { fp_assert(!BUG_IN); }\n");
     folder_.write("spins.c",
                   "void fp_main(unsigned cpu) { for (unsigned long i = 1; i; i++) {} }\n");

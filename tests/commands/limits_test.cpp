@@ -34,7 +34,7 @@ TEST(Limits, SigintGivesAVerdict) {
   Folder folder;
   // The warning comes between compiling and searching.
   EXPECT_TRUE(is_stopped_by(
-      check_target({folder.write("test.c", endless_states), "--assume", "smt-shared-tlb"},
+      check_target({folder.write("test.c", endless_states), "--arch", "x86", "--memory", "weak"},
                    {.interrupt_after = "warning"}),
       "SIGINT"));
 }

@@ -81,10 +81,21 @@ TEST(Options, MemoryIsTheArchitecturesOwnUnlessItIsGiven) {
   EXPECT_EQ(memory("--arch x86 --memory weak"), "weak, with a warning");
 }
 
-TEST(Options, AssumingASharedTlbWithoutSiblingsWarns) {
-  const Finished alone = check(empty_main, "--assume smt-shared-tlb");
-  EXPECT_EQ(verdict_of(alone), "holds");
-  EXPECT_NE(alone.err.find("warning: smt-shared-tlb"), std::string::npos) << alone.err;
+TEST(Options, OneThatHasNoEffectIsRefused) {
+  const std::string main = empty_main;
+  EXPECT_TRUE(is_refused(check(main, "--seed 3"), {"--seed", "random"}));
+  EXPECT_TRUE(is_refused(check(main, "-D UNUSED=1"), {"-D UNUSED", "no effect"}));
+  EXPECT_TRUE(is_refused(check("#define N 1\nint n = N;\n" + main, "-D N=2"), {"N", "test.c:1"}));
+  EXPECT_TRUE(is_refused(check("#undef N\n#define N 1\nint n = N;\n" + main, "-D N=2"), {"N"}));
+  EXPECT_EQ(verdict("#ifndef N\n#define N 1\n#endif\nint n = N;\n" + main, "-D N=2"), "holds");
+  for (const std::string line :
+       {"/* flushproof: --cpus 3 */", "// flushproof --cpus 3", "// Flushproof: --cpus 3"}) {
+    Folder folder;
+    EXPECT_TRUE(
+        is_refused(check_target({folder.write("test.c", line + "\n" + main)}), {"// flushproof:"}))
+        << line;
+  }
+  EXPECT_TRUE(is_refused(check(main, "--assume smt-shared-tlb"), {"no CPU has a sibling"}));
   EXPECT_EQ(check(empty_main, "--assume smt-shared-tlb --cores 2").err, "");
 }
 

@@ -79,9 +79,9 @@ TEST_F(Patch, CannotReachOutsideItsFolder) {
   EXPECT_FALSE(exists(folder.path() / "new.c"));
 }
 
-TEST_F(Patch, OneThatChangesNothingCheckedWarns) {
+TEST_F(Patch, OneThatChangesNothingThatIsReadIsInconclusive) {
   const Finished run = apply(source, "--- /dev/null\n+++ b/new.c\n@@ -0,0 +1 @@\n+int x;\n");
-  EXPECT_EQ(verdict_of(run), "holds");
+  EXPECT_EQ(verdict_of(run), "inconclusive");
   EXPECT_NE(run.err.find("new.c"), std::string::npos) << run.err;
 }
 

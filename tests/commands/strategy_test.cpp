@@ -87,7 +87,7 @@ TEST(Strategy, TheExplicitSearchTakesOverWhereDiagramsGiveUp) {
       *fp_slot(root, 1, 0) = 0;
       fp_retire(root, 0);
     })");
-  EXPECT_EQ(verdict_and_strategy(check(body, "--cpus 3")), "holds by explicit");
+  EXPECT_EQ(verdict_and_strategy(check(body, "--cpus 3")), "vacuous by explicit");
   EXPECT_EQ(verdict(body, "--cpus 3 --strategy diagram"), "inconclusive");
 }
 

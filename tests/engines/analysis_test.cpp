@@ -75,16 +75,19 @@ TEST(Requests, KeepEveryOptionThatDecidesAResult) {
     return info.role == Role::target || info.role == Role::position || info.role == Role::setting;
   };
   for (const OptionInfo& info : option_table) {
-    if (decides(info)) {
+    if (decides(info) && info.name != "--git") {
       EXPECT_THAT(words, testing::Contains(info.name)) << "add it to this test";
     }
   }
-  const CommandLine line = parse_command_line(
-      {"program", "", [](const OptionInfo&) { return false; }}, "",
-      std::array{CommandInfo{"check", "", decides, "TARGET"}}, Words{"check"} + words);
-  const Target target = target_from(line.operands.at(0), line.given);
-  EXPECT_EQ(to_arguments({target, options_from(line.given)}), words);
-  EXPECT_EQ(to_arguments({target, overlay({}, options_from(line.given))}), words);
+  // --git goes with no --patch.
+  for (const Words& given : {words, words_of("mine --tree t --git a..b --upto 1")}) {
+    const CommandLine line = parse_command_line(
+        {"program", "", [](const OptionInfo&) { return false; }}, "",
+        std::array{CommandInfo{"check", "", decides, "TARGET"}}, Words{"check"} + given);
+    const Target target = target_from(line.operands.at(0), line.given);
+    EXPECT_EQ(to_arguments({target, options_from(line.given)}), given);
+    EXPECT_EQ(to_arguments({target, overlay({}, options_from(line.given))}), given);
+  }
 }
 
 TEST(Requests, ReplaceTheDefaultsMachineAsAWholeAndWinOverTheirAssumptions) {

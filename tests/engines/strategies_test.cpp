@@ -179,9 +179,17 @@ TEST(Diagrams, SayOnlyThatCodeRanIfItCan) {
     props::Profile profile(*system.program);
     system.profile = &profile;
     EXPECT_EQ(by_strategy(system, strategy, true).verdict(), Verdict::holds);
-    return profile.executed();
+    std::vector<props::Seen> all;
+    for (const auto& function : profile.executed())
+      all.insert(all.end(), function.begin(), function.end());
+    return all;
   };
-  EXPECT_EQ(executed(Strategy::diagram), executed(Strategy::explicit_states));
+  // They may see fewer values, as they read only the bits that matter.
+  EXPECT_TRUE(std::ranges::equal(executed(Strategy::diagram), executed(Strategy::explicit_states),
+                                 [](props::Seen found, props::Seen possible) {
+                                   return (found & ~possible) == 0 &&
+                                          (found == 0) == (possible == 0);
+                                 }));
 }
 
 /// All that a report is made from.

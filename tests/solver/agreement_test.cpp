@@ -36,6 +36,10 @@ void compare_engines(const props::System& system, Shares& shares) {
   Outcome proved;
   ASSERT_NO_THROW(proved = prove(system, rounds));
   ASSERT_FALSE(searched.stopped_by || proved.stopped_by);
+  // Z3 does not tell whether a promise binds anyone.
+  for (const auto& [cover, flaw] : searched.promises) {
+    if (flaw != Flaw::none) proved.cover_hits.at(cover) = 0;
+  }
   if (proved.counterexample) {
     ++shares["violated"];
     EXPECT_TRUE(searched.counterexample);

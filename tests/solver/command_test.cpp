@@ -140,11 +140,14 @@ TEST(Z3Limits, TimeoutStopsSolvingAndEncoding) {
 
 TEST(Z3Limits, SigintGivesAVerdict) {
   Folder folder;
-  const std::string file =
-      folder.write("test.c", std::string("#include <flushproof.h>\n") + hard_question);
-  // The warning comes between compiling and solving.
-  const Finished run = check_target({file, "--engine", "z3", "--assume", "smt-shared-tlb"},
-                                    {.interrupt_after = "warning"});
+  const std::string file = folder.write(
+      "test.c", std::string("#include <flushproof.h>\n#include \"new.h\"\n") + hard_question);
+  // The warning about the file that is not read comes between compiling and solving.
+  const std::string patch = folder.write("patch",
+                                         "--- /dev/null\n+++ b/new.h\n@@ -0,0 +1 @@\n+;\n"
+                                         "--- /dev/null\n+++ b/not.h\n@@ -0,0 +1 @@\n+;\n");
+  const Finished run =
+      check_target({file, "--engine", "z3", "--patch", patch}, {.interrupt_after = "warning"});
   EXPECT_THAT(verdict_and("stopped_by", run), StartsWith("inconclusive \"an interrupt (SIGINT)"));
 }
 

@@ -40,7 +40,7 @@ TEST(Schedules, OthersSeeAStoreThatComesBeforeTooManyRequests) {
 
 TEST(Schedules, OthersSeeAStoreThatIsNotTheLastStepBeforeAFalseAssumption) {
   EXPECT_EQ(of_both(seen_before("smp_mb(); fp_assume(false);")), "violated:assertion");
-  EXPECT_EQ(of_both(seen_before("fp_assume(false);")), "holds");
+  EXPECT_EQ(of_both(seen_before("fp_assume(false);")), "vacuous");
 }
 
 TEST(Schedules, AStepThatMovesBothWaysStillPartsTwoGhostStores) {

@@ -64,11 +64,18 @@ void fp_main(unsigned cpu)
 };
 
 TEST_F(Hunks, AStatementCountsIfItRan) {
-  EXPECT_EQ(coverage("smp_mb", "smp_wmb"), "0 checked");
+  EXPECT_EQ(coverage("smp_mb", "mb"), "0 checked");
   EXPECT_EQ(coverage("11)", "21)"), "0 checked");
   EXPECT_EQ(coverage("12", "22"), "3 not checked");
-  EXPECT_EQ(coverage("15", "25"), "0 partly checked");
-  EXPECT_EQ(coverage("  smp_mb();\n", "  if (never)\n    smp_mb();\n"), "0 partly checked");
+  EXPECT_EQ(coverage("15", "25"), "3 partly checked");
+  EXPECT_EQ(coverage("  smp_mb();\n", "  if (never)\n    smp_mb();\n"), "3 partly checked");
+}
+
+TEST_F(Hunks, AConditionCountsOnlyIfItIsSeenBothWays) {
+  source = edited(source, "  x = limit;", "  if (fp_choose(3) == 1)\n    x = limit;");
+  EXPECT_EQ(coverage("== 1)", "== 2)"), "0 checked");
+  EXPECT_EQ(coverage("== 1)", "< 3)"), "3 partly checked");
+  EXPECT_EQ(coverage("== 1)", "== 1 || never)"), "3 partly checked");
 }
 
 TEST_F(Hunks, AFunctionThatFollowsAnEndifCountsToo) {
@@ -89,15 +96,15 @@ TEST_F(Hunks, ALineThatIsOnlyIndentedVouchesForNoTestAroundIt) {
   };
   source = edited(source, "#define SPARE 3", "#define SPARE 3\n#define OPTION 0");
   EXPECT_EQ(guarded("!OPTION"), "3 not checked");
-  EXPECT_EQ(guarded("OPTION"), "0 partly checked");
-  EXPECT_EQ(guarded("!never"), "0 checked");
+  EXPECT_EQ(guarded("OPTION"), "3 partly checked");
+  EXPECT_EQ(guarded("!never"), "3 partly checked");
 }
 
 TEST_F(Hunks, ADeletionCountsIfWhatItDeletesRan) {
-  EXPECT_EQ(coverage("  smp_mb();\n", ""), "0 checked");
+  EXPECT_EQ(coverage("  x = limit;\n", ""), "0 checked");
   EXPECT_EQ(coverage("  x = 10;\n", ""), "3 not checked");
   EXPECT_EQ(coverage("  smp_mb();\n", "#ifdef OTHER_MACHINE\n  smp_mb();\n#endif\n"),
-            "0 partly checked");
+            "3 partly checked");
 }
 
 TEST_F(Hunks, AMacroCountsWhereItIsUsed) {
@@ -121,7 +128,7 @@ TEST_F(Hunks, ACommentVouchesForNoCode) {
   // This one swallows code.
   const std::string swallowed =
       edited(edited(source, "  if (never)", "/*\n  if (never)"), "  if (0)", "*/\n  if (0)");
-  EXPECT_EQ(describe(review(source, diff_of(source, swallowed))), "0 partly checked");
+  EXPECT_EQ(describe(review(source, diff_of(source, swallowed))), "3 partly checked");
 }
 
 TEST_F(Hunks, AHeaderCountsOnlyIfItIsRead) {
@@ -133,7 +140,7 @@ TEST_F(Hunks, AHeaderCountsOnlyIfItIsRead) {
     folder.write(file, header);
     patch += diff_of(header, "#define VALUE 2\n", file);
   }
-  EXPECT_EQ(describe(review(main, patch)), "0 checked; not checked");
+  EXPECT_EQ(describe(review(main, patch)), "3 checked; not checked");
 }
 
 TEST_F(Hunks, OneThatAppliesAtAnOffsetIsJudgedWhereItLands) {

@@ -73,7 +73,7 @@ TEST_F(Mail, ASeriesGetsAVerdictPerPatchInItsOwnOrder) {
   EXPECT_EQ(run.column("patches", "title"),
             "[PATCH v2 1/3] first; [PATCH v2 2/3] second; [PATCH v2 3/3] third");
   EXPECT_EQ(run.column("comparisons", "change"), "unchanged; new; fixed");
-  EXPECT_EQ(run.json["notes"].size(), 2U);
+  EXPECT_EQ(run.json["notes"].size(), 3U);
   std::filesystem::remove(folder.path() / "patch");
   EXPECT_EQ(replay(run.json["comparisons"][1]["after"]), 1);
 }
@@ -116,7 +116,7 @@ TEST_F(Mail, ARefusalSaysWhichItIs) {
   EXPECT_TRUE(is_refused(review(source, ""), {"no patch"}));
   EXPECT_TRUE(is_refused(review(source, mail("[PATCH 0/2] all", "Hello.")), {"no patch"}));
   EXPECT_TRUE(is_refused(review(source, mail("Re: [PATCH] x", quoted)), {"only quoted"}));
-  EXPECT_TRUE(is_refused(review(source, "\x1f\x8b\x08"), {"no patch", "zcat"}));
+  EXPECT_TRUE(is_refused(review(source, "\x1f\x8b\x08"), {"cut short"}));
   EXPECT_TRUE(is_refused(review(source, quoted), {"only quoted"}));
   EXPECT_TRUE(is_refused(review(broken, breaks), {"already applied"}));
   EXPECT_TRUE(
@@ -125,6 +125,41 @@ TEST_F(Mail, ARefusalSaysWhichItIs) {
   EXPECT_TRUE(is_refused(review(source, breaks.substr(0, breaks.size() - 8)), {"corrupt"}));
   EXPECT_TRUE(
       is_refused(review(source, series[0] + mail("[PATCH v3 1/3] first", breaks)), {"v2 and v3"}));
+}
+
+TEST_F(Mail, GzipFoldersAndDiffsWithoutPrefixesGiveTheSamePatch) {
+  const std::string two = series[0] + series[1];
+  EXPECT_EQ(verdict_of(check_patch(run_program({"gzip", "-c", folder.write("mbox", two)}).out)),
+            "violated:assertion");
+  EXPECT_EQ(verdict_of(check_patch(edited(edited(breaks, "a/test", "test"), "b/test", "test"))),
+            "violated:assertion");
+  folder.write("out/0002-second.patch", series[1]);
+  folder.write("out/0001-first.patch", series[0]);
+  folder.write("maildir/cur/1:2,S", series[1]);
+  folder.write("maildir/new/2", series[0]);
+  for (const std::string name : {"out", "maildir"}) {
+    EXPECT_EQ(
+        review(source, "", "--memory sc --cpus 1 --patch " + name).column("comparisons", "change"),
+        "unchanged; new");
+  }
+}
+
+TEST_F(Mail, NoPartIsDroppedInSilence) {
+  const std::string fine = diff_of(source, harmless);
+  const std::string context =
+      "*** a/test.c\n--- b/test.c\n***************\n*** 6 ****\n! \tn = 2;\n--- 6 ----\n! \tn = "
+      "0;\n";
+  const std::string coloured = "\x1b[1m" + boost::replace_all_copy(breaks, "\n", "\x1b[m\n\x1b[1m");
+  EXPECT_TRUE(is_refused(check_patch(fine + "+int more;\n"), {"hunk"}));
+  EXPECT_TRUE(is_refused(check_patch(fine + context), {"context diff"}));
+  EXPECT_TRUE(is_refused(check_patch(fine + coloured), {"colour"}));
+  const std::string attached =
+      mail("[PATCH] x",
+           "--X\n\n" + fine +
+               "--X\nContent-Type: application/zip; name=more.zip\nContent-Transfer-Encoding: "
+               "base64\n\nUEsDBAAAAAA=\n--X--",
+           "Content-Type: multipart/mixed; boundary=X\n");
+  EXPECT_TRUE(is_refused(check_patch(attached), {"attachment"}));
 }
 
 TEST_F(Mail, InputPastALimitIsRefused) {

@@ -49,13 +49,15 @@ TEST_F(Verdicts, TheModelsGoUpToTheArchitecturesOwnUnlessOneIsGiven) {
 TEST_F(Verdicts, AnOldViolationUnderWeakHidesNoNewOneUnderSc) {
   const Reviewed run = review_edit(unfenced, "(data, 1)", "(data, 2)", "");
   EXPECT_EQ(run.exit, 1);
-  EXPECT_EQ(run.column("comparisons", "change"), "new; new; not-judged");
+  EXPECT_EQ(run.column("comparisons", "change"), "new; new; new");
 }
 
-TEST_F(Verdicts, ViolatedAlikeIsNotJudgedAndAnotherKindIsNew) {
+TEST_F(Verdicts, TheSameFindingIsNotNewButAnotherIs) {
   const Reviewed alike = review_edit(unfenced, "(flag, 1)", "(flag, 2)", "--memory weak");
   EXPECT_EQ(alike.exit, 0);
-  EXPECT_NE(alike.column("patches", "reply").find("could not judge"), std::string::npos);
+  EXPECT_EQ(alike.column("comparisons", "change"), "unchanged");
+  const Reviewed hidden = review_edit(unfenced, "    smp_rmb();\n", "", "--memory weak");
+  EXPECT_EQ(hidden.exit, 1);
   const Reviewed other = review_edit(unfenced, "(flag, 1)", "(*(int *)0, 1)", "--memory weak");
   EXPECT_EQ(other.exit, 1);
   EXPECT_EQ(other.column("comparisons", "after/violation/kind"), "bad-access");
@@ -93,8 +95,63 @@ TEST_F(Verdicts, ACommentThatChangesTheDefaultsIsSearchedAgain) {
   EXPECT_EQ(review_edit(racy, "int n;", "int n = 1;", "--memory sc").exit, 1);
 }
 
+TEST_F(Verdicts, ABarrierMayGoOnlyIfAnotherIsSeenToDoItsWork) {
+  const std::string twice = edited(source, "    smp_wmb();\n", "    smp_wmb();\n    smp_mb();\n");
+  const Reviewed spare = review_edit(twice, "    smp_mb();\n", "", "");
+  EXPECT_EQ(spare.exit, 0);
+  EXPECT_NE(spare.column("patches", "reply").find("test.c:7"), std::string::npos);
+  EXPECT_EQ(review_edit(twice, "smp_mb", "smp_rmb", "").exit, 0);
+  const std::string blind = edited(twice, "== 1", "<= 1");
+  EXPECT_EQ(review_edit(blind, "    smp_mb();\n", "", "").exit, 3);
+  EXPECT_EQ(review_edit(blind, "smp_mb", "smp_rmb", "").exit, 3);
+  EXPECT_EQ(review_edit(blind, "smp_wmb", "smp_mb", "").exit, 0);
+}
+
+TEST_F(Verdicts, APatchThatChecksLessOrASearchThatProvesLessIsUndecided) {
+  for (const char* check : {"fp_cover(\"the flag is seen\");", "fp_assert(READ_ONCE(data) == 1);"})
+    EXPECT_EQ(review_edit(source, check, "", "").exit, 3) << check;
+  EXPECT_EQ(review_edit(source, "(flag, 1)", "(flag, 2)", "").exit, 0);
+  EXPECT_EQ(review_edit(source, "(flag, 1)", "(flag, 2)", "--engine random").exit, 3);
+  EXPECT_EQ(review_edit(source, "(flag, 1)", "(flag, 2)", "--engine z3").exit, 3);
+}
+
+TEST_F(Verdicts, ATimeOutSaysNothingOfWhatRan) {
+  const std::string endless = edited(source, "smp_wmb();", "for (;;) data++;");
+  const Reviewed run = review_edit(endless, "(flag, 1)", "(flag, 2)", "--timeout 2 --cpus 1");
+  EXPECT_EQ(run.exit, 3);
+  EXPECT_EQ(run.out.find("did not run"), std::string::npos) << run.out;
+}
+
+TEST_F(Verdicts, CodeThatChoosesAmongCpusIsTriedOnThree) {
+  const std::string all = R"(#include <flushproof.h>
+int told[NR_CPUS];
+void tell(void *unused) { told[smp_processor_id()] = 1; }
+void fp_main(unsigned self)
+{
+  int cpu;
+  if (self) return;
+  for_each_online_cpu(cpu) {
+    smp_call_function_single(cpu, tell, NULL, 1);
+  }
+  fp_assert(told[NR_CPUS - 1]);
+}
+)";
+  const Reviewed run = review_edit(all, "1);\n", "1);\n    if (cpu) break;\n", "");
+  EXPECT_EQ(run.exit, 1) << run.err;
+  EXPECT_NE(run.column("patches", "reply").find("3 CPUs"), std::string::npos);
+}
+
+TEST_F(Verdicts, TheReplyHasTheTraceAndACommandButNoLocalPath) {
+  const Reviewed run(flushproof({"review", folder.write("test.c", source), "--json", "--patch",
+                                 folder.write("fix.diff", diff_of(source, unfenced))}));
+  const std::string reply = run.column("patches", "reply");
+  for (const char* part : {"CPU 1", "Not covered", "flushproof review test.c --patch fix.diff"})
+    EXPECT_NE(reply.find(part), std::string::npos) << part << "\n" << reply;
+  EXPECT_EQ(reply.find(folder.path().filename()), std::string::npos) << reply;
+}
+
 TEST_F(Verdicts, NeedsAPatchAndSomethingToCheck) {
-  EXPECT_TRUE(is_refused(flushproof({"review", "riscv-icache"}), {"--patch or --variant"}));
+  EXPECT_TRUE(is_refused(flushproof({"review", "riscv-icache"}), {"--patch, --git or --variant"}));
   EXPECT_TRUE(is_refused(flushproof({"review", "--variant", "fenced"}), {"TARGET"}));
   EXPECT_TRUE(is_refused(review_edit(source, "smp_wmb", "smp_mb", "--expect holds"), {"--expect"}));
   EXPECT_TRUE(is_refused(review_edit(source, "smp_wmb", "unknown"), {"test.c:7", "unknown"}));

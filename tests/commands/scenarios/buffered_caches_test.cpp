@@ -70,7 +70,7 @@ TEST(BufferedCaches, ABroadcastNeedsABarrierBeforeItAndAWaitAfterIt) {  // R7, R
   EXPECT_EQ(once_changed("UNMAP; wmb(); " + broadcast + "; wmb(); smp_mb()", weak_arm64),
             "violated:stale-tlb");
   EXPECT_EQ(with_and_without("wmb()",
-                             "*pte = 0; BARRIER; " + broadcast +
+                             "UNMAP; BARRIER; " + broadcast +
                                  "; fp_flush_wait(); *pte = fp_pte(spare, FP_WRITE)",
                              weak_arm64),
             "holds, violated:break-before-make");

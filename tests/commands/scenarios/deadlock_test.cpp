@@ -95,8 +95,33 @@ TEST(Deadlock, NotALoopThatAChoiceCanLeave) {
 
 TEST(Deadlock, NotARunThatAnAssumptionEndsNorALoopThatWorks) {
   EXPECT_EQ(verdict("int x; void fp_main(unsigned cpu) { fp_assume(cpu); while (!x) {} }"),
-            "holds");
+            "vacuous");
   EXPECT_EQ(verdict("int x; void fp_main(unsigned cpu) { for (;;) x = !x; }"), "holds");
+}
+
+TEST(Deadlock, ALoopThatCouldEndButNeverCanEvenIfItTakesLocks) {
+  const std::string polls = R"(
+    DEFINE_SPINLOCK(lock);
+    int ready, polls;
+    void fp_main(unsigned cpu) {
+      if (cpu) {
+        spin_lock(&lock);
+        ready = !BUG_IN || polls;
+        spin_unlock(&lock);
+        return;
+      }
+      for (int seen = 0; !seen;) {
+        spin_lock(&lock);
+        seen = ready;
+        polls = 1;
+        spin_unlock(&lock);
+      }
+    })";
+  for (const char* options : {"", "--memory weak", "--strategy diagram", "--no-reduce"})
+    EXPECT_EQ(without_and_with_bug(polls, options), "holds, violated:deadlock") << options;
+  EXPECT_EQ(without_and_with_bug(polls, "--engine random --runs 300"),
+            "not-found, violated:deadlock");
+  EXPECT_NE(verdict("#define BUG_IN 1\n" + polls, "--engine z3 --rounds 3"), "holds");
 }
 
 TEST(Deadlock, TwoQueuesWhoseWaitsDoNotServeEachOther) {

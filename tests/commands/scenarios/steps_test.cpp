@@ -52,7 +52,7 @@ TEST(Steps, AFalseAssumptionEndsTheRunButTakesNothingBack) {
   EXPECT_EQ(without_and_with_bug(R"(
     int x;
     void fp_main(unsigned cpu) {
-      if (cpu) { x = 1; if (BUG_IN) cpu_relax(); fp_assume(false); fp_assert(false); }
+      if (cpu && fp_choose(2)) { x = 1; if (BUG_IN) cpu_relax(); fp_assume(false); fp_assert(false); }
       fp_assert(!x);
     })"),
             only_the_bug_fails_an_assertion);

@@ -89,6 +89,8 @@ TEST_F(Building, RunsSideBySideConfigureOnce) {
 }
 
 TEST_F(Building, TheCacheDropsWhatWasUsedLeastRecentlyOnceItIsFull) {
+  folder.write("mine/tree.c",
+               "#include <flushproof/core.h>\n#if A || B || C\n#endif\nextern int users;\n");
   const auto entries_after = [&](const std::string& define, const std::string& limit) {
     EXPECT_EQ(verdict_of(enter("get", "-D " + define, {"FLUSHPROOF_CACHE_MIB=" + limit})), "holds");
     return cache_entries();
@@ -98,6 +100,39 @@ TEST_F(Building, TheCacheDropsWhatWasUsedLeastRecentlyOnceItIsFull) {
   EXPECT_LT(entries_after("C", "0"), first);
   EXPECT_TRUE(
       is_refused(enter("get", "", {"FLUSHPROOF_CACHE_MIB=much"}), {"FLUSHPROOF_CACHE_MIB=much"}));
+}
+
+TEST_F(Building, CommitsAndUncommittedChangesAreReviewedAndTheTreeStaysAsItIs) {
+  const auto git = [&](const std::string& words) {
+    const Finished run =
+        run_program(words_of("git -C linux -c user.name=A -c user.email=a@example.org " + words),
+                    {folder.path()});
+    EXPECT_EQ(run.exit, 0) << run.err;
+    return run.out;
+  };
+  git("init -q");
+  git("add .");
+  git("commit -qm base");
+  EXPECT_TRUE(is_refused(review(""), {"uncommitted", "none"}));
+  folder.write("linux/mm/count.c", edited(source, "RELAXED", "SEQ_CST"));
+  EXPECT_EQ(review("").exit, 0);
+  git("commit -qam harmless");
+  folder.write("linux/include/linux/step.h", "#define STEP 2\n");
+  EXPECT_EQ(review("").exit, 1);
+  EXPECT_EQ(git("status --short"), " M include/linux/step.h\n");
+  git("commit -qam broken");
+  const Reviewed both = review("--git HEAD~2..HEAD");
+  EXPECT_EQ(both.column("patches", "title"), "harmless; broken");
+  EXPECT_EQ(both.column("comparisons", "change"), "unchanged; new");
+  EXPECT_EQ(review("--git HEAD~1").exit, 0);
+  EXPECT_TRUE(is_refused(review("--git nowhere"), {"--git nowhere"}));
+
+  // Building this would run what it adds.
+  folder.write("linux/Makefile",
+               read_file(folder.path() / "linux/Makefile") + "$(shell touch ../ran)\n");
+  git("commit -qam runs");
+  EXPECT_TRUE(is_refused(review("--git HEAD"), {"Makefile"}));
+  EXPECT_FALSE(exists(folder.path() / "ran"));
 }
 
 TEST_F(Building, APlainChangeToKconfigIsTriedButNeverPasses) {

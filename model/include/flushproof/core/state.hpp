@@ -307,6 +307,7 @@ struct Buffered {
       (Holdout, holdout),
       (Set<Concrete, std::uint64_t>, shown_in),  // the ASIDs whose walks see it (R7)
       (Set<Concrete, SlotMark>, slot_marks),     // on `value`, for when it reaches its slot
+      (std::uint32_t, visitor),  // of a page's store: 1 + its task, if that is away from home
       (Set<Concrete, OldCode>, old_code),        // what a fetch still finds in memory
       // No rule reads these two.
       (bool, is_overtaken),

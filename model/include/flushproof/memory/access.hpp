@@ -6,6 +6,7 @@
 #include "flushproof/domain/alu.hpp"
 #include "flushproof/memory/cells.hpp"
 #include "flushproof/memory/ops.hpp"
+#include "flushproof/mmu/claims.hpp"
 #include "flushproof/mmu/tlb.hpp"
 #include "flushproof/mmu/view.hpp"
 
@@ -44,8 +45,9 @@ Word<D> peek(const Machine<D>& machine, const Extent& at) {
 /// Stores if `condition` holds and the access is no violation. Any page may be a table, which
 /// every walker then sees (R1, R7).
 template <Domain D>
-void store_if(Machine<D>& machine, const Extent& at, const Word<D>& value, const Bool<D>& condition,
-              Effect<D>& effect, const Set<Concrete, SlotMark>& marks = {}) {
+void store_if(Machine<D>& machine, Cpu task, const Extent& at, const Word<D>& value,
+              const Bool<D>& condition, Effect<D>& effect,
+              const Set<Concrete, SlotMark>& marks = {}) {
   const Bool<D> stores = condition && effect.violation == Word<D>{0};
   if (!in_pool(at.address)) {
     when(machine.memory, stores, [&] { write_cells(machine.memory.cells, at, value); });
@@ -54,7 +56,7 @@ void store_if(Machine<D>& machine, const Extent& at, const Word<D>& value, const
   const Address first = word_of(at.address);
   const Address last = word_of(at.address + at.size - 1);
   when(machine.paging, stores, [&] {
-    write_page(machine, at, value, marks);
+    change_tables(machine, task, at, [&] { write_page(machine, at, value, marks); });
     refill(machine);
   });
   for (Address slot = first; slot <= last; slot += word_size) {
@@ -72,11 +74,11 @@ Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Load& load) {
 }
 
 template <Domain D>
-Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Store<D>& store) {
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Store<D>& store) {
   Effect<D> effect = check_access(machine, store.at);
   if (store.order == Order::unlock)
     effect.report(Violation::assertion, peek(machine, store.at) == Word<D>{0});
-  store_if(machine, store.at, store.value, Bool<D>{true}, effect);
+  store_if(machine, cpu, store.at, store.value, Bool<D>{true}, effect);
   return effect;
 }
 
@@ -86,7 +88,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Update<D>& update) {
   Effect<D> effect = execute(machine, cpu, op::Load{update.at, update.order});
   const Word<D> value =
       compute<D>(update.operation, effect.value, update.operand, bits_in(update.at));
-  store_if(machine, update.at, value, Bool<D>{true}, effect);
+  store_if(machine, cpu, update.at, value, Bool<D>{true}, effect);
   return effect;
 }
 
@@ -94,7 +96,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Update<D>& update) {
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::CompareExchange<D>& swap) {
   Effect<D> effect = execute(machine, cpu, op::Load{swap.at, swap.order});
-  store_if(machine, swap.at, swap.desired, effect.value == swap.expected, effect);
+  store_if(machine, cpu, swap.at, swap.desired, effect.value == swap.expected, effect);
   return effect;
 }
 

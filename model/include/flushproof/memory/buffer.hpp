@@ -134,7 +134,8 @@ inline Effect<> land(Machine<>& machine, Cpu cpu, const Buffered& write, bool is
   const Address first = word_of(write.at.address);
   const std::array old{peek(machine, {first, word_size}),
                        peek(machine, {first + word_size, word_size})};
-  store_if(machine, write.at, value, true, effect, write.slot_marks);
+  const Cpu task = write.visitor == 0 ? cpu : write.visitor - 1;
+  store_if(machine, task, write.at, value, true, effect, write.slot_marks);
   if (machine.platform().memory != MemoryModel::weak || write.is_ghost) return effect;
 
   note_own_write(machine.backlogs[cpu].past, write, value);

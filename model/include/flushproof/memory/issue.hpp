@@ -34,6 +34,7 @@ inline Buffered item_for(Buffered::Kind kind, const Extent& at, const Annotation
   item.releases = how.releases && (!is_half || kind != load);
   item.is_rcsc = how.is_rcsc;
   item.tag = issue.tag;
+  if (issue.task && in_pool(at.address)) item.visitor = *issue.task + 1;
   if (issue.pairing == Pairing::none) item.needs = issue.expected;
   if (kind != load) item.needs = united(item.needs, united(issue.data, issue.picks));
   item.needs = still_buffered(buffer, std::move(item.needs));

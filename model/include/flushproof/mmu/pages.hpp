@@ -94,7 +94,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Map& map) {
   Effect<D> effect{};
   const auto store = [&](Address slot, Address target, Rights rights) {
     const Word<D> pte{encode_pte(arch, target, rights)};
-    store_if(machine, {slot, word_size}, pte, Bool<D>{true}, effect);
+    store_if(machine, cpu, {slot, word_size}, pte, Bool<D>{true}, effect);
   };
   const auto plain = [](const Word<D>& word) {
     std::uint64_t result = 0;

@@ -208,7 +208,10 @@ Effect<D> execute_as(Machine<D>& machine, Cpu cpu, Cpu task, const Operation& op
     promise_as(machine, cpu, task, operation);
     return {};
   } else {
-    return execute(machine, std::same_as<Operation, op::WriteCode> ? task : cpu, operation);
+    constexpr bool writes =
+        std::same_as<Operation, op::WriteCode> || std::same_as<Operation, op::Store<D>> ||
+        std::same_as<Operation, op::Update<D>> || std::same_as<Operation, op::CompareExchange<D>>;
+    return execute(machine, writes ? task : cpu, operation);
   }
 }
 
