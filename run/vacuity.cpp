@@ -150,10 +150,25 @@ class Vacuity {
     return flaw;
   }
 
+  /// The threads that only an edit leads to, such as the halted ones of a diagram's blank state.
+  [[nodiscard]] std::set<Id> made_up() const {
+    std::set<Id> edited;
+    std::set<Id> run_to;
+    for (Id id = 0; id < graph_->size() && !program_->moves_tasks; ++id) {
+      for (const auto& [next, link] : (*graph_)[id].next) {
+        if (next != id) (link == Link::detour ? edited : run_to).insert(next);
+      }
+    }
+    std::erase_if(edited, [&](Id id) { return run_to.contains(id); });
+    return edited;
+  }
+
   [[nodiscard]] Ending ending() const {
+    const std::set<Id> unreal = made_up();
     std::set<Cpu> resting;
     bool ends_final = !program_->final;
-    for (const ThreadNode& node : *graph_) {
+    for (Id id = 0; const ThreadNode& node : *graph_) {
+      if (unreal.contains(id++)) continue;
       const Stage stage = node.statement->stage;
       if (node.tasks.rests() && stage != Stage::setup) resting.insert(node.cpu);
       if (stage != Stage::returned && stage != Stage::final) continue;

@@ -64,11 +64,11 @@ bool RaceComparison::hunt() {
   return broken_.has_value();
 }
 
-bool RaceComparison::hunt_among(const std::set<std::string>& races) {
+bool RaceComparison::hunt_among(const std::set<std::string>& races, unsigned times_longer) {
   try {
-    const Outcome found =
-        after_->racing().settle([&](const std::string& name) { return races.contains(name); },
-                                [&](const Race& race) { return is_new(race); }, short_search);
+    const Outcome found = after_->racing().settle(
+        [&](const std::string& name) { return races.contains(name); },
+        [&](const Race& race) { return is_new(race); }, short_search * times_longer);
     if (broken_) found_ = found;
   } catch (const props::Stopped&) {  // NOLINT(bugprone-empty-catch): finish() will say so
   }

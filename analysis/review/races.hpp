@@ -20,12 +20,13 @@ class RaceComparison {
   /// Short searches of the patched side. True if they have found a new violation.
   bool hunt();
   /// The same in those races, for somewhat longer.
-  bool hunt_among(const std::set<std::string>& races);
+  bool hunt_among(const std::set<std::string>& races, unsigned times_longer = 1);
   /// It stops at the first race with a new violation, or has stopped there already. If it
   /// `is_brief`, the unpatched side is searched little further than it takes to account for the
   /// other.
   Comparison finish(bool is_brief);
   [[nodiscard]] bool is_broken() const { return broken_.has_value(); }
+  [[nodiscard]] const std::optional<std::string>& broken_race() const { return broken_; }
 
   /// After finish(): the races that run changed code.
   [[nodiscard]] const std::set<std::string>& entering() const { return entering_; }

@@ -36,8 +36,13 @@ RaceComparison& Sides::races_under(std::size_t model) {
 bool Sides::hunt() { return !same_steps_ && has_races() && races_under(0).hunt(); }
 
 bool Sides::hunt_under_weaker_memory() {
-  return !same_steps_ && has_races() && models() > 1 &&
-         races_under(models() - 1).hunt_among(races_under(0).entering());
+  if (same_steps_ || !has_races() || models() == 1) return false;
+  RaceComparison& weakest = races_under(models() - 1);
+  if (!weakest.hunt_among(races_under(0).entering())) return false;
+  // A bug that needs no reordering is to be told as such.
+  constexpr unsigned times_longer = 10;
+  races_under(0).hunt_among({weakest.broken_race().value()}, times_longer);
+  return true;
 }
 
 void Sides::narrow_to(const Sides& smaller) {

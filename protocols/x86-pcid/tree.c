@@ -1,7 +1,10 @@
 /* With --tree, this takes the place of kernel.c. */
 /* Linux has that name too. */
 #pragma push_macro("RCU")
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wfinal-macro" /* -D RCU keeps its effect */
 #undef RCU
+#pragma clang diagnostic pop
 #include <flushproof/linux.h>
 #pragma pop_macro("RCU")
 #include <linux/mmu_context.h>

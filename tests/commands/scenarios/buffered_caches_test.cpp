@@ -70,10 +70,10 @@ TEST(BufferedCaches, ABroadcastNeedsABarrierBeforeItAndAWaitAfterIt) {  // R7, R
   EXPECT_EQ(once_changed("UNMAP; wmb(); " + broadcast + "; wmb(); smp_mb()", weak_arm64),
             "violated:stale-tlb");
   EXPECT_EQ(with_and_without("wmb()",
-                             "UNMAP; BARRIER; " + broadcast +
+                             "*pte = 0; BARRIER; " + broadcast +
                                  "; fp_flush_wait(); *pte = fp_pte(spare, FP_WRITE)",
                              weak_arm64),
-            "holds, violated:break-before-make");
+            "vacuous, violated:break-before-make");
 }
 
 TEST(BufferedCaches, NeitherADmbNorAnExchangeOrdersAPteBeforeABroadcast) {  // R7

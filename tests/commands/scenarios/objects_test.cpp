@@ -21,16 +21,18 @@ TEST(Objects, ALocalDiesWithItsBlock) {
 }
 
 TEST(Objects, ALocalThatWasNeverSetIsNotZero) {
-  expect_only_the_bug(R"(
+  const std::string body = R"(
     struct pair { long first, second; } *kept;
     void fp_main(unsigned cpu) {
       struct pair local;
       local.first = 0;
-      if (!BUG_IN) local.second = 0;
       kept = &local;
-      fp_assert(kept->second == 0);
-    })",
-                      "assertion");
+      fp_assert(kept->FIELD == 0);
+    })";
+  for (const std::string engine : {"--cpus 1", "--cpus 1 --engine z3", "--cpus 1 --memory weak"}) {
+    EXPECT_EQ(verdict(body, engine + " -D FIELD=first"), "holds");
+    EXPECT_TRUE(is_refused(check(body, engine + " -D FIELD=second"), {"uninitialised"}));
+  }
 }
 
 TEST(Objects, AnIndexStaysWithinItsArrayThoughMoreOfTheObjectFollows) {

@@ -50,10 +50,11 @@ TEST(Promises, ThatCheckNothingAreVacuousAndSayWhatToAdd) {
            {"fp_promise(root);", "", "Add fp_promise()"},
            {"fp_promise(root);", "fp_promise(other);", "the same root"},
            {"fp_enter_user(root);", "fp_enter_user(root); fp_assume(cpu);", "gets to the end"}}) {
-    for (const char* engine :
+    for (const std::string engine :
          {"", "--strategy diagram", "--engine random --runs 200", "--engine z3"}) {
       const Finished run = check(edited(shootdown, from, to), engine);
-      EXPECT_EQ(verdict_of(run), "vacuous") << from << " as " << to << engine;
+      EXPECT_EQ(verdict_of(run), engine.ends_with("200") ? "inconclusive" : "vacuous")
+          << from << " as " << to << engine;
       EXPECT_NE(run.out.find(advice), std::string::npos) << from << " as " << to << engine;
     }
   }
