@@ -37,7 +37,8 @@ bool is_trapped(const W& start, const Progress& gets_on) {
       start.budget().poll();
       W world = from;
       const Status status = take_step(world, action).status;
-      if (status == Status::blocked || status == Status::refuted) continue;
+      if (status == Status::blocked) continue;
+      // That includes a wrong guess: no real run comes here.
       if (status != Status::done) return false;
       std::erase_if(waiting, [&](Cpu cpu) { return gets_on(world, cpu); });
       world.forget_pasts();

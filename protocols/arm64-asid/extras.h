@@ -145,7 +145,7 @@ static void pin(void)
 static void run_extra(unsigned int cpu)
 {
 	if (extra == PINNED) {
-		if (cpu == 1)
+		if (cpu == (FP_CPUS > 1))
 			pin();
 	} else if (cpu == 0) {
 		fp_assume(last_is_running || FP_CPUS == 1);

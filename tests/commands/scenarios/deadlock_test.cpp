@@ -124,6 +124,12 @@ TEST(Deadlock, ALoopThatCouldEndButNeverCanEvenIfItTakesLocks) {
   EXPECT_NE(verdict("#define BUG_IN 1\n" + polls, "--engine z3 --rounds 3"), "holds");
 }
 
+TEST(Deadlock, NotARunThatRestsOnAWrongGuess) {
+  EXPECT_EQ(verdict_of(check_target(
+                words_of("riscv-icache --variant test-and-clear --memory weak --engine random"))),
+            "violated:stale-icache");
+}
+
 TEST(Deadlock, TwoQueuesWhoseWaitsDoNotServeEachOther) {
   const std::string code = R"(
     int asked[2];
