@@ -164,7 +164,9 @@ void find_further(const props::System& system, props::Budget budget, const Optio
     return;
   }
   // The verdict is known, and the states behind a bug may be endless.
-  const std::uint64_t fewest_states = system.start ? 50'000 : 150'000;
+  // Each costs more with the square of the CPUs.
+  const std::uint64_t dearness = std::max<std::uint64_t>(1, system.platform.cpus() / 4);
+  const std::uint64_t fewest_states = (system.start ? 50'000U : 150'000U) / (dearness * dearness);
   std::optional<std::uint64_t> cap;
   if (depth == Depth::within_reason) cap = std::max(fewest_states, 2 * outcome.stats.effort());
   Enumeration(system, budget, options, cap, outcome).run(depth);

@@ -128,8 +128,8 @@ std::string loss_words(const Loss& loss) {
                                "icache flush", "request",  "wait"};
     return nouns.at(static_cast<std::size_t>(what));
   };
-  const std::string lost =
-      fmt::format("the {} at old {} is gone or weaker", noun(loss.what), loss.where);
+  const std::string lost = fmt::format("the {} at old {} is {}", noun(loss.what), loss.where,
+                                       loss.is_conditional ? "skipped at times" : "gone or weaker");
   if (loss.successor) {
     return fmt::format("{}. The {} at {} does its work: without that too, something goes wrong",
                        lost, noun(loss.successor->first), loss.successor->second);

@@ -62,6 +62,8 @@ struct Loss {
   std::optional<std::pair<Safeguard, std::string>> successor{};
   /// Or else, whether all that was tried was searched to the end.
   bool is_blind = false;
+  /// It is still there, but behind a further condition.
+  bool is_conditional = false;
 };
 
 struct FunctionCosts {

@@ -4,6 +4,7 @@
 
 #include <flushproof/memory/annotation.hpp>
 
+#include "analysis/review/branches.hpp"
 #include "front/passes/mutation.hpp"
 
 namespace flushproof::analysis {
@@ -56,17 +57,16 @@ struct Protection {
   Location where{};
 };
 
-/// What one side's changed lines have run, through the calls that they make.
+/// What some of one side's instructions have run, through the calls that they make.
 class Protections {
  public:
-  Protections(const Version& own, const Version& other, const Architecture& switches)
+  Protections(const Version& own, const Architecture& switches,
+              const std::function<bool(const Function&, std::size_t)>& is_wanted)
       : program_(own.program()), executed_(&own.executed()), switches_(&switches) {
-    const std::set<Location> changed = differing_lines(*program_, *other.program());
     for (std::uint32_t function = 0; function < program_->functions.size(); ++function) {
       const Function& code = program_->functions[function];
       for (std::size_t pc = 0; pc < code.code.size(); ++pc) {
-        if (!changed.contains(code.code[pc].where) || (code.is_library && !code.is_from_tree))
-          continue;
+        if ((code.is_library && !code.is_from_tree) || !is_wanted(code, pc)) continue;
         seen_.clear();
         add(function, pc, code.code[pc].where);
       }
@@ -120,6 +120,30 @@ std::vector<Protection> unmatched(std::vector<Protection> old, std::vector<Prote
     return true;
   });
   return old;
+}
+
+/// Those on the lines of `own` that `other` has not.
+std::vector<Protection> on_changed_lines(const Version& own, const Version& other,
+                                         const Architecture& switches) {
+  const std::set<Location> changed = differing_lines(*own.program(), *other.program());
+  return Protections(own, switches,
+                     [&](const Function& function, std::size_t pc) {
+                       return changed.contains(function.code[pc].where);
+                     })
+      .all();
+}
+
+/// A line that loses a flush loses the barriers around it too, which then do not count.
+std::map<Location, Safeguard> by_line(const std::vector<Protection>& protections) {
+  std::map<Location, Safeguard> lines;
+  const auto rank = [](Safeguard what) {
+    return std::pair{!is_ordering(what), what < Safeguard::request};
+  };
+  for (const Protection& lost : protections) {
+    Safeguard& what = lines.try_emplace(lost.from, lost.what).first->second;
+    if (rank(lost.what) > rank(what)) what = lost.what;
+  }
+  return lines;
 }
 
 /// By the name of each function that ran: how many calls, up or down, lie between it and `start`.
@@ -261,38 +285,63 @@ class SuccessorSearch {
   std::set<Location> replacements_;
 };
 
+/// What is lost, and what the patched code has in its place.
+struct Exchange {
+  std::vector<Protection> lost;
+  std::vector<Protection> gained;
+};
+
+/// What the patch puts behind a further condition.
+Exchange made_conditional(const Sides& sides, const Architecture& switches) {
+  const auto gated = behind_new_branches(*sides.before().program(), *sides.after().program(),
+                                         sides.after().executed());
+  const auto in_gated = [&](const Version& side, std::optional<bool> is_behind) {
+    return Protections(side, switches,
+                       [&](const Function& function, std::size_t pc) {
+                         const auto found = gated.find(function.name);
+                         return found != gated.end() &&
+                                (!is_behind || found->second[pc] == *is_behind);
+                       })
+        .all();
+  };
+  return {unmatched(in_gated(sides.before(), {}), in_gated(sides.after(), false)),
+          in_gated(sides.after(), true)};
+}
+
 }  // namespace
 
 std::vector<Loss> losses_of(const Sides& sides, const ProtocolReview& review,
                             const std::vector<Loss>& settled) {
   const Architecture& switches = review.comparisons.back().after.result.platform.switches();
-  const Protections old(sides.before(), sides.after(), switches);
-  const Protections now(sides.after(), sides.before(), switches);
-  std::set<Location> replacements;
-  for (const Protection& each : now.all()) replacements.insert(each.where);
-  const SuccessorSearch search(sides, review, std::move(replacements));
-
-  // A line that loses a flush loses the barriers around it too, which then do not count.
-  std::map<Location, Safeguard> lines;
-  const auto rank = [](Safeguard what) {
-    return std::pair{!is_ordering(what), what < Safeguard::request};
-  };
-  for (const Protection& lost : unmatched(old.all(), now.all())) {
-    Safeguard& what = lines.try_emplace(lost.from, lost.what).first->second;
-    if (rank(lost.what) > rank(what)) what = lost.what;
-  }
+  const auto now = on_changed_lines(sides.after(), sides.before(), switches);
+  const Exchange removed{unmatched(on_changed_lines(sides.before(), sides.after(), switches), now),
+                         now};
   std::vector<Loss> losses;
-  for (const auto& [line, what] : lines) {
-    Loss loss{what, sides.before().program()->describe(line)};
-    if (std::ranges::any_of(settled,
-                            [&](const Loss& it) { return it.where == loss.where && it.successor; }))
-      continue;
-    const auto alike = std::ranges::find(losses, what, &Loss::what);
-    if (alike == losses.end()) search.settle(loss);
-    if (alike != losses.end())
-      std::tie(loss.successor, loss.is_blind) = std::tie(alike->successor, alike->is_blind);
-    losses.push_back(std::move(loss));
-  }
+  const auto look_into = [&](const Exchange& exchange, bool is_conditional) {
+    std::set<Location> replacements;
+    for (const Protection& each : exchange.gained) replacements.insert(each.where);
+    const SuccessorSearch search(sides, review, std::move(replacements));
+    for (const auto& [line, what] : by_line(exchange.lost)) {
+      Loss loss{.what = what,
+                .where = sides.before().program()->describe(line),
+                .is_conditional = is_conditional};
+      const auto is_settled = [&](const Loss& it) {
+        return it.where == loss.where && it.successor;
+      };
+      if (std::ranges::any_of(settled, is_settled) ||
+          std::ranges::count(losses, loss.where, &Loss::where) > 0)
+        continue;
+      const auto alike = std::ranges::find_if(losses, [&](const Loss& it) {
+        return it.what == loss.what && it.is_conditional == is_conditional;
+      });
+      if (alike == losses.end()) search.settle(loss);
+      if (alike != losses.end())
+        std::tie(loss.successor, loss.is_blind) = std::tie(alike->successor, alike->is_blind);
+      losses.push_back(std::move(loss));
+    }
+  };
+  look_into(removed, false);
+  look_into(made_conditional(sides, switches), true);
   return losses;
 }
 

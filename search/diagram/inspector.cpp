@@ -61,6 +61,7 @@ std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
     const Id awaited = state.requests(cpu) != Requests<Concrete>{} ? is_awaited : 0;
     if (!may_be_stuck(shared, frame)) {
       if (!cycles_->is_busy(state.thread(cpu)) || can_be_reached(state, cpu)) return std::nullopt;
+      if (!in_handler(state.hart(cpu)) && leaves_loop_alone(shared, frame)) return std::nullopt;
       if (!state.tasks(cpu).rests()) return unfinished | awaited;
       return in_handler(state.hart(cpu)) ? std::nullopt : std::optional(awaited);
     }
@@ -71,6 +72,27 @@ std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
     return (statement.kind != Statement::Kind::idle ? unfinished : 0) | (waits ? awaits : 0) |
            awaited;
   });
+}
+
+/// Such as one that counts in memory. In doubt it says no.
+bool Inspector::leaves_loop_alone(Id shared, Id frame) {
+  const Cpu cpu = layout_->frame(frame).cpu;
+  std::vector<bool*> path;
+  bool leaves = false;
+  while (!leaves) {
+    const auto [known, added] = leaves_loop_.try_emplace({shared, frame}, false);
+    leaves = known->second;
+    if (!added) break;
+    path.push_back(&known->second);
+    const Successors alone = relations_->alone(shared, frame);
+    const auto next = std::ranges::find(alone.all, false, &Successor::is_detour);
+    if (next == alone.all.end()) break;
+    std::tie(shared, frame) = std::pair{next->shared, next->frame};
+    const State state = relations_->state_of(shared, frame);
+    leaves = !cycles_->is_busy(state.thread(cpu)) && !in_handler(state.hart(cpu));
+  }
+  for (bool* known : path) *known = leaves;
+  return leaves;
 }
 
 /// Whether the CPU idles, waits, or may go round a loop that changes nothing. In doubt it says yes.

@@ -27,6 +27,7 @@ class Inspector {
 
   bool has_hazard(Id tables, Node node, std::size_t level, Cpu cpu, Id hart);
   std::optional<Id> traits_if_stuck(Id shared, Id frame);
+  bool leaves_loop_alone(Id shared, Id frame);
   bool may_be_stuck(Id shared, Id frame);
   bool may_spin(Id shared, Id frame);
   [[nodiscard]] bool is_quiet(const State& before, Cpu cpu, const State& after) const;
@@ -43,6 +44,7 @@ class Inspector {
   Caches<2, bool> standstills_;
   Caches<1, std::optional<Id>> traits_;
   std::map<std::pair<Id, Id>, bool> stuck_;
+  std::map<std::pair<Id, Id>, bool> leaves_loop_;
   std::multimap<std::pair<Id, Id>, Successors> after_events_;
   unsigned depth_ = 0;
 };

@@ -107,6 +107,22 @@ TEST_F(Verdicts, ABarrierMayGoOnlyIfAnotherIsSeenToDoItsWork) {
   EXPECT_EQ(review_edit(blind, "smp_wmb", "smp_mb", "").exit, 0);
 }
 
+TEST_F(Verdicts, ABarrierMayBeSkippedAtTimesOnlyIfTheScenarioWouldMissIt) {
+  const std::string idle =
+      edited(source, "    WRITE_ONCE(flag, 1);", "    if (news) WRITE_ONCE(flag, 1);");
+  const std::string sighted =
+      edited(idle, "  if (cpu == 0) {", "  int news = fp_choose(2);\n  if (cpu == 0) {");
+  const std::string blind = edited(sighted, "== 1", "<= 1");
+  for (const char* skip :
+       {"if (news)\n      smp_wmb();", "if (!news)\n      return;\n    smp_wmb();"}) {
+    const Reviewed run = review_edit(sighted, "smp_wmb();", skip, "");
+    EXPECT_EQ(run.exit, 0) << skip;
+    EXPECT_NE(run.out.find("successor"), std::string::npos) << skip;
+    EXPECT_EQ(review_edit(blind, "smp_wmb();", skip, "").exit, 3) << skip;
+  }
+  EXPECT_EQ(review_edit(blind, "smp_wmb();", "smp_wmb();\n    if (news) smp_mb();", "").exit, 0);
+}
+
 TEST_F(Verdicts, APatchThatChecksLessOrASearchThatProvesLessIsUndecided) {
   for (const char* check : {"fp_cover(\"the flag is seen\");", "fp_assert(READ_ONCE(data) == 1);"})
     EXPECT_EQ(review_edit(source, check, "", "").exit, 3) << check;
