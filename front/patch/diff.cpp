@@ -22,7 +22,8 @@ bool changes_more(std::span<const std::string_view> lines) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = lines[i];
     if (line.empty() || line[0] == ' ' || line[0] == '\\') continue;
-    const bool is_rule = line.starts_with("--") && line.find_first_not_of("- ") == line.npos;
+    const bool is_rule =
+        line.starts_with("--") && line.find_first_not_of("- ") == std::string_view::npos;
     const bool is_header =
         line.starts_with("--- ") && i + 1 < lines.size() && lines[i + 1].starts_with("+++ ");
     return (line[0] == '+' || line[0] == '-') && !is_rule && !is_header &&

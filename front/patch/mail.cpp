@@ -93,8 +93,8 @@ std::string unreadable_part(std::string_view mail) {
   bool is_header = true;
   for (const std::string_view line : split(mail, '\n')) {
     // A part's headers follow its boundary.
-    is_header =
-        !line.empty() && (is_header || (line.starts_with("--") && line.find(' ') == line.npos));
+    is_header = !line.empty() &&
+                (is_header || (line.starts_with("--") && line.find(' ') == std::string_view::npos));
     if (is_header && header.match(line.substr(0, longest_header))) return std::string(trim(line));
   }
   return "";

@@ -1,5 +1,6 @@
 #include "front/patch/patch.hpp"
 
+#include <llvm/ADT/Twine.h>
 #include <flushproof/core/refusal.hpp>
 #include <map>
 #include <ranges>
@@ -32,8 +33,10 @@ std::string failed_hunk(const Patch& patch, const std::string& errors, bool undo
     const std::string file = is_prefixed ? hunk.file.substr(hunk.file.find('/') + 1) : hunk.file;
     const std::string number = std::to_string(++numbers[file]);
     const std::string start = std::to_string(undo ? hunk.new_start : hunk.old_start);
-    if (errors.find("patch failed: " + file + ":" + start + "\n") == std::string::npos) continue;
-    return "hunk " + number + " of " + file + " (" + range_of(hunk) + ") ";
+    const llvm::StringRef name(file);
+    if (errors.find(("patch failed: " + name + ":" + start + "\n").str()) == std::string::npos)
+      continue;
+    return (llvm::Twine("hunk ") + number + " of " + name + " (" + range_of(hunk) + ") ").str();
   }
   return "";
 }

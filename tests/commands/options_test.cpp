@@ -91,8 +91,8 @@ TEST(Options, OneThatHasNoEffectIsRefused) {
   for (const std::string line :
        {"/* flushproof: --cpus 3 */", "// flushproof --cpus 3", "// Flushproof: --cpus 3"}) {
     Folder folder;
-    EXPECT_TRUE(
-        is_refused(check_target({folder.write("test.c", line + "\n" + main)}), {"// flushproof:"}))
+    EXPECT_TRUE(is_refused(check_target({folder.write("test.c", (line + "\n").append(main))}),
+                           {"// flushproof:"}))
         << line;
   }
   EXPECT_TRUE(is_refused(check(main, "--assume smt-shared-tlb"), {"no CPU has a sibling"}));

@@ -269,7 +269,7 @@ struct FenceSets {
 using Sources = std::vector<Address>;
 
 /// Something that a hart has issued, and that has not taken effect yet.
-struct Buffered {
+struct Buffered {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped by meaning
   enum class Kind : std::uint8_t {
     store,
     code,        ///< a store of new code to the page `at`
