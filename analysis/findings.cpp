@@ -85,9 +85,7 @@ class Enumeration {
     for (const Counterexample& run : searched.further) has_news = add(run) || has_news;
     for (std::size_t i = 0; i < searched.cover_hits.size(); ++i)
       outcome_->cover_hits[i] = std::max(outcome_->cover_hits[i], searched.cover_hits[i]);
-    for (const std::string& bound : searched.bounds) {
-      if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
-    }
+    for (const std::string& bound : searched.bounds) outcome_->add_bound(bound);
     if (cap_ && searched.stopped_by.value_or("").ends_with(" states"))
       throw props::Stopped(fmt::format("a limit of {} states", *cap_));
     if (searched.stopped_by) throw props::Stopped(*searched.stopped_by);

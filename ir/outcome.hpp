@@ -142,6 +142,10 @@ struct Outcome {
     return complete ? Verdict::holds : Verdict::holds_bounded;
   }
 
+  void add_bound(const std::string& bound) {
+    if (std::ranges::count(bounds, bound) == 0) bounds.push_back(bound);
+  }
+
   /// Takes in what another search of the same runs, or of others, has got to.
   void add_reach(const Outcome& other) {
     const auto add = [](auto& flaws, const auto& more) {
@@ -152,9 +156,7 @@ struct Outcome {
     ending = std::max(ending, other.ending);
     if (!stopped_by) stopped_by = other.stopped_by;
     if (!limit) limit = other.limit;
-    for (const std::string& bound : other.bounds) {
-      if (std::ranges::count(bounds, bound) == 0) bounds.push_back(bound);
-    }
+    for (const std::string& bound : other.bounds) add_bound(bound);
     cover_hits.resize(std::max(cover_hits.size(), other.cover_hits.size()));
     for (std::size_t i = 0; i < other.cover_hits.size(); ++i) {
       cover_hits[i] = other.engine == Engine::random ? cover_hits[i] + other.cover_hits[i]

@@ -33,15 +33,6 @@ bool is_proved(const PatchReview& patch) {
   });
 }
 
-bool is_stopped(const PatchReview& patch) {
-  return std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
-    return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
-      return (!is_whole(it.before.result.outcome) && !it.before.is_partial) ||
-             !is_whole(it.after.result.outcome);
-    });
-  });
-}
-
 /// A weaker model has a stronger one's findings too, so they are not added up across models.
 template <class Count>
 std::size_t most_under_one_model(const PatchReview& patch, const Count& count) {
@@ -128,8 +119,13 @@ std::string loss_words(const Loss& loss) {
                                "icache flush", "request",  "wait"};
     return nouns.at(static_cast<std::size_t>(what));
   };
-  const std::string lost = fmt::format("the {} at old {} is {}", noun(loss.what), loss.where,
-                                       loss.is_conditional ? "skipped at times" : "gone or weaker");
+  const std::string lost =
+      fmt::format("the {} at old {} is {}", noun(loss.what), loss.where,
+                  loss.is_conditional ? "behind a changed condition" : "gone or weaker");
+  if (loss.successor && loss.is_conditional) {
+    return fmt::format("{}. The scenario needs the {} at {}: without it, something goes wrong",
+                       lost, noun(loss.successor->first), loss.successor->second);
+  }
   if (loss.successor) {
     return fmt::format("{}. The {} at {} does its work: without that too, something goes wrong",
                        lost, noun(loss.successor->first), loss.successor->second);

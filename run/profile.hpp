@@ -16,6 +16,7 @@ namespace seen {
 inline constexpr Seen run = 1;
 inline constexpr Seen as_true = 2;
 inline constexpr Seen as_false = 4;
+inline constexpr Seen both_ways = as_true | as_false;
 }  // namespace seen
 
 /// By function, then by instruction.

@@ -34,6 +34,15 @@ std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift) {
   return models;
 }
 
+bool is_stopped(const PatchReview& patch) {
+  return std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
+    return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
+      return (!is_whole(it.before.result.outcome) && !it.before.is_partial) ||
+             !is_whole(it.after.result.outcome);
+    });
+  });
+}
+
 Judgement judgement_of(const PatchReview& patch) {
   const auto has = [&](Shift shift) { return !models_with(patch, shift).empty(); };
   const auto has_need = [](const ProtocolReview& it) { return !it.needs.empty(); };

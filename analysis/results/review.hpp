@@ -62,7 +62,7 @@ struct Loss {
   std::optional<std::pair<Safeguard, std::string>> successor{};
   /// Or else, whether all that was tried was searched to the end.
   bool is_blind = false;
-  /// It is still there, but behind a further condition.
+  /// It is still there, but behind a condition that is new or changed.
   bool is_conditional = false;
 };
 
@@ -169,6 +169,8 @@ Delta delta_of(const Searched& before, const Searched& after, const SamePlace& i
 inline Shift shift_of(const Comparison& comparison) { return comparison.delta.shift(); }
 /// The memory models under which the patch has that effect on some protocol.
 std::set<MemoryModel> models_with(const PatchReview& patch, Shift shift);
+/// Whether a search that was needed did not finish.
+bool is_stopped(const PatchReview& patch);
 Judgement judgement_of(const PatchReview& patch);
 /// The gravest of its patches'.
 Judgement judgement_of(const Review& review);

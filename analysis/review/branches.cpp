@@ -30,27 +30,84 @@ std::vector<bool> arm_from(const Function& function, std::size_t start, std::siz
   return reached;
 }
 
+/// Which values the changed lines have a say in. That is followed through a function's registers,
+/// and out of one that only tests something, to its callers.
+class Influence {
+ public:
+  Influence(const Program& before, const Program& after)
+      : program_(&after), changed_(differing_lines(after, before)) {
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+      for (std::uint32_t f = 0; f < after.functions.size(); ++f)
+        has_grown =
+            (!tests_.contains(f) && is_changed_test(f) && tests_.insert(f).second) || has_grown;
+    }
+  }
+
+  /// By instruction.
+  [[nodiscard]] std::vector<bool> in(const Function& function) const {
+    std::vector<bool> swayed(function.code.size());
+    std::vector<bool> registers(function.registers);
+    const auto is_swayed = [&](const Operand& it) {
+      return it.kind == Operand::Kind::reg && registers[it.value];
+    };
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+      for (std::size_t pc = 0; pc < swayed.size(); ++pc) {
+        const Instruction& it = function.code[pc];
+        const bool follows =
+            it.is_pure() || it.opcode == Opcode::branch || it.opcode == Opcode::ret;
+        if (swayed[pc] || !(changed_.contains(it.where) || calls_changed_test(it) ||
+                            (follows && std::ranges::any_of(it.operands, is_swayed)))) {
+          continue;
+        }
+        swayed[pc] = has_grown = true;
+        std::fill_n(registers.begin() + it.result, it.results, true);
+      }
+    }
+    return swayed;
+  }
+
+ private:
+  [[nodiscard]] bool calls_changed_test(const Instruction& call) const {
+    if (call.opcode != Opcode::call || call.operands[0].kind != Operand::Kind::constant)
+      return false;
+    return tests_.contains(program_->function_at(call.operands[0].value).value_or(no_index));
+  }
+
+  [[nodiscard]] bool is_changed_test(std::uint32_t index) const {
+    const auto& code = program_->functions[index].code;
+    const auto acts = [](const Instruction& it) {
+      return it.opcode == Opcode::primitive && !it.is(Primitive::load) && is_access(it.primitive);
+    };
+    const auto gives_result = [](const Instruction& it) {
+      return it.opcode == Opcode::ret && !it.operands.empty();
+    };
+    const auto is_changed = [&](const Instruction& it) {
+      return changed_.contains(it.where) || calls_changed_test(it);
+    };
+    return std::ranges::any_of(code, is_changed) && std::ranges::any_of(code, gives_result) &&
+           std::ranges::none_of(code, acts);
+  }
+
+  const Program* program_;
+  std::set<Location> changed_;
+  std::set<std::uint32_t> tests_;
+};
+
 }  // namespace
 
-std::map<std::string, std::vector<bool>> behind_new_branches(const Program& before,
-                                                             const Program& after,
-                                                             const props::Executed& executed) {
-  constexpr props::Seen both_ways = props::seen::as_true | props::seen::as_false;
-  const std::set<Location> changed = differing_lines(after, before);
+std::map<std::string, std::vector<bool>> behind_changed_branches(const Program& before,
+                                                                 const Program& after,
+                                                                 const props::Executed& executed) {
+  using props::seen::both_ways;
+  const Influence influence(before, after);
   std::map<std::string, std::vector<bool>> gated;
   for (std::size_t f = 0; f < after.functions.size(); ++f) {
     const Function& now = after.functions[f];
+    const std::vector<bool> swayed = influence.in(now);
     for (std::size_t pc = 0; pc < now.code.size(); ++pc) {
       const Instruction& branch = now.code[pc];
-      if (!is_decision(branch) || (executed[f][pc] & both_ways) != both_ways ||
-          !changed.contains(branch.where)) {
+      if (!swayed[pc] || !is_decision(branch) || (executed[f][pc] & both_ways) != both_ways)
         continue;
-      }
-      const auto old = std::ranges::find(before.functions, now.name, &Function::name);
-      if (old == before.functions.end() || std::ranges::count_if(now.code, is_decision) <=
-                                               std::ranges::count_if(old->code, is_decision)) {
-        break;
-      }
       const std::vector<bool> taken = arm_from(now, branch.target, pc);
       const std::vector<bool> other = arm_from(now, branch.otherwise, pc);
       std::vector<bool>& behind = gated.try_emplace(now.name, now.code.size()).first->second;

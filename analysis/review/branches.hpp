@@ -1,4 +1,4 @@
-// The code that a patch puts behind a further condition.
+// The code that a patch puts behind a condition that is new or changed.
 #pragma once
 
 #include <map>
@@ -8,10 +8,10 @@
 
 namespace flushproof::analysis {
 
-/// For each function that has gained branches, by instruction of `after`: whether a changed branch
-/// that went both ways decides if it runs.
-std::map<std::string, std::vector<bool>> behind_new_branches(const Program& before,
-                                                             const Program& after,
-                                                             const props::Executed& executed);
+/// For each function that has one, by instruction of `after`: whether a branch that the patch has a
+/// say in, and that went both ways, decides if it runs.
+std::map<std::string, std::vector<bool>> behind_changed_branches(const Program& before,
+                                                                 const Program& after,
+                                                                 const props::Executed& executed);
 
 }  // namespace flushproof::analysis

@@ -150,9 +150,9 @@ CodeLines code_lines(const Program& program, const props::Executed& executed,
     }
   }
   for (const auto& [where, all] : conditions) {
-    constexpr props::Seen both = props::seen::as_true | props::seen::as_false;
+    using props::seen::both_ways;
     lines[program.files[where.file]][where.line].is_one_sided =
-        std::ranges::any_of(all, [](props::Seen seen) { return (seen & both) != both; });
+        std::ranges::any_of(all, [](props::Seen seen) { return (seen & both_ways) != both_ways; });
   }
   return lines;
 }

@@ -46,14 +46,13 @@ std::string shortfall(const ProtocolReview& protocol, const Options& asked) {
 
 /// Says what is known of the hunks that did not run, once the searches are over.
 void qualify_hunks(PatchReview& patch, bool has_tree) {
-  const bool is_cut = std::ranges::any_of(patch.protocols, [](const ProtocolReview& protocol) {
+  const auto skips_runs = [](const ProtocolReview& protocol) {
     return std::ranges::any_of(protocol.comparisons, [](const Comparison& it) {
-      return (!is_whole(it.before.result.outcome) && !it.before.is_partial) ||
-             !is_whole(it.after.result.outcome) ||
-             it.after.result.outcome.engine == Engine::random ||
+      return it.after.result.outcome.engine == Engine::random ||
              (shift_of(it) == Shift::broken && !it.races.empty());
     });
-  });
+  };
+  const bool is_cut = is_stopped(patch) || std::ranges::any_of(patch.protocols, skips_runs);
   const bool is_partial = std::ranges::any_of(patch.protocols, [](const ProtocolReview& it) {
     return it.comparisons.back().before.is_partial;
   });

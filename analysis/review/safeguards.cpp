@@ -291,10 +291,10 @@ struct Exchange {
   std::vector<Protection> gained;
 };
 
-/// What the patch puts behind a further condition.
+/// What the patch puts behind a condition that is new or changed.
 Exchange made_conditional(const Sides& sides, const Architecture& switches) {
-  const auto gated = behind_new_branches(*sides.before().program(), *sides.after().program(),
-                                         sides.after().executed());
+  const auto gated = behind_changed_branches(*sides.before().program(), *sides.after().program(),
+                                             sides.after().executed());
   const auto in_gated = [&](const Version& side, std::optional<bool> is_behind) {
     return Protections(side, switches,
                        [&](const Function& function, std::size_t pc) {

@@ -34,6 +34,9 @@ class Symbols {
 
   // What the annotations of <flushproof/core.h> say.
   [[nodiscard]] bool is_ghost(const llvm::Value& variable) const;
+  [[nodiscard]] bool is_uninitialised(const llvm::Value& variable) const {
+    return uninitialised_.contains(&variable);
+  }
   [[nodiscard]] bool is_per_cpu(const llvm::GlobalVariable& variable) const;
   /// These two are null if there is none.
   [[nodiscard]] const llvm::Function* meaning_of(const std::string& assembly) const;
@@ -49,6 +52,7 @@ class Symbols {
   std::map<std::string, const llvm::GlobalValue*, std::less<>> strong_;
   std::map<std::string, const llvm::GlobalValue*, std::less<>> weak_;
   std::set<const llvm::Value*> ghosts_;
+  std::set<const llvm::Value*> uninitialised_;
   std::set<const llvm::Value*> per_cpu_;
   std::map<std::string, const llvm::Function*> assembly_;
   std::map<std::string, const llvm::Function*> replacements_;

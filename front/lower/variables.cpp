@@ -28,7 +28,8 @@ Address ModuleLowering::address_of(const llvm::GlobalVariable& used) {
   const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(found);
   if (global == nullptr) return constant(*found).value;
   if (!addresses_.contains(global)) {
-    const Address address = addresses_[global] = next_variable();
+    const Address address = addresses_[global] =
+        next_variable() + (symbols_->is_uninitialised(*global) ? uninitialised_offset : 0);
     const llvm::SaveAndRestore nested(initialiser_depth_, initialiser_depth_ + 1);
     try {
       if (initialiser_depth_ > max_call_depth) throw NotUnderstood("initialisers nest too deeply");

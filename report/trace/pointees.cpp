@@ -84,8 +84,9 @@ void Names::learn_from(const Machine<>& machine) {
   }
   for (; !pending.empty(); pending.pop_front()) {
     const Extent within = pending.front();
-    for (const auto& [word, value] :
+    for (const auto& [word, cell] :
          machine.memory.cells.range(within.address, within.address + within.size)) {
+      const std::uint64_t value = cell ^ blank({word, word_size});
       if (note_pointer(machine, word, value))
         pending.push_back({value, program_->types[pointees_.at(value).type].size});
     }

@@ -25,7 +25,7 @@ Sharing::Cell& Sharing::cell_at(Address word) {
   Cell& cell = row->second;
   if (!is_new) return cell;
   const Memory<Concrete>& memory = start_->machine.memory;
-  cell.first_value = memory.cells.get(word);
+  cell.first_value = read_memory(memory.cells, {word, word_size});
   if (const Variable* variable = program_->variable_at(word);
       variable != nullptr && !variable->is_constant) {
     cell.object = variable->extent;

@@ -89,9 +89,7 @@ void Explorer::count(const std::vector<std::uint32_t>& covers) {
   }
 }
 
-void Explorer::note_bound(const std::string& bound) {
-  if (std::ranges::count(outcome_->bounds, bound) == 0) outcome_->bounds.push_back(bound);
-}
+void Explorer::note_bound(const std::string& bound) { outcome_->add_bound(bound); }
 
 bool Explorer::claim_broken() const {
   require_right_sharing();

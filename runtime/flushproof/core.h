@@ -15,6 +15,9 @@ void fp_final(void);		/* optional: runs once all have returned */
 /* Marks a scenario's own variable: accessing it is no step. */
 #define FP_GHOST __attribute__((annotate("fp_ghost")))
 
+/* Marks a variable without an initialiser as one that does not begin as 0, such as a heap. */
+#define FP_UNINITIALISED __attribute__((annotate("fp_uninitialised")))
+
 /* Marks a function as the meaning of the inline assembly that has exactly this template. */
 #define FP_ASM(text) __attribute__((used, annotate("fp_asm:" text)))
 

@@ -5,6 +5,7 @@
 #define HEAP_SIZE (512 << 10)
 
 static FP_PER_CPU char heap[HEAP_SIZE] __aligned(PAGE_SIZE);
+static FP_PER_CPU FP_UNINITIALISED char raw_heap[HEAP_SIZE] __aligned(PAGE_SIZE);
 static FP_PER_CPU char per_cpu_heap[HEAP_SIZE] __aligned(PAGE_SIZE);
 static FP_GHOST FP_PER_CPU unsigned long heap_used, per_cpu_heap_used;
 
@@ -19,19 +20,47 @@ static unsigned long take_room(unsigned long *used, size_t size, size_t limit)
 	return start;
 }
 
-FP_REPLACES(__kmalloc)
-FP_REPLACES(__kmalloc_node)
-FP_REPLACES(__kmalloc_noprof)
-FP_REPLACES(__kmalloc_node_noprof)
-FP_REPLACES(__kvmalloc_node_noprof)
-static void *allocate(size_t size)
+FP_REPLACES(__kmalloc) FP_REPLACES(__kmalloc_node) static void *allocate(size_t size, gfp_t gfp)
 {
-	void *object;
+	char *object;
 
 	fp_builtin_pin(true);
-	object = HERE(heap) + take_room(&HERE(heap_used), size, HEAP_SIZE);
+	object = gfp & __GFP_ZERO ? HERE(heap) : HERE(raw_heap);
+	object += take_room(&HERE(heap_used), size, HEAP_SIZE);
 	fp_builtin_pin(false);
 	return object;
+}
+
+/* What comes between the size and the flags depends on the version and the configuration. */
+#ifdef DECL_KMALLOC_PARAMS
+#define PLAIN_SIZE DECL_TOKEN_PARAMS(size, token)
+#define BUCKET_SIZE DECL_KMALLOC_PARAMS(size, buckets, token)
+#elif defined(DECL_BUCKET_PARAMS)
+#define PLAIN_SIZE size_t size
+#define BUCKET_SIZE DECL_BUCKET_PARAMS(size, buckets)
+#else
+#define PLAIN_SIZE size_t size
+#define BUCKET_SIZE size_t size
+#endif
+
+FP_REPLACES(__kmalloc_noprof) static void *allocate_plainly(PLAIN_SIZE, gfp_t gfp)
+{
+	return allocate(size, gfp);
+}
+
+FP_REPLACES(__kmalloc_node_noprof) static void *allocate_in_bucket(BUCKET_SIZE, gfp_t gfp)
+{
+	return allocate(size, gfp);
+}
+
+FP_REPLACES(__kvmalloc_node_noprof)
+#ifdef kvmalloc_node_align
+static void *allocate_anywhere(BUCKET_SIZE, unsigned long alignment, gfp_t gfp)
+#else
+static void *allocate_anywhere(BUCKET_SIZE, gfp_t gfp)
+#endif
+{
+	return allocate(size, gfp);
 }
 
 FP_REPLACES(__alloc_percpu)
@@ -55,7 +84,7 @@ struct cache {
 
 static struct cache *new_cache(size_t size, void (*construct)(void *))
 {
-	struct cache *cache = allocate(sizeof(*cache));
+	struct cache *cache = allocate(sizeof(*cache), GFP_KERNEL);
 
 	*cache = (struct cache){size, construct};
 	return cache;
@@ -84,9 +113,9 @@ static void *create_cache(char *name, unsigned int size, struct kmem_cache_args 
 FP_REPLACES(kmem_cache_alloc)
 FP_REPLACES(kmem_cache_alloc_noprof)
 FP_REPLACES(kmem_cache_alloc_node_noprof)
-static void *allocate_from(struct cache *cache)
+static void *allocate_from(struct cache *cache, gfp_t gfp)
 {
-	void *object = allocate(cache->size);
+	void *object = allocate(cache->size, gfp);
 
 	if (cache->construct)
 		cache->construct(object);
@@ -98,7 +127,7 @@ FP_REPLACES(kmem_cache_alloc_bulk_noprof)
 static int allocate_many(struct cache *cache, gfp_t gfp, size_t count, void **objects)
 {
 	for (size_t i = 0; i < count; i++)
-		objects[i] = allocate_from(cache);
+		objects[i] = allocate_from(cache, gfp);
 	return __builtin_types_compatible_p(typeof(kmem_cache_alloc_bulk(NULL, 0, 0, NULL)), bool)
 		       ?: count;
 }
@@ -107,7 +136,7 @@ static int allocate_many(struct cache *cache, gfp_t gfp, size_t count, void **ob
 FP_REPLACES(kmem_cache_prefill_sheaf)
 static unsigned int *new_sheaf(struct cache *cache, gfp_t gfp, unsigned int count)
 {
-	unsigned int *sheaf = allocate(sizeof(*sheaf));
+	unsigned int *sheaf = allocate(sizeof(*sheaf), gfp);
 
 	*sheaf = count;
 	return sheaf;
@@ -129,7 +158,7 @@ FP_REPLACES(kmem_cache_alloc_from_sheaf_noprof)
 static void *allocate_from_sheaf(struct cache *cache, gfp_t gfp, unsigned int *sheaf)
 {
 	--*sheaf;
-	return allocate_from(cache);
+	return allocate_from(cache, gfp);
 }
 
 FP_REPLACES(kfree)

@@ -59,14 +59,18 @@ static void set_free(long *lock)
 
 /* In an rwsem's count, bit 0 is the writer's. */
 #define READER 256
+/* How many a task holds for reading. It is a statistic that only the scheduler would use. */
+#define HELD (current->nvcsw)
 
 FP_REPLACES(down_read_trylock) static int try_reading(long *count)
 {
 	for (long seen = 0, old; !(seen & 1); seen = old) {
 		old = fp_builtin_compare_exchange(count, sizeof(long), LOCK_ORDER, seen,
 						  seen + READER);
-		if (old == seen)
+		if (old == seen) {
+			HELD++;
 			return 1;
+		}
 	}
 	return 0;
 }
@@ -83,11 +87,13 @@ static int begin_reading(long *count)
 
 FP_REPLACES(up_read) static void end_reading(long *count)
 {
+	fp_assert(HELD-- > 0);
 	fp_builtin_update(count, sizeof(long), FP_NO_RETURN_RELEASE, FP_OP_SUB, READER);
 }
 
 FP_REPLACES(downgrade_write) static void go_on_reading(long *count)
 {
+	HELD++;
 	fp_builtin_store(count, sizeof(long), FP_RELEASE, READER);
 }
 

@@ -37,6 +37,8 @@ static struct page *allocate_page(gfp_t gfp, unsigned int order)
 	 * second. */
 	if (order > is_table)
 		return NULL;
+	if (is_table && !(gfp & __GFP_ZERO))
+		fp_refuse("a page that may become a table is allocated without __GFP_ZERO");
 	address = is_table ? fp_alloc_table(NULL) : fp_alloc_page(NULL);
 	page = virt_to_page(address);
 	/* Fast GUP may be looking at it, so the count comes last. */
@@ -60,7 +62,7 @@ FP_REPLACES(get_free_pages_noprof)
 static void *allocate_address(gfp_t gfp, unsigned int order)
 {
 	if (!(gfp & (__GFP_DIRECT_RECLAIM | __GFP_ZERO)))
-		return allocate(PAGE_SIZE << order);
+		return allocate(PAGE_SIZE << order, gfp);
 	return page_address(allocate_page(gfp, order));
 }
 

@@ -6,7 +6,7 @@ static FP_GHOST struct task_struct *moving;
 
 struct task_struct *fp_new_task(struct mm_struct *mm)
 {
-	struct task_struct *task = allocate(sizeof(*task));
+	struct task_struct *task = allocate(sizeof(*task), __GFP_ZERO);
 
 	task->mm = task->active_mm = mm;
 	task->flags = mm ? 0 : PF_KTHREAD;

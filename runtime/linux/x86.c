@@ -51,7 +51,7 @@ static void describe_cpu(unsigned int cpu, unsigned int hardware)
 	ON(cpu, fp_register_cr4) = X86_CR4_PGE | (hardware & FP_HAS_ASIDS ? X86_CR4_PCIDE : 0);
 	per_cpu(HOT(cpu_number), cpu) = cpu;
 #ifdef CONFIG_CPUMASK_OFFSTACK
-	per_cpu(cpu_sibling_map, cpu) = allocate(sizeof(struct cpumask));
+	per_cpu(cpu_sibling_map, cpu) = allocate(sizeof(struct cpumask), __GFP_ZERO);
 #endif
 }
 

@@ -208,7 +208,7 @@ Successors Relations::after_event(Id shared, Id frame, Id id, std::uint64_t valu
     if (const std::optional<Extent>& at = event.reach.gathers; at && value != 0) {
       const std::uint64_t whole = state.peek(*at) | value;
       state.edit_machine(
-          [&](Machine<>& machine) { write_cells(machine.memory.cells, *at, whole); });
+          [&](Machine<>& machine) { write_memory(machine.memory.cells, *at, whole); });
     }
     const Successors next = learn(state, event.cpu, std::array{Move::drain, Move::run}, id);
     for (const Successor& each : next.all) event.leaves = event.leaves || each.shared != shared;

@@ -123,6 +123,21 @@ TEST_F(Verdicts, ABarrierMayBeSkippedAtTimesOnlyIfTheScenarioWouldMissIt) {
   EXPECT_EQ(review_edit(blind, "smp_wmb();", "smp_wmb();\n    if (news) smp_mb();", "").exit, 0);
 }
 
+TEST_F(Verdicts, AConditionForABarrierMayChangeOnlyIfTheScenarioWouldMissTheBarrier) {
+  std::string sighted =
+      edited(source, "    WRITE_ONCE(flag, 1);", "    if (news > 1) WRITE_ONCE(flag, 1);");
+  sighted = edited(sighted, "  if (cpu == 0) {", "  int news = fp_choose(3);\n  if (cpu == 0) {");
+  sighted = edited(sighted, "int data, flag;",
+                   "int data, flag;\nstatic int is_due(int news)\n{\n  return news > 0;\n}");
+  for (const char* test : {"if (is_due(news))", "if (is_due(2) && news > 0)"}) {
+    const std::string tested = edited(sighted, "smp_wmb();", std::string(test) + "\n smp_wmb();");
+    const char* old = test == std::string("if (is_due(news))") ? "news > 0;" : "news > 0)";
+    const std::string narrower = edited(old, "0", "1");
+    EXPECT_EQ(review_edit(tested, old, narrower, "").exit, 0) << test;
+    EXPECT_EQ(review_edit(edited(tested, "== 1", "<= 1"), old, narrower, "").exit, 3) << test;
+  }
+}
+
 TEST_F(Verdicts, APatchThatChecksLessOrASearchThatProvesLessIsUndecided) {
   for (const char* check : {"fp_cover(\"the flag is seen\");", "fp_assert(READ_ONCE(data) == 1);"})
     EXPECT_EQ(review_edit(source, check, "", "").exit, 3) << check;

@@ -35,6 +35,20 @@ TEST(Objects, ALocalThatWasNeverSetIsNotZero) {
   }
 }
 
+TEST(Objects, AHeapThatWasNeverSetIsNotZero) {
+  const std::string body = R"(
+    FP_UNINITIALISED long heap[1000];
+    void fp_setup(void) { heap[1] = 0; }
+    void fp_main(unsigned cpu) {
+      WRITE_ONCE(heap[2 + cpu], 5);
+      fp_assert(xchg(&heap[2 + cpu], 0) == 5 && heap[INDEX] == 0);
+    })";
+  for (const std::string engine : {"--memory sc", "--engine z3", "--memory weak"}) {
+    EXPECT_EQ(verdict(body, engine + " -D INDEX=1"), "holds");
+    EXPECT_TRUE(is_refused(check(body, engine + " -D INDEX=9"), {"uninitialised"}));
+  }
+}
+
 TEST(Objects, AnIndexStaysWithinItsArrayThoughMoreOfTheObjectFollows) {
   expect_only_the_bug(R"(
     struct { long slots[2], after; } queue;

@@ -48,6 +48,11 @@ constexpr Address global_address(std::uint64_t index) {
 
 inline constexpr unsigned per_cpu_shift = 41;
 
+/// What is added to the address of a variable that begins uninitialised, such as a heap.
+inline constexpr Address uninitialised_offset = 1UL << 59;
+
+constexpr bool begins_uninitialised(Address address) { return address / uninitialised_offset == 1; }
+
 /// What is added to a per-CPU variable's address.
 constexpr Address per_cpu_offset(Cpu cpu) { return (cpu + 1UL) << per_cpu_shift; }
 

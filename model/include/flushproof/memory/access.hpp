@@ -39,7 +39,7 @@ Effect<D> check_access(const Machine<D>& machine, const Extent& at) {
 
 template <Domain D>
 Word<D> peek(const Machine<D>& machine, const Extent& at) {
-  return read_cells(in_pool(at.address) ? machine.paging.pool.cells : machine.memory.cells, at);
+  return read_memory(in_pool(at.address) ? machine.paging.pool.cells : machine.memory.cells, at);
 }
 
 /// Stores if `condition` holds and the access is no violation. Any page may be a table, which
@@ -50,7 +50,7 @@ void store_if(Machine<D>& machine, Cpu task, const Extent& at, const Word<D>& va
               const Set<Concrete, SlotMark>& marks = {}) {
   const Bool<D> stores = condition && effect.violation == Word<D>{0};
   if (!in_pool(at.address)) {
-    when(machine.memory, stores, [&] { write_cells(machine.memory.cells, at, value); });
+    when(machine.memory, stores, [&] { write_memory(machine.memory.cells, at, value); });
     return;
   }
   const Address first = word_of(at.address);

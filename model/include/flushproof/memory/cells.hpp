@@ -38,6 +38,21 @@ void write_cells(Table<Address, W>& cells, const Extent& at, const W& value) {
   }
 }
 
+/// A cell holds the difference from this, so that memory which was never written takes no room.
+constexpr std::uint64_t blank(const Extent& at) {
+  return begins_uninitialised(at.address) ? poison & low_bits(bits_in(at)) : 0;
+}
+
+template <class W>
+W read_memory(const Table<Address, W>& cells, const Extent& at) {
+  return blank(at) == 0 ? read_cells(cells, at) : read_cells(cells, at) ^ W { blank(at) };
+}
+
+template <class W>
+void write_memory(Table<Address, W>& cells, const Extent& at, const W& value) {
+  write_cells(cells, at, blank(at) == 0 ? value : value ^ W{blank(at)});
+}
+
 /// `value`, which is that of `at`, after `bytes` have been stored to `over`.
 constexpr std::uint64_t overlay(const Extent& at, std::uint64_t value, const Extent& over,
                                 std::uint64_t bytes) {
