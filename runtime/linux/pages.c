@@ -8,6 +8,9 @@
 #include <linux/pagevec.h>
 #endif
 
+/* As an entry it is valid, and leads nowhere. */
+#define UNINITIALISED 0xd7d7d7d7d7d7d7d7UL
+
 static struct pglist_data only_node;
 #ifdef CONFIG_NUMA
 struct pglist_data *node_data[MAX_NUMNODES] = {&only_node};
@@ -37,9 +40,9 @@ static struct page *allocate_page(gfp_t gfp, unsigned int order)
 	 * second. */
 	if (order > is_table)
 		return NULL;
-	if (is_table && !(gfp & __GFP_ZERO))
-		fp_refuse("a page that may become a table is allocated without __GFP_ZERO");
 	address = is_table ? fp_alloc_table(NULL) : fp_alloc_page(NULL);
+	if (is_table && !(gfp & __GFP_ZERO))
+		*(unsigned long *)address = UNINITIALISED;
 	page = virt_to_page(address);
 	/* Fast GUP may be looking at it, so the count comes last. */
 	*(unsigned long *)&page->flags = 0;
