@@ -171,7 +171,7 @@ std::uint64_t State::peek(const Extent& at) const {
     return read_cells(store.tables[ids_.of(SharedPiece::tables)].pool.cells, at);
   std::uint64_t value = read_cells(shared_memory().cells, at);
   for (const Id owned : ids_.of(Piece::owned)) value |= read_cells(store.memories[owned].cells, at);
-  return value;
+  return value ^ blank(at);
 }
 
 bool State::has_paging_and_requests_of(const State& other) const {
