@@ -209,6 +209,11 @@ void Job::require_effects(bool of_defines) const {
   const Options& given = request_.options;
   const Platform<>& platform = result_.platform;
   for (const AssumptionSetting& setting : given.assumptions) {
+    if (!about(setting.assumptions().front()).applies_to(platform.arch) &&
+        !given.flags.is_for_review) {
+      refuse(fmt::format("--{} {}", setting.value ? "assume" : "deny", setting.name()),
+             fmt::format("it is no choice on {}", name(platform.arch)));
+    }
     if (setting.value && setting.assumptions().front() <= Assumption::smt_shared_hits &&
         platform.cores.size() == platform.cpus()) {
       refuse(fmt::format("--assume {}", setting.name()),

@@ -21,23 +21,17 @@ namespace {
 void observe_litmus(const std::vector<std::string>& paths, const std::vector<std::string>& variants,
                     const Options& options, const Hooks& hooks,
                     const std::function<void(const Observation&)>& visit) {
-  for (const std::string& list : variants) {
-    if (const auto variant = front::litmus::unsupported_variant(list))
-      throw Refusal(fmt::format("--variant {}: {} is not modelled", list, *variant));
-  }
   props::Budget budget = budget_for(options, hooks);
   std::vector<front::litmus::Test> tests;
   tests.reserve(paths.size());
-  for (const std::string& path : paths) tests.push_back(front::litmus::load(path));
+  for (const std::string& path : paths) tests.push_back(front::litmus::load(path, variants));
 
   for (const front::litmus::Test& test : tests) {
     // An observation is a cover, which no replay confirms, so old values are kept well apart.
-    const props::System system{
-        .program = &test.program,
-        .platform = {.arch = test.arch,
-                     .cores = std::vector<Cpu>(test.cpus, 1),
-                     .memory = options.memory.value_or(architecture(test.arch).memory)},
-        .repeats_kept = props::most_repeats_kept};
+    props::System system{.program = &test.program,
+                         .platform = test.platform,
+                         .repeats_kept = props::most_repeats_kept};
+    system.platform.memory = options.memory.value_or(test.platform.switches().memory);
     const Outcome outcome = search(system, budget, options);
     if (outcome.counterexample) refuse_access(test.program, *outcome.counterexample);
     Observation seen{test.name, test.program.files.front(), outcome.stopped_by,

@@ -22,6 +22,12 @@ class Racing {
   Outcome settle(const Filter& wants = {}, const Enough& is_enough = {},
                  std::optional<std::uint64_t> cap = {}, Depth depth = Depth::first);
 
+  [[nodiscard]] std::optional<Counterexample> follow(const Counterexample& run) const {
+    props::Budget budget = budget_;
+    return races_->follow(run, budget);
+  }
+
+  [[nodiscard]] const props::Races& races() const { return races_.value(); }
   [[nodiscard]] const props::Profile& profile() const { return races_->profile().value(); }
   [[nodiscard]] const Consulted& consulted() const { return races_->consulted(); }
 

@@ -80,6 +80,10 @@ Survey survey(const Condition& fixed, const std::function<void(Trial&)>& check,
     tried.push_back({static_cast<Mask>(trial.consulted.to_ulong()), point});
   }
 
+  Mask consulted = 0;
+  for (const Cube& cube : tried) consulted |= cube.named;
+  open &= consulted;
+  std::erase_if(points, [&](const auto& point) { return ((point.first ^ start) & ~open) != 0; });
   const auto first_unsafe = [&](const Cube& cube) {
     return std::ranges::find_if(points, [&](const auto& point) {
       return cube.contains(point.first) && !result.trials[point.second].is_safe();

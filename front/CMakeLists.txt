@@ -1,8 +1,9 @@
 flushproof_library(front)
 flushproof_unit(flushproof_front
-  clang/clang.cpp clang/compiler.cpp defaults.cpp project.cpp protocols.cpp workspace.cpp)
+  clang/clang.cpp clang/compile_commands.cpp clang/compiler.cpp defaults.cpp project.cpp protocols.cpp
+  workspace.cpp)
 flushproof_unit(flushproof_front
-  litmus/lower.cpp litmus/parser.cpp litmus/scanner.cpp litmus/thread.cpp)
+  litmus/lower.cpp litmus/parser.cpp litmus/scanner.cpp litmus/thread.cpp litmus/vmsa.cpp)
 flushproof_unit(flushproof_front
   lower/assembly.cpp lower/builder.cpp lower/calls.cpp lower/function.cpp lower/host.cpp
   lower/memory.cpp)

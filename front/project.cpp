@@ -289,6 +289,8 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
       !workspace_.exists(folder_ / "tree.c"))
     throw Refusal("--tree " + tree_->string() + ": " + target_.name +
                   " reads nothing from a tree\n  help: give it a tree.c: see docs/trees.md");
+  if (tree_ && flags.compile_commands)
+    throw Refusal("--compile-commands has no effect with --tree, whose flags come from its Kbuild");
   Input input{{{main_unit(), folder_}},
               display_name(scenario_),
               arch,

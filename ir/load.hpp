@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/hana/zip.hpp>
+#include <flushproof/mmu/tlb.hpp>
 
 #include "ir/trace.hpp"
 
@@ -27,22 +28,29 @@ void lift_into(To& to, const From& from) {
 }
 
 /// A machine with the program's variables in its memory, or else as set-up has left it.
+/// `translates` is given if less is known to run than the program has.
 template <Domain D>
-Machine<D> load_program(const Program& program, Platform<D> platform,
-                        const Start* start = nullptr) {
+Machine<D> load_program(const Program& program, Platform<D> platform, const Start* start = nullptr,
+                        std::optional<bool> translates = {}) {
+  const Primitives used = program.primitives();
+  const auto uses = [&](Primitive it) { return used.test(static_cast<std::size_t>(it)); };
+  platform.translates = translates.value_or(uses(Primitive::translate));
+  platform.cleans_code = uses(Primitive::invalidate_code);
   for (const Variable& variable : program.variables) {
     if (!variable.is_constant && !variable.is_undefined)
       platform.variables.push_back(variable.extent);
   }
   Machine<D> machine{std::move(platform)};
   if (start == nullptr) {
-    lift_into(machine.memory.cells, program.initial_values);
+    for (const auto& [word, value] : program.initial_values)
+      (in_pool(word) ? machine.paging.pool.cells : machine.memory.cells).set(word, Word<D>{value});
     return machine;
   }
   lift_into(machine.memory, start->machine.memory);
   lift_into(machine.harts, start->machine.harts);
   lift_into(machine.paging, start->machine.paging);
   lift_into(machine.requests, start->machine.requests);
+  if (machine.platform().translates) refill(machine);
   return machine;
 }
 

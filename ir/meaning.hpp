@@ -95,7 +95,8 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
   const auto flags = [&](std::size_t i) { return static_cast<std::uint32_t>(arg[i]); };
   const auto physical = [&](std::size_t i) { return program.physical(arg[i]); };
   const auto page = [&](std::size_t i) {
-    if (physical(i) % page_size != 0 || physical(i) >> 48 != 0)
+    if (physical(i) % page_size != 0 ||
+        physical(i) >> (platform.arch == Arch::riscv ? 56 : 48) != 0)
       throw Refusal("what is mapped must be a whole page");
     return physical(i);
   };
@@ -135,6 +136,7 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
 
     case alloc_page: return statement(operation(op::AllocatePage{false}), arg[0]);
     case alloc_table: return statement(operation(op::AllocatePage{true}), arg[0]);
+    case alloc_large: return statement(operation(op::AllocateLarge{flags(1)}), arg[0]);
     case add_memory:
       if (stage != Stage::setup) throw Refusal("memory can be added only in fp_setup()");
       return step(op::BeginLocal{{arg[0], arg[1]}});
@@ -155,6 +157,16 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case flush_tlb: return step(op::FlushTlb{arg[0], arg[1], flags(2)});
     case flush_icache: return step(op::FlushIcache{flags(0)});
     case flush_wait: return step(op::AwaitBroadcasts{});
+    case invalidate: return step(op::Invalidate{arg[0], arg[1], flags(2), flags(3), flags(4)});
+    case order_invalidations: return step(op::OrderInvalidations{});
+    case finish_flushes: return step(op::FinishFlushes{});
+    case invalidate_code: return step(op::InvalidateCode{physical(0), flags(1)});
+    case clean_code: return step(op::CleanCode{physical(0)});
+    case translate:
+      if (arg[1] == 0 || (arg[1] & ~right::access) != 0)
+        throw Refusal("fp_access() needs FP_READ, FP_WRITE or FP_EXEC");
+      return step(op::Translate{arg[0], flags(1), arg[2], flags(3)});
+    case end_access: return statement(operation(op::EndAccess{arg[0] != 0}, arg[0] == 0));
     case write_code: return step(op::WriteCode{physical(0)});
     case send_ipi:
       if (arg[3] == static_cast<std::uint64_t>(Delivery::callback))
@@ -196,7 +208,7 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
 /// Whether its result is an address in a page, which the code reaches through its direct map.
 constexpr bool gives_page(Primitive primitive) {
   return primitive == Primitive::alloc_page || primitive == Primitive::alloc_table ||
-         primitive == Primitive::map;
+         primitive == Primitive::alloc_large || primitive == Primitive::map;
 }
 
 /// Whether it only computes its result, from operands that need not be sure yet.

@@ -69,8 +69,9 @@ template <class Searched>
 struct RaceWith {
   std::string name;
   Searched outcome{};
-  /// By function, whether a run has entered it, if that was noted.
-  std::vector<bool> entered{};
+  /// Of one way through set-up, if it was noted: whether its searches have reached each
+  /// instruction, counted through all functions.
+  std::vector<bool> reached{};
   Consulted consulted{};
 };
 

@@ -23,8 +23,13 @@ struct Block {
 /// `code` has a uses(Primitive), as a Program does.
 template <class Code>
 Context context_of(const Code& code, const Architecture& switches) {
-  return {.return_drops_code = switches.serialising_drops_code && code.uses(Primitive::write_code),
-          .reads_preemption = code.uses(Primitive::read_preemption)};
+  return {
+      .return_drops_code = switches.serialising_drops_code && code.uses(Primitive::write_code),
+      .reads_preemption = code.uses(Primitive::read_preemption),
+      .has_isb = switches.has_isb,
+      .invalidates = code.uses(Primitive::invalidate),
+      .invalidates_code = code.uses(Primitive::invalidate_code) || code.uses(Primitive::clean_code),
+      .translates = code.uses(Primitive::translate)};
 }
 
 class Movers {
@@ -46,6 +51,8 @@ class Movers {
     context.switches_space = may_switch_space;
     return trait_of<&Traits::mover, D>(operation, context);
   }
+
+  [[nodiscard]] const Context& context() const { return context_; }
 
   /// Whether the program has handlers that could interrupt the hart now.
   [[nodiscard]] bool is_interruptible(const Hart<Concrete>& hart) const {

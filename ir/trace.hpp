@@ -111,6 +111,19 @@ inline std::optional<Extent> data_access(const Statement& statement) {
   return access->at;
 }
 
+/// The `how` of a flush of the TLB, bare or not, if it is one.
+inline std::optional<std::uint32_t> tlb_flush_in(const Statement& statement) {
+  if (const auto* bare = statement.as<op::Invalidate>()) return bare->how;
+  const auto* flush = statement.as<op::FlushTlb>();
+  return flush != nullptr ? std::optional(flush->how) : std::nullopt;
+}
+
+inline std::optional<std::uint32_t> icache_flush_in(const Statement& statement) {
+  if (const auto* bare = statement.as<op::InvalidateCode>()) return bare->how;
+  const auto* flush = statement.as<op::FlushIcache>();
+  return flush != nullptr ? std::optional(flush->how) : std::nullopt;
+}
+
 /// An event's place in its run, counting those of all steps.
 using EventIndex = std::size_t;
 

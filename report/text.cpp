@@ -20,8 +20,10 @@ std::string headline(const Result& result) {
 
 std::string assumptions(const Platform<>& platform) {
   std::array<std::vector<std::string_view>, 2> names;
-  for (const auto& known : known_assumptions)
-    names.at(platform.assumed[known.assumption] ? 1 : 0).push_back(known.name);
+  for (const auto& known : known_assumptions) {
+    if (known.applies_to(platform.arch))
+      names.at(platform.assumed[known.assumption] ? 1 : 0).push_back(known.name);
+  }
   std::string text;
   for (const bool assumed : {true, false}) {
     const auto& list = names.at(assumed ? 1 : 0);

@@ -49,6 +49,7 @@ inline constexpr std::array option_table{
   OptionInfo{"", "--patch-base64", "TEXT", Role::stored, "what was read from a pipe"},
   OptionInfo{"Code", "--scenario", "NAME", Role::target, "use NAME.c in place of scenario.c"},
   OptionInfo{"Code", "--source", "FILE.c", Role::setting, "add a source file (repeatable)"},
+  OptionInfo{"Code", "--compile-commands", "FILE", Role::setting, "take a project's own flags from its compile_commands.json"},
   OptionInfo{"Code", "-I", "DIR", Role::setting, "add a folder of headers (repeatable)"},
   OptionInfo{"Code", "-D", "NAME=VALUE", Role::setting, "define a macro (repeatable)"},
   OptionInfo{"Machine", "--arch", "ARCH", Role::setting, "riscv, x86 or arm64"},

@@ -24,6 +24,7 @@ Options overlay(Options base, const Options& top) {
   };
   append(base.flags.sources, top.flags.sources);
   append(base.flags.include_dirs, top.flags.include_dirs);
+  if (top.flags.compile_commands) base.flags.compile_commands = top.flags.compile_commands;
   append(base.flags.defines, top.flags.defines);
   append(base.flags.wanted, top.flags.wanted);
   append(base.flags.changed, top.flags.changed);
@@ -42,6 +43,7 @@ Options with_paths_from(const std::filesystem::path& folder, Options options) {
   for (auto* paths : {&options.flags.sources, &options.flags.include_dirs}) {
     for (std::string& path : *paths) path = folder / path;
   }
+  if (auto& path = options.flags.compile_commands) path = folder / *path;
   return options;
 }
 
@@ -66,6 +68,7 @@ Request without_local_paths(Request request) {
   for (auto* paths : {&request.options.flags.sources, &request.options.flags.include_dirs}) {
     for (std::string& path : *paths) shorten(path, false);
   }
+  if (auto& path = request.options.flags.compile_commands) shorten(*path, false);
   return request;
 }
 

@@ -36,6 +36,7 @@ inline constexpr std::string_view uncommitted = ".";
 struct Flags {
   std::vector<std::string> sources{};
   std::vector<std::string> include_dirs{};
+  std::optional<std::string> compile_commands{};
   /// NAME=VALUE. A later one replaces an earlier one.
   std::vector<std::string> defines{};
   /// Defines FP_SOLVER. Z3 pays for all code that can be reached, so a scenario may offer it less.

@@ -154,6 +154,7 @@ Given words_for(const Request& request) {
   Given given{{"--source", options.flags.sources},
               {"-I", options.flags.include_dirs},
               {"-D", options.flags.defines}};
+  if (const auto& path = options.flags.compile_commands) given["--compile-commands"] = {*path};
   const auto put = [&]<class T>(const char* option, const std::optional<T>& value) {
     if (!value) return;
     if constexpr (std::is_enum_v<T>) {
@@ -201,6 +202,8 @@ Options options_from(const Given& given) {
   read_engine(options, given);
   for (const auto& s : settings(given, "--source")) options.flags.sources.push_back(s.text);
   for (const auto& s : settings(given, "-I")) options.flags.include_dirs.push_back(s.text);
+  for (const auto& s : settings(given, "--compile-commands"))
+    options.flags.compile_commands = s.text;
   for (const auto& s : settings(given, "-D")) options.flags.defines.push_back(s.text);
   return options;
 }

@@ -31,8 +31,11 @@ Price price_of(const Program& program, const Op<>& operation, Cpu cpu) {
           [](const op::WriteCode&) { return Price{Cost::stores}; },
           [](const op::Fence&) { return Price{Cost::barriers}; },
           [](const op::AwaitBroadcasts&) { return Price{Cost::barriers}; },
-          [&](const op::FlushTlb& it) { return flush(it.how); },
-          [&](const op::FlushIcache& it) { return flush(it.how); },
+          [](const OneOf<op::OrderInvalidations, op::FinishFlushes> auto&) {
+            return Price{Cost::barriers};
+          },
+          [&](const OneOf<op::FlushTlb, op::FlushIcache, op::Invalidate, op::InvalidateCode> auto&
+                  it) { return flush(it.how); },
           [&](const op::LoadRoot& it) { return (it.how & how::flush) != 0 ? flush(0) : nothing; },
           [](const op::SendIpi&) { return Price{Cost::ipis}; },
           // Firmware interrupts each of the other targets.
@@ -47,9 +50,8 @@ Price price_of(const Program& program, const Op<>& operation, Cpu cpu) {
                           op::ReadAssumption, op::AwaitCalls, op::AwaitPosted, op::Interrupt,
                           op::ReturnFromInterrupt, op::Receive, op::BeginGracePeriod,
                           op::AwaitGracePeriod, op::CallAfterGracePeriod, op::Retire, op::Promise,
-                          op::StageRoot, op::Synchronise, op::SetReader> auto&) {
-            return nothing;
-          }},
+                          op::StageRoot, op::Synchronise, op::SetReader, op::AllocateLarge,
+                          op::Translate, op::EndAccess, op::CleanCode> auto&) { return nothing; }},
       operation);
 }
 

@@ -33,13 +33,19 @@ class Recorder {
       earlier = drain->index;
       event.item = std::make_shared<const Buffered>(window(cpu)[earlier]);
       if (event.item->tag != 0) event.drains = event.item->tag - 1;
-      if (event.item->is_read() || event.item->kind == Buffered::Kind::store) at = event.item->at;
+      const bool is_data = event.item->is_write() && event.item->kind != Buffered::Kind::code;
+      if (event.item->is_read() || is_data) at = event.item->at;
     }
     if (at) find_source(event, cpu, *at, earlier);
     const std::vector<EventIndex> passed = tags_in(window(cpu).first(earlier));
 
     for (const EventIndex each : tags_in(window(cpu))) events_[each]->buffered_until = index;
+    const bool translates = statement.as<op::Translate>() != nullptr;
+    const Cells<Concrete> tables = translates ? machine_.paging.pool.cells : Cells<Concrete>{};
     perform_plainly(machine_, cpu, statement);
+    for (const auto& [slot, old] : tables) {
+      if (machine_.paging.pool.cells.get(slot) != old) add({index, {slot, word_size}, index});
+    }
     for (const EventIndex each : tags_in(window(cpu)))
       events_[each]->buffered_until = events_.size();
     if (event.buffered_until) return;
@@ -53,7 +59,7 @@ class Recorder {
     }
     if (at && writes(event)) add({issued, *at, index});
     if (const auto* end = statement.as<op::EndLocal>()) forget(end->at);
-    if (const auto* free = statement.as<op::Free>()) forget({free->page, page_size});
+    if (const auto* free = statement.as<op::Free>()) forget(extent_of(*free));
   }
 
  private:

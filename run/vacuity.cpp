@@ -21,7 +21,7 @@ class Vacuity {
         promises_(groups_of<op::Promise>()),
         entries_(groups_of<op::EnterUser>()) {
     for (const Group& free : groups_of<op::Free>())
-      freed_.insert(free.statement->as<op::Free>()->page);
+      freed_.insert(allocation_of(free.statement->as<op::Free>()->page));
     for (Cpu cpu = 0; cpu < uses.cpus.size(); ++cpu) {
       if (uses.cpus[cpu].has_root) with_root_.insert(cpu);
     }
@@ -96,7 +96,8 @@ class Vacuity {
   /// What a promise for `root` makes of a retire, or of a write of code.
   [[nodiscard]] Flaw flaw_of_pair(const Statement& retiring, Address root) const {
     if (const auto* write = retiring.as<op::WriteCode>())
-      return uses_->executable.contains(page_of(write->page)) ? Flaw::none : Flaw::not_executable;
+      return uses_->executable.contains(allocation_of(write->page)) ? Flaw::none
+                                                                    : Flaw::not_executable;
     const op::Retire& retire = *retiring.as<op::Retire>();
     const Uses::Retired& found = uses_->retired.at({retire.root, retire.va});
     const auto tables = uses_->tables.find(root);
@@ -131,6 +132,8 @@ class Vacuity {
   /// Any other CPU may be in user mode at any time that it can be, for all that the graph tells.
   [[nodiscard]] Flaw flaw_of_use(const Group& promise) const {
     const Address root = promise.statement->as<op::Promise>()->root;
+    if (uses_->is_used_by_kernel || !groups_of<op::Translate>().empty())
+      return with_root_.empty() ? Flaw::no_root : Flaw::none;
     Flaw flaw = Flaw::no_user;
     const auto consider = [&](Cpu cpu, Address space, const std::function<bool()>& is_in_time) {
       if (flaw == Flaw::none || (root != 0 && space != root)) return;

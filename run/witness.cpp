@@ -80,8 +80,11 @@ Symptom Witness::symptom_in(const Machine<>& machine, Violation kind) const {
     for_each_hazard(machine, cpu, [&](Violation found, const Entry& entry, bool applies) {
       if (!applies || found != kind || symptom) return;
       const bool is_walk = kind == Violation::freed_table;
-      symptom = {kind, site_in(history.freed, entry.target),
-                 site_in(is_walk ? history.loaded : history.entered, cpu)};
+      symptom = {
+          kind, site_in(history.freed, entry.target),
+          site_in(is_walk || !in_user_mode(machine.harts[cpu]) ? history.loaded : history.entered,
+                  cpu)};
+      if (!machine.paging.mmus[cpu].uses.empty()) symptom->effect = site_;
       if (kind == Violation::foreign_tlb) symptom->cause = site_in(history.loaded, cpu);
       if (kind == Violation::stale_tlb) symptom->cause = site_in(history.promised, entry.slot);
       if (kind == Violation::stale_icache)

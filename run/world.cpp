@@ -23,7 +23,8 @@ Effect<> perform_statement(const Program& program, Machine<>& machine, Cpu cpu,
 }
 
 Machine<> first_machine(const System& system) {
-  Machine<> machine = load_program(*system.program, system.platform, system.start.get());
+  Machine<> machine = load_program(*system.program, system.platform, system.start.get(),
+                                   system.uses(Primitive::translate));
   if (system.sharing != nullptr) system.sharing->keep_shared(machine.memory.cells);
   return machine;
 }

@@ -12,7 +12,8 @@ class Prover::Impl {
   explicit Impl(Problem problem) : problem_(std::move(problem)) {
     if (problem_.platform.memory != MemoryModel::sc) throw Refusal("Z3 covers --memory sc only");
     for (const auto& [primitive, what] : {std::pair{Primitive::migratable, "fp_migratable()"},
-                                          {Primitive::call_after_grace_period, "call_rcu()"}}) {
+                                          {Primitive::call_after_grace_period, "call_rcu()"},
+                                          {Primitive::end_access, "FP_TRANSLATED"}}) {
       if (!problem_.program->uses(primitive)) continue;
       throw Refusal(std::string("--engine z3 does not cover ") + what +
                     "\n  help: the other engines do");

@@ -11,13 +11,17 @@ std::string turn_name(unsigned round, Cpu cpu, Level level) {
          levels.at(static_cast<std::size_t>(level));
 }
 
+bool may_broadcast(const Program& program, const Architecture& switches) {
+  using enum Primitive;
+  if (program.uses(invalidate) && !switches.sees_own_stores) return true;
+  return switches.has_broadcast &&
+         (program.uses(flush_tlb) || program.uses(flush_icache) || program.uses(invalidate_code));
+}
+
 }  // namespace
 
 Rounds::Rounds(Run& run)
-    : run_(&run),
-      has_broadcasts_(run.problem().platform.switches().has_broadcast &&
-                      (run.program().uses(Primitive::flush_tlb) ||
-                       run.program().uses(Primitive::flush_icache))) {
+    : run_(&run), has_broadcasts_(may_broadcast(run.program(), run.problem().platform.switches())) {
   for (Cpu cpu = 0; cpu < run.machine().cpus(); ++cpu) {
     threads_.emplace_back(run, cpu, Level::task);
     if (run.program().uses(Primitive::send_ipi)) threads_.emplace_back(run, cpu, Level::ipi);

@@ -110,7 +110,7 @@ void Run::log_step(const Path& path, const Truth& guard, const Planned& planned,
 
 Effect<Symbolic> Run::perform(const Path& path, const Truth& guard, Cpu cpu, Level level,
                               const Op<Symbolic>& operation) {
-  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation);
+  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation, movers_.context());
   Hart<Symbolic>& hart = machine_.harts[cpu];
   const Hart<Symbolic> hart_before = hart;
   Saved memory(machine_.memory, parts.memory);
@@ -149,7 +149,7 @@ Effect<Symbolic> Run::perform(const Path& path, const Truth& guard, Cpu cpu, Lev
 
 void Run::note_uses(const Path& path, const Truth& guard, const Op<Symbolic>& operation,
                     bool paging_changed, bool requests_changed) {
-  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation);
+  const Footprint parts = trait_of<&Traits::footprint, Symbolic>(operation, movers_.context());
   const auto use = [&](Resource resource, bool writes) {
     turns_.note_use(resource, writes, guard, path.in_first_block);
   };

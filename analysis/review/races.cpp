@@ -15,12 +15,11 @@ const Race* race_named(const Outcome& outcome, const std::string& name) {
 }  // namespace
 
 RaceComparison::RaceComparison(Job& before, Job& after, SamePlace is_same)
-    : before_(&before), after_(&after), is_same_(std::move(is_same)) {
-  const Program& program = *after.system().program;
-  const std::set<std::string> changed = changed_functions(*before.system().program, program);
-  for (const Function& function : program.functions)
-    is_changed_.push_back(changed.contains(function.name));
-}
+    : before_(&before),
+      after_(&after),
+      is_same_(std::move(is_same)),
+      divergences_(divergences(*after.system().program, *before.system().program)),
+      has_same_addresses_(have_same_addresses(*after.system().program, *before.system().program)) {}
 
 void RaceComparison::narrow_to(const std::set<std::string>& races) {
   entering_.insert(races.begin(), races.end());
@@ -31,14 +30,24 @@ Delta RaceComparison::delta_in(const Outcome& old, const Outcome& now) const {
   return delta_of({&old, before_->findings_in(old)}, {&now, after_->findings_in(now)}, is_same_);
 }
 
+/// Mostly the very same steps go wrong without the patch, which takes no search to see.
+bool RaceComparison::recurs_before(const Race& race, std::span<const Finding> found) {
+  std::vector<Finding>& known = recurring_[race.name];
+  for (const Finding& finding : beyond(known, found, is_same_)) {
+    const Outcome old{.counterexample = before_->racing().follow(*finding.run)};
+    std::ranges::copy(before_->findings_in(old), std::back_inserter(known));
+  }
+  return beyond(known, found, is_same_).empty();
+}
+
 bool RaceComparison::is_new(const Race& race) {
   note_entering(race);
   if (!race.outcome.counterexample || !entering_.contains(race.name)) return false;
   const auto is_it = [&](const std::string& name) { return name == race.name; };
   const std::vector<Finding> found = after_->findings_in(race.outcome);
+  if (recurs_before(race, found)) return false;
   using Effort = std::pair<std::optional<std::uint64_t>, Depth>;
   Outcome old;
-  // Mostly the very same is soon found on both sides.
   for (const auto& [cap, depth] :
        {Effort{std::nullopt, Depth::first}, Effort{short_search, Depth::all},
         Effort{std::nullopt, Depth::all}}) {
@@ -50,8 +59,15 @@ bool RaceComparison::is_new(const Race& race) {
 }
 
 void RaceComparison::note_entering(const Race& race) {
-  for (std::size_t i = 0; i < race.entered.size(); ++i) {
-    if (race.entered[i] && is_changed_[i]) entering_.insert(race.name);
+  const auto diverges = [&](const std::vector<bool>& reached) {
+    return std::ranges::any_of(divergences_,
+                               [&](std::size_t at) { return at < reached.size() && reached[at]; });
+  };
+  const props::Races& races = after_->racing().races();
+  if (diverges(race.reached) ||
+      (diverges(races.reached_in_set_up()) &&
+       !(has_same_addresses_ && races.starts_as(before_->racing().races(), race.name)))) {
+    entering_.insert(race.name);
   }
 }
 
@@ -106,6 +122,11 @@ Comparison RaceComparison::finish(bool is_brief) {
     old = before_->racing().settle(wants, {}, is_brief ? std::optional(short_search) : std::nullopt,
                                    Depth::all);
     comparison.before.is_partial = is_brief && is_whole(now) && !is_whole(old);
+    for (const Race& race : now.races) {
+      const Race* before = race_named(old, race.name);
+      if (before == nullptr || is_whole(before->outcome)) continue;
+      for (const Finding& known : recurring_[race.name]) props::add_run(old, *known.run);
+    }
     // One that was cut short may yet enter changed code.
     if (!broken_ && !is_whole(found_))
       now.stopped_by = found_.stopped_by ? found_.stopped_by : found_.findings_cut_by;

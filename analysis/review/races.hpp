@@ -34,6 +34,7 @@ class RaceComparison {
  private:
   [[nodiscard]] Delta delta_in(const Outcome& old, const Outcome& now) const;
   bool is_new(const Race& race);
+  bool recurs_before(const Race& race, std::span<const Finding> found);
   void note_entering(const Race& race);
   void search_after();
   [[nodiscard]] bool is_compared(const std::string& name) const;
@@ -41,11 +42,13 @@ class RaceComparison {
   Job* before_;
   Job* after_;
   SamePlace is_same_;
-  /// By function of the patched program.
-  std::vector<bool> is_changed_;
+  std::vector<std::size_t> divergences_;
+  bool has_same_addresses_;
   std::set<std::string> entering_;
   bool is_narrow_ = false;
   Outcome found_;
+  /// By race: the findings of the unpatched side that the other side's schedules have led to.
+  std::map<std::string, std::vector<Finding>> recurring_;
   std::optional<std::string> broken_;
 };
 

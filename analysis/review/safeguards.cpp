@@ -35,6 +35,9 @@ std::uint64_t strength_of(const front::Guard& guard, const Architecture& switche
            ((after_reads & after_writes & counts::write) != 0 ? release : 0);
   };
   if (primitive.is(Primitive::flush_wait)) return of_barrier(Barrier::device_full) | 1U << 19;
+  if (primitive.is(Primitive::order_invalidations)) return 1U << 20;
+  if (primitive.is(Primitive::finish_flushes))
+    return switches.has_dsb ? of_barrier(Barrier::device_full) : 1U << 21;
   if (primitive.is(Primitive::fence))
     return of_barrier(static_cast<Barrier>(constant(0).value_or(0)));
   if (guard.what == Safeguard::ordering) {
@@ -42,10 +45,12 @@ std::uint64_t strength_of(const front::Guard& guard, const Architecture& switche
     if (order == Order::full) return of_barrier(Barrier::full);
     return (acquires(order) ? acquire : 0) | (releases(order) ? release : 0);
   }
-  if (primitive.is(Primitive::flush_tlb)) {
+  if (primitive.is(Primitive::flush_tlb) || primitive.is(Primitive::invalidate)) {
     return (constant(0) == every ? 1U : 0U) | (constant(1) == every ? 2U : 0U) |
            (((constant(2).value_or(how::leaf) ^ how::leaf) & (how::leaf | how::broadcast)) << 2);
   }
+  if (primitive.is(Primitive::clean_code)) return 1;
+  if (primitive.is(Primitive::invalidate_code)) return constant(1).value_or(0);
   return primitive.is(Primitive::flush_icache) ? constant(0).value_or(0) : 0;
 }
 

@@ -85,8 +85,7 @@ Comparison Sides::compare_under(std::size_t model, bool is_brief) {
 std::optional<NewNeed> Sides::need_of(Assumption assumption, std::size_t model,
                                       Comparison& comparison) {
   const Result& checked = comparison.after.result;
-  // Sharing hits is the one that lets more happen.
-  const bool weaker = assumption == Assumption::smt_shared_hits;
+  const bool weaker = about(assumption).allows_more;
   const auto bit = static_cast<std::size_t>(assumption);
   if (checked.platform.assumed[assumption] == weaker) return std::nullopt;
   std::set<std::string> asking;

@@ -10,6 +10,7 @@
 #include <flushproof/core/refusal.hpp>
 
 #include "front/clang/clang.hpp"
+#include "front/clang/compile_commands.hpp"
 #include "front/protocols.hpp"
 
 namespace flushproof::front {
@@ -27,8 +28,9 @@ std::unique_ptr<llvm::Module> compile_plainly(Workspace& workspace, Arch arch,
                                               llvm::LLVMContext& context,
                                               std::set<fs::path>& read) {
   const fs::path bitcode = workspace.scratch("unit.bc");
-  for (const auto& more : {plain_flags(arch), bitcode_flags()})
-    flags.insert(flags.end(), more.begin(), more.end());
+  // A project's own dialect comes later, and so wins.
+  for (const auto& more : {bitcode_flags(), plain_flags(arch)})
+    flags.insert(flags.begin(), more.begin(), more.end());
   try {
     for (const fs::path& file : run_clang(workspace, flags, unit, bitcode)) read.insert(file);
   } catch (const Refusal& refusal) {
@@ -74,9 +76,20 @@ Linked compile_and_link(Workspace& workspace, const Input& input) {
   context.setDiagnosticHandlerCallBack(keep_diagnostic, &link_error);
   Linked linked;
   std::unique_ptr<llvm::Module> all;
+  std::optional<CompileCommands> commands;
+  if (input.flags.compile_commands) commands.emplace(*input.flags.compile_commands);
   for (const Unit& unit : input.units) {
-    auto module = compile_plainly(workspace, input.arch, flags_for(workspace, unit, input),
-                                  unit.file, context, linked.files_read);
+    std::vector<std::string> flags = flags_for(workspace, unit, input);
+    if (commands) {
+      const fs::path text =
+          unit.file.filename() == ".unit.c" ? unit.home / input.scenario : unit.file;
+      const auto own =
+          commands->flags_for(unit.file, workspace.read(text),
+                              {input.flags.sources.begin(), input.flags.sources.end()});
+      flags.insert(flags.begin(), own.begin(), own.end());
+    }
+    auto module =
+        compile_plainly(workspace, input.arch, flags, unit.file, context, linked.files_read);
     if (!all) {
       all = std::move(module);
     } else if (llvm::Linker::linkModules(*all, std::move(module))) {

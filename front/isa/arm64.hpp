@@ -45,7 +45,10 @@ class Arm64 final : public InstructionSet {
   // arm64_system.cpp: barriers, system registers and maintenance.
   bool system();
   bool barrier();
+  bool maintain_cache();
   bool invalidate_tlb();
+  void invalidate_range(Operand operand, Operand asid, std::uint32_t flags);
+  void write_root_register(const std::string& name, Operand value);
   Operand read_special(const std::string& name);
   bool write_special(const std::string& name, Operand value);
 

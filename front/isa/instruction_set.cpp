@@ -150,12 +150,10 @@ Operand InstructionSet::load_reserved(Operand address, unsigned bits, Order orde
 Operand InstructionSet::swap_if_reserved(Operand address, unsigned bits, Operand value,
                                          Order order) {
   const Operand reserved = variable("reserved value");
-  const Operands found = code_->fresh(1);
-  Instruction& swap = code_->emit(
-      Opcode::primitive, {address, number(bits / 8), number(order), reserved, value}, found);
-  swap.primitive = Primitive::compare_exchange;
-  swap.pairing = reservation_acquires_ ? Pairing::after_acquire : Pairing::after_load;
-  return alu(Alu::ne, found.front(), independent(code_->truncated(reserved, bits)));
+  const Operand found = code_->access(
+      Primitive::compare_exchange, {address, number(bits / 8), number(order), reserved, value},
+      reservation_acquires_ ? Pairing::after_acquire : Pairing::after_load);
+  return alu(Alu::ne, found, independent(code_->truncated(reserved, bits)));
 }
 
 Operand InstructionSet::store_conditional(Operand address, unsigned bits, Operand value,

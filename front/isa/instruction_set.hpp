@@ -112,6 +112,14 @@ class InstructionSet {
   void flush_tlb(Operand asid, Operand va, std::uint32_t how = 0) {
     code_->primitive(Primitive::flush_tlb, {asid, va, number(how)});
   }
+  void invalidate(Operand asid, Operand va, Operand how, Operand further = number(0),
+                  Operand hint = number(0)) {
+    code_->primitive(Primitive::invalidate, {asid, va, how, further, hint});
+  }
+  /// Only a run that gets here with `condition` is refused.
+  void refuse_if(Operand condition, const std::string& why) {
+    only_if(condition, [&] { code_->refuse_at_run_time(why); });
+  }
   void trap() { code_->stop(Opcode::fail, "traps"); }
 
  private:

@@ -169,7 +169,13 @@ class Riscv final : public InstructionSet {
     if (name == "satp") {
       const Operand asid = implemented(field(value, asid_shift, 16));
       const Operand root = alu(Alu::shl, field(value, 0, asid_shift), number(12));
-      code().primitive(Primitive::load_root, {root, asid, number(0)});
+      // Modes 8 to 10 have 3 to 5 levels, and mode 0 has no tables.
+      const Operand mode = field(value, 60, 4);
+      refuse_if(code().select(mode, alu(Alu::ult, number(2), alu(Alu::sub, mode, number(8))), root),
+                "satp gets a root without one of the modes Sv39, Sv48 and Sv57");
+      const Operand levels = code().select(mode, alu(Alu::sub, mode, number(5)), number(0));
+      code().primitive(Primitive::load_root,
+                       {root, asid, alu(Alu::mul, levels, number(how::levels))});
       value = alu(Alu::bit_or, alu(Alu::bit_and, value, number(~(0xffffUL << asid_shift))),
                   alu(Alu::shl, asid, number(asid_shift)));
     } else if (name == "sstatus") {
@@ -213,12 +219,14 @@ class Riscv final : public InstructionSet {
 
   /// R5: x0 is every address or ASID. Any other register names one, even if it holds -1. An ASID's
   /// upper bits are reserved, so with any of them set the fence promises nothing.
-  void sfence_vma() {
+  void sfence_vma(bool is_bare) {
     const Operand va =
         text(0) == "zero" ? number(every) : alu(Alu::bit_and, source(0), number(~(page_size - 1)));
-    if (text(1) == "zero") return flush_tlb(number(every), va);
-    only_if(alu(Alu::ule, source(1), number(0xffff)),
-            [&] { flush_tlb(implemented(source(1)), va); });
+    const auto flush = [&](Operand asid) {
+      is_bare ? invalidate(asid, va, number(0)) : flush_tlb(asid, va);
+    };
+    if (text(1) == "zero") return flush(number(every));
+    only_if(alu(Alu::ule, source(1), number(0xffff)), [&] { flush(implemented(source(1))); });
   }
 
   bool system() {
@@ -227,8 +235,12 @@ class Riscv final : public InstructionSet {
       fence(Barrier::acq_rel);
     } else if (mnemonic() == "fence.i") {
       code().primitive(Primitive::flush_icache, {number(0)});
-    } else if (mnemonic() == "sfence.vma") {
-      sfence_vma();
+    } else if (mnemonic() == "sfence.vma" || mnemonic() == "sinval.vma") {
+      sfence_vma(mnemonic() == "sinval.vma");
+    } else if (mnemonic() == "sfence.w.inval") {
+      code().primitive(Primitive::order_invalidations);
+    } else if (mnemonic() == "sfence.inval.ir") {
+      code().primitive(Primitive::finish_flushes);
     } else if (mnemonic() == "pause" || mnemonic().starts_with("wrs.")) {
       code().primitive(Primitive::relax);
     } else if (mnemonic() == "ebreak" || mnemonic() == "unimp") {

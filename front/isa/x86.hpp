@@ -49,6 +49,8 @@ class X86 final : public InstructionSet {
   bool system();
   bool move_control();
   void invpcid();
+  void invlpgb();
+  void move_efer(bool writes);
   Operand has_pcids();
 
   const Decoded* now_ = nullptr;

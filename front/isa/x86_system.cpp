@@ -9,6 +9,8 @@ constexpr unsigned interrupt_flag = 9;
 constexpr unsigned pge = 7;
 constexpr unsigned pcide = 17;
 constexpr unsigned no_flush = 63;
+constexpr unsigned tce = 15;
+constexpr std::uint64_t efer = 0xc000'0080;
 
 }  // namespace
 
@@ -33,7 +35,15 @@ bool X86::system() {
   } else if (name == "serialize") {
     code().primitive(Primitive::flush_icache, {number(0)});
   } else if (name == "invlpg") {
-    flush_tlb(number(every), alu(Alu::bit_and, address(text(0)), number(~(page_size - 1))));
+    code().primitive(Primitive::flush_tlb,
+                     {number(every), alu(Alu::bit_and, address(text(0)), number(~(page_size - 1))),
+                      alu(Alu::mul, field(read_system("efer"), tce, 1), number(how::tce))});
+  } else if (name == "invlpgb") {
+    invlpgb();
+  } else if (name == "tlbsync") {
+    code().primitive(Primitive::flush_wait);
+  } else if (name == "rdmsr" || name == "wrmsr") {
+    move_efer(name == "wrmsr");
   } else if (name == "invpcid") {
     invpcid();
   } else if (name.starts_with("ud") || name == "int3") {
@@ -73,14 +83,45 @@ bool X86::move_control() {
   return true;
 }
 
+void X86::move_efer(bool writes) {
+  refuse_if(alu(Alu::ne, read("%ecx"), number(efer)), "of the MSRs, only EFER is modelled");
+  if (writes) return write_system("efer", read("%eax"));
+  write("%eax", read_system("efer"));
+  write("%edx", number(0));
+}
+
+/// rAX has the address, and below it what to compare: the address, the PCID, and a guest's ASID.
+/// Then it says whether to take global entries, only leaves, and nested ones.
+void X86::invlpgb() {
+  const Operand request = read("%rax");
+  const Operand count = read("%ecx");
+  const Operand tags = read("%edx");
+  const auto flag = [&](Operand word, unsigned bit, std::uint32_t value) {
+    return alu(Alu::mul, field(word, bit, 1), number(value));
+  };
+  refuse_if(alu(Alu::bit_or, field(request, 5, 1),
+                alu(Alu::mul, field(request, 2, 1), field(tags, 0, 16))),
+            "INVLPGB names a guest, and the second stage is not modelled");
+  const Operand by_address = field(request, 0, 1);
+  const Operand flags = alu(
+      Alu::bit_or, alu(Alu::bit_or, flag(request, 3, how::globals), flag(request, 4, how::leaf)),
+      alu(Alu::bit_or, flag(count, 31, how::large_stride), number(how::broadcast)));
+  invalidate(code().select(field(request, 1, 1), field(tags, 16, 12), number(every)),
+             code().select(by_address, alu(Alu::bit_and, request, number(~(page_size - 1))),
+                           number(every)),
+             flags, alu(Alu::mul, by_address, field(count, 0, 16)));
+}
+
 void X86::invpcid() {
   const Operand descriptor = address(text(0));
   const Operand type = read(text(1));
   const Operand pcid = load(descriptor, 64);
   const Operand va = load(alu(Alu::add, descriptor, number(word_size)), 64);
   const Operand names_pcid = alu(Alu::ult, type, number(2));
+  // CR4 is 0 only if the program has never set it, and then fp_load_root() may give PCIDs.
+  const Operand lacks_pcids = code().select(read_system("cr4"), is_zero(has_pcids()), number(0));
   const Operand highest =
-      code().select(alu(Alu::bit_and, names_pcid, is_zero(has_pcids())), number(0), number(0xfff));
+      code().select(alu(Alu::bit_and, names_pcid, lacks_pcids), number(0), number(0xfff));
   only_if(alu(Alu::bit_or, alu(Alu::ult, number(3), type), alu(Alu::ult, highest, pcid)),
           [&] { trap(); });
   const Operand page = alu(Alu::bit_and, va, number(~(page_size - 1)));

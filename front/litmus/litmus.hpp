@@ -1,8 +1,8 @@
 // Litmus tests, in the format of herd7, as programs.
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "ir/program.hpp"
 
@@ -14,16 +14,12 @@ inline constexpr std::uint32_t condition_false = 1;
 
 struct Test {
   std::string name;
-  Arch arch = Arch::riscv;
-  Cpu cpus = 0;
+  Platform<> platform;
   /// Its only violations are traps, and accesses outside every location.
   Program program;
 };
 
-/// The first of herd7's variants in a list that is not modelled. The others change nothing.
-std::optional<std::string> unsupported_variant(std::string_view list);
-
-/// Throws Refusal, with FILE:LINE.
-Test load(const std::string& path);
+/// Each of `variants` is a list of herd7's. Throws Refusal, with FILE:LINE.
+Test load(const std::string& path, const std::vector<std::string>& variants);
 
 }  // namespace flushproof::front::litmus

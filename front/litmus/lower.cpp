@@ -4,10 +4,16 @@
 #include "front/litmus/litmus.hpp"
 #include "front/litmus/parser.hpp"
 #include "front/litmus/thread.hpp"
+#include "front/litmus/vmsa.hpp"
 #include "front/passes/passes.hpp"
 
 namespace flushproof::front::litmus {
 namespace {
+
+bool has_walker(const Source& source) {
+  return source.translation.is_on && source.translation.sets_accessed != 0 &&
+         !source.locations.empty();
+}
 
 class Lowering {
  public:
@@ -24,9 +30,12 @@ class Lowering {
     for (Cpu cpu = 0; cpu < cpus; ++cpu) {
       add(lower_thread(
           *source_, cpu, program_, host,
-          [&](Builder&, isa::InstructionSet& set) { set_registers(cpu, set); },
-          [&](Builder& code, isa::InstructionSet& set) { save_registers(cpu, code, set); }));
+          [&](Builder& code, isa::InstructionSet& set) { begin_thread(cpu, code, set); },
+          [&](Builder& code, isa::InstructionSet& set) { save_registers(cpu, code, set); },
+          [&](Builder& code, Operand note) { save({cpu, fault_register}, code, note); }));
     }
+    if (source_->translation.is_on) define_tables(*source_, program_);
+    if (has_walker(*source_)) add(speculative_walker(*source_, program_));
     define_locations();
     program_.main = add(dispatch());
     program_.final = add(decide());
@@ -44,6 +53,7 @@ class Lowering {
 
   /// An element has its array's.
   [[nodiscard]] std::optional<Scalar> type_of(Place place) const {
+    if (place.is_entry) return Scalar{64, false};
     place.element = 0;
     const auto found = source_->declared.find(place);
     return found == source_->declared.end() ? std::nullopt : found->second.type;
@@ -60,7 +70,10 @@ class Lowering {
   [[nodiscard]] Extent extent_of(const Place& place) const {
     if (place.thread) return {global_address(observed_.at(place)), word_size};
     const std::uint64_t size = type_of(place).value_or(Scalar{widest_}).bits / 8;
-    return {location_address(place.index) + (place.element * size), size};
+    if (place.is_entry) return {slot_of_location(place.index), word_size};
+    const Address start =
+        source_->translation.is_on ? page_of_location(place.index) : location_address(place.index);
+    return {start + (place.element * size), size};
   }
 
   /// A location with no type is an int, but herd7 lets wider accesses use it too.
@@ -79,7 +92,7 @@ class Lowering {
       program_.variables.push_back({source_->locations[index], at});
     }
     for (const auto& row : source_->declared) {
-      if (!row.first.thread)
+      if (!row.first.thread && !row.first.is_entry)
         write_cells(program_.initial_values, extent_of(row.first), initial_value(row.first));
     }
   }
@@ -106,18 +119,28 @@ class Lowering {
                                   .is_ghost = true});
   }
 
-  void set_registers(Cpu cpu, isa::InstructionSet& set) const {
+  void begin_thread(Cpu cpu, Builder& code, isa::InstructionSet& set) const {
+    const Translation& translation = source_->translation;
+    if (translation.is_on)
+      code.primitive(Primitive::load_root, {number(root_table), number(0), number(0)});
+    if (translation.is_on && (translation.in_user_mode >> cpu & 1) != 0)
+      code.primitive(Primitive::enter_user, {number(root_table)});
     for (const auto& row : source_->declared) {
       if (row.first.thread == cpu || row.first.thread == every_thread)
         set.write(row.first.name, number(initial_value(row.first)));
     }
   }
 
+  void save(const Place& place, Builder& code, Operand value) const {
+    if (!observed_.contains(place)) return;
+    code.primitive(Primitive::store, {number(extent_of(place).address), number(word_size),
+                                      number(Order::relaxed), value});
+  }
+
   void save_registers(Cpu cpu, Builder& code, isa::InstructionSet& set) const {
     for (const auto& row : observed_) {
-      if (row.first.thread != cpu) continue;
-      code.primitive(Primitive::store, {number(extent_of(row.first).address), number(word_size),
-                                        number(Order::relaxed), set.read(row.first.name)});
+      if (row.first.thread == cpu && row.first.name != fault_register)
+        save(row.first, code, set.read(row.first.name));
     }
   }
 
@@ -172,9 +195,10 @@ class Lowering {
       if (term.kind == Term::Kind::same_registers)
         return out.compute(Alu::eq, values.at(term.place), values.at(term.other));
       if (term.kind == Term::Kind::has_value) {
-        const unsigned bits = type_of(term.place).value_or(Scalar{}).bits;
-        return out.compute(Alu::eq, out.truncated(values.at(term.place), bits),
-                           number(term.value & low_bits(bits)));
+        const std::uint64_t mask =
+            term.mask != 0 ? term.mask : low_bits(type_of(term.place).value_or(Scalar{}).bits);
+        return out.compute(Alu::eq, out.compute(Alu::bit_and, values.at(term.place), number(mask)),
+                           number(term.value & mask));
       }
       const Operand last = pop();
       if (term.kind == Term::Kind::negation) return out.compute(Alu::eq, last, number(0));
@@ -193,10 +217,25 @@ class Lowering {
 
 }  // namespace
 
-Test load(const std::string& path) {
-  const Source source = parse(path);
-  return {source.name, source.arch, static_cast<Cpu>(source.threads.size()),
-          Lowering(source, path).run()};
+Test load(const std::string& path, const std::vector<std::string>& variants) {
+  Translation translation;
+  for (const std::string& list : variants) {
+    if (const auto variant = add_variants(translation, list))
+      throw Refusal("--variant " + list + ": " + *variant + " is not modelled");
+  }
+  const Source source = parse(path, translation);
+  if (source.translation.is_on) require_modelled_order(source, path);
+  const std::size_t cpus = source.threads.size() + (has_walker(source) ? 1 : 0);
+  if (cpus > max_cpus) throw Refusal(path + ": the walker needs a CPU of its own");
+  // Made first, as GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  Program program = Lowering(source, path).run();
+  // herd7 only warns of a missing break-before-make.
+  return {source.name,
+          {.arch = source.arch,
+           .cores = std::vector<Cpu>(cpus, 1),
+           .levels = vmsa_levels,
+           .checks_break_before_make = false},
+          std::move(program)};
 }
 
 }  // namespace flushproof::front::litmus

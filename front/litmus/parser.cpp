@@ -9,6 +9,7 @@
 #include "front/litmus/litmus.hpp"
 #include "front/litmus/scanner.hpp"
 #include "front/litmus/thread.hpp"
+#include "front/litmus/vmsa.hpp"
 #include "support/text.hpp"
 
 namespace flushproof::front::litmus {
@@ -23,7 +24,7 @@ std::optional<Scalar> find_type(std::string_view name) {
   if (name == "short") return Scalar{16, true};
   if (name == "int") return Scalar{32, true};
   if (name == "long" || name == "intptr_t") return Scalar{64, true};
-  if (name == "uintptr_t") return pointer_type;
+  if (name == "uintptr_t" || name == "pteval_t") return pointer_type;
   for (const unsigned bits : {8U, 16U, 32U, 64U}) {
     const std::string spelling = "int" + std::to_string(bits) + "_t";
     if (name == spelling || name == "u" + spelling) return Scalar{bits, name == spelling};
@@ -33,7 +34,10 @@ std::optional<Scalar> find_type(std::string_view name) {
 
 class Parser {
  public:
-  Parser(const std::string& path, std::string_view text) : scanner_(path, text) {}
+  Parser(const std::string& path, std::string_view text, const Translation& translation)
+      : scanner_(path, text) {
+    source_.translation = translation;
+  }
 
   Source run() {
     read_header();
@@ -60,16 +64,24 @@ class Parser {
       scanner_.refuse("expected the test's name, in ASCII, after " + quote(*header));
     source_.name = name;
 
-    // Descriptions and KEY=VALUE lines are for people and other tools, but for one.
+    // Descriptions and most KEY=VALUE lines are for people and other tools.
     while (!scanner_.accept("{")) {
       if (scanner_.peek().empty()) scanner_.expected("the initial state, in braces");
       if (scanner_.peek() == "\"") {
         scanner_.take_string();
-      } else if (const bool is_variant = scanner_.take() == "Variant"; scanner_.peek() == "=") {
-        const std::string_view value = trim(scanner_.take_until("\n").substr(1));
-        if (const auto variant = is_variant ? unsupported_variant(value) : std::nullopt)
-          scanner_.refuse("unsupported variant " + quote(*variant));
+      } else if (const std::string_view key = scanner_.take(); scanner_.peek() == "=") {
+        read_setting(key, trim(scanner_.take_until("\n").substr(1)));
       }
+    }
+  }
+
+  void read_setting(std::string_view key, std::string_view value) {
+    if (key == "Variant" || key == "variant") {
+      if (const auto variant = add_variants(source_.translation, value))
+        scanner_.refuse("unsupported variant " + quote(*variant));
+    } else if (key == "MemoryType" ||
+               ((key == "TTHM" || key == "EL0") && !add_threads(source_.translation, key, value))) {
+      scanner_.refuse("unsupported " + std::string(key) + " " + quote(value));
     }
   }
 
@@ -97,7 +109,7 @@ class Parser {
     if (type && std::exchange(declared.type, type).value_or(*type) != *type)
       scanner_.refuse("it already has another type");
     if (!scanner_.accept("=")) return;
-    for (const std::uint64_t value : read_values()) {
+    for (const std::uint64_t value : read_values(place)) {
       if (std::exchange(source_.declared[place].value, value).value_or(value) != value)
         scanner_.refuse("it already has another initial value");
       if (value != 0 && (place.name == "zero" || place.name == "xzr"))
@@ -106,8 +118,18 @@ class Parser {
     }
   }
 
+  [[nodiscard]] bool at_entry() const {
+    return source_.translation.is_on && scanner_.peek() == "(";
+  }
+
   /// One, or an array's in braces.
-  std::vector<std::uint64_t> read_values() {
+  std::vector<std::uint64_t> read_values(const Place& of) {
+    if (at_entry()) {
+      scanner_.take();
+      return {read_entry(scanner_, of.is_entry ? std::optional(of.index) : std::nullopt,
+                         source_.translation,
+                         [&](std::string_view name) { return location_called(name).index; })};
+    }
     if (!scanner_.accept("{")) return {read_value()};
     std::vector<std::uint64_t> values;
     do {
@@ -166,7 +188,24 @@ class Parser {
     return {thread, *known};
   }
 
-  Place location_called(std::string_view name) {
+  /// x; or its entry, as pte_x, PTE(x) or TTD(x).
+  Place location_called(llvm::StringRef name) {
+    if (source_.translation.is_on) {
+      const bool has_parentheses = (name == "PTE" || name == "TTD") && scanner_.accept("(");
+      if (has_parentheses) name = scanner_.word("a location");
+      if (name.starts_with("phy_") || scanner_.peek() == "(")
+        scanner_.refuse(quote(name) + " is supported only as an entry's oa");
+      if (has_parentheses || name.consume_front("pte_")) {
+        if (name.empty() || name.starts_with("pte_"))
+          scanner_.refuse("only a location has an entry");
+        if (has_parentheses) scanner_.expect(")");
+        return {.index = plain_location(name).index, .is_entry = true};
+      }
+    }
+    return plain_location(name);
+  }
+
+  Place plain_location(std::string_view name) {
     if (!llvm::isAlpha(name[0]) && name[0] != '_')
       scanner_.refuse("expected a register or a location, but found " + quote(name));
     auto& names = source_.locations;
@@ -183,7 +222,7 @@ class Parser {
     const Place place = location_called(scanner_.word("a number or a location"));
     if (scanner_.peek() == "[" || scanner_.peek() == ":")
       scanner_.refuse("a value can be only a number, or a whole location's address");
-    return location_address(place.index);
+    return place.is_entry ? slot_of_location(place.index) : location_address(place.index);
   }
 
   void read_thread_names() {
@@ -265,7 +304,8 @@ class Parser {
   void read_locations() {
     scanner_.expect("[");
     while (!scanner_.accept("]")) {
-      read_place();
+      Proposition unused;
+      at_fault() ? read_fault(unused) : void(read_place());
       read_type();
       if (scanner_.peek() != "]") scanner_.expect(";");
     }
@@ -307,10 +347,43 @@ class Parser {
       scanner_.expect(")");
     } else if (scanner_.peek() == "true" || scanner_.peek() == "false") {
       terms.push_back({.value = scanner_.take() == "true" ? 1U : 0U});
+    } else if (at_fault()) {
+      read_fault(terms);
     } else {
       read_comparison(terms);
     }
     if (negated) terms.push_back({Term::Kind::negation});
+  }
+
+  [[nodiscard]] bool at_fault() const {
+    return source_.translation.is_on &&
+           llvm::StringRef(scanner_.peek()).equals_insensitive("fault");
+  }
+
+  /// fault(P0), fault(P0:L0) or fault(P0:L0,x)
+  void read_fault(Proposition& terms) {
+    scanner_.take();
+    scanner_.expect("(");
+    Cpu thread = 0;
+    if (llvm::StringRef(read_atom("a thread")).ltrim('P').getAsInteger(10, thread) ||
+        thread >= source_.threads.size()) {
+      scanner_.refuse("there is no such thread");
+    }
+    std::uint64_t value = fault_at(0, 0);
+    std::uint64_t mask = value;
+    if (scanner_.accept(":")) {
+      const auto& labels = source_.threads[thread].labels;
+      const auto label = labels.find(std::string(scanner_.word("a label")));
+      if (label == labels.end()) scanner_.refuse("that thread has no such label");
+      value |= fault_at(label->second, 0);
+      mask |= fault_at(max_instructions * 2 - 1, 0);
+    }
+    if (scanner_.accept(",")) {
+      value |= fault_at(0, read_value());
+      mask |= fault_at(0, low_bits(32));
+    }
+    if (!scanner_.accept(")")) scanner_.refuse("the kinds of fault are not told apart");
+    terms.push_back({Term::Kind::has_value, {thread, fault_register}, {}, value, mask});
   }
 
   void read_comparison(Proposition& terms) {
@@ -324,8 +397,9 @@ class Parser {
       scanner_ = ahead;
       terms.push_back({Term::Kind::same_registers, place, read_register_of(first)});
     } else {
-      for (Place each = place; const std::uint64_t value : read_values()) {
-        terms.push_back({.kind = Term::Kind::has_value, .place = each, .value = value});
+      const std::uint64_t mask = at_entry() ? every : 0;
+      for (Place each = place; const std::uint64_t value : read_values(place)) {
+        terms.push_back({Term::Kind::has_value, each, {}, value, mask});
         if (each.element++ > place.element) terms.push_back({Term::Kind::both});
       }
     }
@@ -354,14 +428,8 @@ class Parser {
 
 }  // namespace
 
-std::optional<std::string> unsupported_variant(std::string_view list) {
-  // Every access may have any size here, and none faults.
-  for (const std::string_view variant : split(list, ',')) {
-    if (trim(variant) != "mixed" && trim(variant) != "fatal") return std::string(trim(variant));
-  }
-  return std::nullopt;
+Source parse(const std::string& path, const Translation& translation) {
+  return Parser(path, read_text(path, "litmus test"), translation).run();
 }
-
-Source parse(const std::string& path) { return Parser(path, read_text(path, "litmus test")).run(); }
 
 }  // namespace flushproof::front::litmus

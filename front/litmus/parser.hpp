@@ -7,6 +7,6 @@
 namespace flushproof::front::litmus {
 
 /// Throws Refusal, with FILE:LINE.
-Source parse(const std::string& path);
+Source parse(const std::string& path, const Translation& translation);
 
 }  // namespace flushproof::front::litmus

@@ -45,6 +45,8 @@ struct Place {
   /// A location's number, and the element if it is an array.
   std::uint32_t index = 0;
   std::uint64_t element = 0;
+  /// It is that location's page-table entry.
+  bool is_entry = false;
 
   friend auto operator<=>(const Place&, const Place&) = default;
 };
@@ -70,12 +72,27 @@ struct Term {
   Place place{};
   Place other{};
   std::uint64_t value = 0;
+  /// The bits that are compared, unless they are those of the place's type.
+  std::uint64_t mask = 0;
 };
 
 /// In postfix order.
 using Proposition = std::vector<Term>;
 
+/// What herd7's variants and a test's header say of translation.
+struct Translation {
+  bool is_on = false;
+  /// A fault ends its thread.
+  bool is_fatal = false;
+  CpuSet sets_accessed = 0;
+  CpuSet sets_dirty = 0;
+  CpuSet in_user_mode = 0;
+  /// Some entry is written that the walker could make dirty.
+  bool has_clean_entry = false;
+};
+
 struct Source {
+  Translation translation;
   std::string name;
   Arch arch = Arch::riscv;
   std::vector<std::string> locations;

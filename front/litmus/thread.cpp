@@ -5,6 +5,7 @@
 
 #include "front/isa/flow.hpp"
 #include "front/litmus/scanner.hpp"
+#include "front/litmus/vmsa.hpp"
 
 namespace flushproof::front::litmus {
 namespace {
@@ -36,6 +37,22 @@ class ThreadLowering {
         arch_(source.arch),
         code_(program.messages),
         set_(isa::InstructionSet::of(arch_, code_, host)) {}
+
+  void translate(const Translation& translation, Cpu cpu, const FaultUse& fault) {
+    const auto if_among = [&](CpuSet threads, std::uint32_t flag) {
+      return (threads >> cpu & 1) != 0 ? flag : 0;
+    };
+    has_tables_ = true;
+    code_.set_translated(
+        {{all_locations},
+         how::known_walker | if_among(translation.sets_accessed, how::sets_accessed) |
+             if_among(translation.sets_dirty, how::sets_dirty),
+         [this, &fault](Operand va) {
+           const Operand page = code_.compute(Alu::bit_and, va, number(page_of(every)));
+           fault(code_, code_.compute(Alu::bit_or, page, number(fault_at(next_, 0))));
+           code_.jump(starts_.back());
+         }});
+  }
 
   Function run(const RegisterUse& begin, const RegisterUse& end) {
     while (starts_.size() <= column_->statements.size()) starts_.push_back(code_.label());
@@ -73,9 +90,9 @@ class ThreadLowering {
   void lower(const Statement& statement) {
     // herd7 has no fetches, and for it FENCE.I orders nothing.
     if (statement.mnemonic == "fence.i") return;
-    static const llvm::Regex of_mmu(R"(^(sfence\.|sinval|csr|tlbi$|ic$|msr$|inv|\.))");
-    if (of_mmu.match(statement.mnemonic))
-      refuse("a test has no tables, caches or system registers");
+    static const llvm::Regex of_mmu(R"(^(sfence\.|sinval|csr|ic$|dc$|msr$|inv|\.))");
+    if (statement.mnemonic == "tlbi" && !has_tables_) refuse("only the variant vmsa has tables");
+    if (of_mmu.match(statement.mnemonic)) refuse("a test has no caches or system registers");
     const std::string text = text_of(statement);
     const isa::Assembled* assembled = nullptr;
     try {
@@ -136,6 +153,7 @@ class ThreadLowering {
   std::unique_ptr<isa::InstructionSet> set_;
   std::vector<Builder::Label> starts_;
   std::size_t next_ = 0;
+  bool has_tables_ = false;
 };
 
 }  // namespace
@@ -182,8 +200,10 @@ bool is_branch(Arch arch, std::string_view mnemonic) {
 }
 
 Function lower_thread(const Source& source, Cpu cpu, Program& program, isa::Host& host,
-                      const RegisterUse& begin, const RegisterUse& end) {
-  Function function = ThreadLowering(source, cpu, program, host).run(begin, end);
+                      const RegisterUse& begin, const RegisterUse& end, const FaultUse& fault) {
+  ThreadLowering lowering(source, cpu, program, host);
+  if (source.translation.is_on) lowering.translate(source.translation, cpu, fault);
+  Function function = lowering.run(begin, end);
   function.name = "P" + std::to_string(cpu);
   return function;
 }

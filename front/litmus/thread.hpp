@@ -49,8 +49,11 @@ bool is_branch(Arch arch, std::string_view mnemonic);
 /// What a thread does with its registers before its first instruction, or after its last.
 using RegisterUse = std::function<void(Builder&, isa::InstructionSet&)>;
 
+/// What a thread does with the note of a fault, before it ends.
+using FaultUse = std::function<void(Builder&, Operand)>;
+
 /// Throws Refusal, with FILE:LINE.
 Function lower_thread(const Source& source, Cpu cpu, Program& program, isa::Host& host,
-                      const RegisterUse& begin, const RegisterUse& end);
+                      const RegisterUse& begin, const RegisterUse& end, const FaultUse& fault);
 
 }  // namespace flushproof::front::litmus

@@ -57,8 +57,68 @@ Operand Builder::sign_extended(Operand value, unsigned from, unsigned to) {
 }
 
 Operand Builder::primitive(Primitive which, Operands operands) {
+  if (is_access(which)) return access(which, std::move(operands));
   const Operands result = fresh(1);
   emit(Opcode::primitive, std::move(operands), result).primitive = which;
+  return result.front();
+}
+
+Operand Builder::is_translated(Operand va) {
+  Operand inside = number(0);
+  for (const Extent& range : translated_.ranges) {
+    const Operand offset = compute(Alu::sub, va, number(range.address));
+    inside = compute(Alu::bit_or, inside, compute(Alu::ult, offset, number(range.size)));
+  }
+  return inside;
+}
+
+/// Gives the physical address, which depends on all that `va` does.
+Operand Builder::translate(Primitive which, Operand va) {
+  primitive(Primitive::pin, {number(1)});
+  const Operand page = primitive(
+      Primitive::translate,
+      {va, number(which == Primitive::load ? right::read : right::write),
+       primitive(Primitive::choose, {number(op::max_ways)}), number(translated_.how | how::held)});
+  const Label mapped = label();
+  branch(page, mapped);
+  primitive(Primitive::end_access, {number(1)});
+  primitive(Primitive::pin, {number(0)});
+  translated_.on_fault ? translated_.on_fault(va)
+                       : fail(Violation::bad_access, "takes a page fault");
+  place(mapped);
+  return compute(Alu::bit_or, compute(Alu::sub, page, number(1)), truncated(va, level_shift(0)));
+}
+
+Operand Builder::access(Primitive which, Operands operands, Pairing pairing) {
+  const bool was_check = std::exchange(is_check_, true);
+  const Operand va = operands.front();
+  const Operand inside = is_translated(va);
+  const auto if_inside = [&](const std::function<void()>& body) {
+    if (inside == number(0)) return;
+    const Label after = label();
+    branch(compute(Alu::eq, inside, number(0)), after);
+    body();
+    place(after);
+  };
+  const auto end = [&] {
+    primitive(Primitive::end_access, {number(0)});
+    primitive(Primitive::pin, {number(0)});
+  };
+  if (inside != number(0)) {
+    operands.front() = fresh(1).front();
+    emit(Opcode::move, {va}, {operands.front()}).is_check = was_check;
+  }
+  if_inside([&] { assign({operands.front()}, {translate(which, va)}); });
+  // A CPU that waits for a lock still takes interrupts.
+  if (which == Primitive::lock) if_inside(end);
+
+  const Operands result = fresh(1);
+  Instruction& made = emit(Opcode::primitive, std::move(operands), result);
+  made.primitive = which;
+  made.pairing = pairing;
+  made.is_check = was_check;
+  if (which != Primitive::lock) if_inside(end);
+  is_check_ = was_check;
   return result.front();
 }
 
@@ -76,6 +136,11 @@ void Builder::stop(Opcode opcode, std::string message, const std::string& undefi
 void Builder::fail(Violation kind, std::string message) {
   stop(Opcode::fail, std::move(message));
   function_.code.back().fault = kind;
+}
+
+void Builder::refuse_at_run_time(std::string message) {
+  stop(Opcode::refuse, std::move(message));
+  function_.code.back().is_check = true;
 }
 
 Builder::Label Builder::label() {

@@ -1,6 +1,7 @@
 // Writes a Function, one instruction after another.
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -23,6 +24,16 @@ constexpr Operand number(Number value) {
   return Operand::constant(static_cast<std::uint64_t>(value));
 }
 
+/// The addresses whose loads and stores go through the page tables.
+struct Translated {
+  std::vector<Extent> ranges{};
+  /// For op::Translate.
+  std::uint32_t how = 0;
+  /// Emits what a fault at that address comes to. It must not fall through. By default it is a
+  /// violation.
+  std::function<void(Operand)> on_fault{};
+};
+
 class Builder {
  public:
   enum class Label : std::uint32_t {};
@@ -33,6 +44,8 @@ class Builder {
   void set_location(const Location& where) { where_ = where; }
   void set_is_check(bool is_check) { is_check_ = is_check; }
 
+  void set_translated(Translated translated) { translated_ = std::move(translated); }
+
   /// Registers that nothing has set yet.
   Operands fresh(std::size_t count);
   void assign(const Operands& registers, const Operands& from);
@@ -42,10 +55,13 @@ class Builder {
   Operand truncated(Operand value, unsigned bits);
   Operand sign_extended(Operand value, unsigned from, unsigned to = 64);
   Operand primitive(Primitive which, Operands operands = {});
+  Operand access(Primitive which, Operands operands, Pairing pairing = Pairing::none);
   /// Fails or refuses. `undefined` is the function that is missing, if that is why.
   void stop(Opcode opcode, std::string message, const std::string& undefined = "");
 
   void fail(Violation kind, std::string message);
+  /// Unlike stop(), this is no error just for being reachable.
+  void refuse_at_run_time(std::string message);
 
   Label label();
   void place(Label label);
@@ -60,7 +76,11 @@ class Builder {
  private:
   std::uint32_t add_message(std::string message);
 
+  Operand is_translated(Operand va);
+  Operand translate(Primitive which, Operand va);
+
   std::vector<std::string>* messages_;
+  Translated translated_;
   Function function_;
   Location where_;
   bool is_check_ = false;

@@ -58,7 +58,9 @@ FunctionLowering::FunctionLowering(ModuleLowering& module, const llvm::Function&
       module_(&module),
       source_(&source),
       bindings_(std::move(bindings)),
-      index_(index) {}
+      index_(index) {
+  set_translated({module.translated()});
+}
 
 Function FunctionLowering::run() {
   const llvm::DISubprogram* description = source_->getSubprogram();

@@ -54,6 +54,7 @@ Program ModuleLowering::run(const std::string& scenario) {
   program_.setup = entry_point("fp_setup");
   program_.final = entry_point("fp_final");
   program_.direct_map = static_cast<Address>(symbols_->setting("fp_direct_map").value_or(0));
+  find_translated();
 
   for (std::uint32_t index = 0; index < functions_.size(); ++index) {
     const auto [source, bindings] = functions_[index];
@@ -64,6 +65,7 @@ Program ModuleLowering::run(const std::string& scenario) {
   }
   if (program_.uses(Primitive::stage_root)) synchronise_on_return();
   follow_pointers();
+  require_room_for_direct_map();
   program_.has_races = is_for_tree() || program_.uses(Primitive::race);
   std::ranges::sort(program_.variables, {}, [](const Variable& v) { return v.extent.address; });
   return std::move(program_);

@@ -50,6 +50,8 @@ class ModuleLowering {
   Immediates& immediates() { return immediates_; }
   std::vector<std::string>& messages() { return program_.messages; }
 
+  [[nodiscard]] const std::vector<Extent>& translated() const { return translated_; }
+
   /// A scalar constant.
   Operand constant(const llvm::Constant& value);
   /// What a call of `used` runs: its replacement, its definition, or else a declaration. Within its
@@ -81,6 +83,9 @@ class ModuleLowering {
   // variables.cpp.
   Address address_of(const llvm::GlobalVariable& used);
   Address next_variable();
+  Address place_for(const llvm::GlobalVariable& global);
+  void find_translated();
+  void require_room_for_direct_map() const;
   Address undefined_variable(const std::string& name);
   void define(const llvm::GlobalVariable& global, Address address);
   void add_copies(Variable variable, const llvm::Constant* value);
@@ -107,7 +112,9 @@ class ModuleLowering {
   /// Those that no module defines.
   std::map<std::string, Address> made_variables_;
   std::map<const llvm::GlobalValue*, std::string> not_understood_;
+  std::vector<Extent> translated_;
   std::uint64_t globals_ = 0;
+  std::uint64_t static_pages_ = 0;
   std::uint64_t initialiser_depth_ = 0;
   std::unordered_map<const llvm::DIFile*, std::uint32_t> files_;
   std::unordered_map<std::string, std::uint32_t> file_numbers_;

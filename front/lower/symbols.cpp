@@ -62,6 +62,7 @@ void Symbols::read_annotations(const llvm::Module& module) {
     llvm::getConstantStringInfo(annotation->getOperand(1), text);
     if (text == "fp_ghost") ghosts_.insert(subject);
     if (text == "fp_uninitialised") uninitialised_.insert(subject);
+    if (text == "fp_translated") ranges_.push_back(llvm::cast<llvm::GlobalVariable>(subject));
     if (text == "fp_per_cpu") per_cpu_.insert(subject);
     if (text.consume_front("fp_asm:")) assembly_.emplace(normalise_assembly(text.str()), function);
     if (text.consume_front("fp_replaces:")) replacements_.emplace(text, function);

@@ -38,6 +38,10 @@ class Symbols {
     return uninitialised_.contains(&variable);
   }
   [[nodiscard]] bool is_per_cpu(const llvm::GlobalVariable& variable) const;
+  /// Each is an array of a start and a size.
+  [[nodiscard]] const std::vector<const llvm::GlobalVariable*>& translated() const {
+    return ranges_;
+  }
   /// These two are null if there is none.
   [[nodiscard]] const llvm::Function* meaning_of(const std::string& assembly) const;
   [[nodiscard]] const llvm::Function* replacement_of(const std::string& name) const;
@@ -51,6 +55,7 @@ class Symbols {
   std::set<const llvm::Module*> from_tree_;
   std::map<std::string, const llvm::GlobalValue*, std::less<>> strong_;
   std::map<std::string, const llvm::GlobalValue*, std::less<>> weak_;
+  std::vector<const llvm::GlobalVariable*> ranges_;
   std::set<const llvm::Value*> ghosts_;
   std::set<const llvm::Value*> uninitialised_;
   std::set<const llvm::Value*> per_cpu_;

@@ -22,14 +22,52 @@ Address ModuleLowering::next_variable() {
   return global_address(globals_++);
 }
 
+/// Whole pages may be tables, so they lie where a walker can read them. A tree allocates its own.
+Address ModuleLowering::place_for(const llvm::GlobalVariable& global) {
+  if (symbols_->is_uninitialised(global)) return next_variable() + uninitialised_offset;
+  if (is_for_tree() || global.getAlignment() < page_size || symbols_->is_per_cpu(global) ||
+      symbols_->is_ghost(global) || layout().getTypeAllocSize(global.getValueType()) < page_size) {
+    return next_variable();
+  }
+  if (static_pages_ == static_pages.count) {
+    throw NotUnderstood("over the limit of " + std::to_string(static_pages.count) +
+                        " variables that are aligned to a page");
+  }
+  return static_pages.at(static_pages_++);
+}
+
+void ModuleLowering::find_translated() {
+  for (const llvm::GlobalVariable* range : symbols_->translated()) {
+    const auto part = [&](unsigned i) {
+      return constant(*range->getInitializer()->getAggregateElement(i)).value;
+    };
+    try {
+      translated_.push_back({part(0), part(1)});
+    } catch (const NotUnderstood& problem) {
+      throw Refusal(std::string("FP_TRANSLATED: ") + problem.what());
+    }
+  }
+}
+
+void ModuleLowering::require_room_for_direct_map() const {
+  const auto is_covered = [&](const Variable& it) {
+    return program_.physical(it.extent.address) != it.extent.address;
+  };
+  if (program_.direct_map % page_size != 0 || std::ranges::any_of(program_.variables, is_covered)) {
+    throw Refusal(
+        "FP_DIRECT_MAP: the offset must be whole pages, and not put them where variables lie\n"
+        "  help: one of 2^48 or more always fits");
+  }
+}
+
 Address ModuleLowering::address_of(const llvm::GlobalVariable& used) {
   const llvm::GlobalValue* found = symbols_->definition_of(used);
   if (found == nullptr) return undefined_variable(used.getName().str());
   const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(found);
   if (global == nullptr) return constant(*found).value;
   if (!addresses_.contains(global)) {
-    const Address address = addresses_[global] =
-        next_variable() + (symbols_->is_uninitialised(*global) ? uninitialised_offset : 0);
+    const Address address = place_for(*global);
+    addresses_[global] = program_.mapped(address);
     const llvm::SaveAndRestore nested(initialiser_depth_, initialiser_depth_ + 1);
     try {
       if (initialiser_depth_ > max_call_depth) throw NotUnderstood("initialisers nest too deeply");
@@ -51,12 +89,9 @@ Address ModuleLowering::undefined_variable(const std::string& name) {
   // A linker script gives some symbols an address, and nothing else.
   if (const auto address = symbols_->setting("fp_address_of_" + name))
     return static_cast<Address>(*address);
-  if (!is_for_tree())
-    throw NotUnderstood("undefined variable " + name +
-                        "\n  help: define it, or add the file that does");
   if (made_variables_.contains(name)) return made_variables_[name];
   // Macros define these, so no file seems to. With its key at 0, a tracepoint is off.
-  if (name.starts_with("__tracepoint_")) {
+  if (is_for_tree() && name.starts_with("__tracepoint_")) {
     program_.variables.push_back(
         {.name = name, .extent = {next_variable(), page_size}, .is_constant = true});
     return made_variables_[name] = program_.variables.back().extent.address;
@@ -95,7 +130,7 @@ void ModuleLowering::define(const llvm::GlobalVariable& global, Address address)
       name,
       {address, size},
       source != nullptr ? type_index(source->getType(), follows_pointers) : no_index,
-      global.isConstant(),
+      global.isConstant() && !in_pool(address),
       symbols_->is_ghost(global)};
   if (symbols_->is_per_cpu(global)) return add_copies(variable, global.getInitializer());
   write_constant(variable.is_constant ? program_.constants : program_.initial_values, address,

@@ -60,7 +60,7 @@ class FlowGraph {
 
   void add(std::uint32_t function, const Instruction& instruction) {
     if (instruction.opcode == Opcode::call) return add_call(function, instruction);
-    if (instruction.opcode == Opcode::branch) return;
+    if (instruction.opcode == Opcode::branch || instruction.is_check) return;
     if (instruction.opcode == Opcode::compute && instruction.alu >= Alu::eq) return;
     std::size_t to = outside;
     if (instruction.is_pure() && !disguises(instruction)) to = node(function, instruction.result);

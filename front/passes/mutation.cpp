@@ -43,8 +43,13 @@ std::vector<Weakening> weakenings_of(const Instruction& instruction, Arch arch) 
   std::vector<Weakening> all;
   switch (instruction.primitive) {
     case Primitive::fence:
+    case Primitive::order_invalidations:
+    case Primitive::finish_flushes:
     case Primitive::flush_wait: return {{barrier}};
+    case Primitive::invalidate:
     case Primitive::flush_tlb: return {{tlb_flush}};
+    case Primitive::clean_code:
+    case Primitive::invalidate_code:
     case Primitive::flush_icache: return {{icache_flush}};
     case Primitive::firmware_send: return {{request}};
     case Primitive::begin_grace_period:

@@ -47,6 +47,7 @@ class Reach {
     for (const auto entry : {program_->setup, std::optional{program_->main}, program_->final}) {
       if (entry) enter(*entry, {});
     }
+    if (first_refusal_) throw Refusal(*first_refusal_ + others_undefined());
     // A table of functions may hold some that are never called. If one of those is not
     // understood, the run that calls it is refused instead.
     strict_ = false;
@@ -114,6 +115,14 @@ class Reach {
         if (operand.kind == Operand::Kind::constant && !is_callee) take_address(operand.value);
         operands.push_back(known(constants, operand));
       }
+      // What comes after a call of an undefined function may need more.
+      const bool is_undefined =
+          instruction.opcode == Opcode::refuse && instruction.otherwise != no_index;
+      if (instruction.opcode == Opcode::refuse && strict_ && !instruction.is_check)
+        refuse(program_->messages[instruction.target],
+               is_undefined ? program_->messages[instruction.otherwise] : "");
+      if (is_undefined && strict_ && pc + 1 < program_->functions[frame.function].code.size())
+        continue;
       if (!instruction.falls_through()) return leave(frame, instruction, operands, constants);
 
       const Known result = evaluate(instruction, operands);
@@ -145,7 +154,6 @@ class Reach {
 
   void leave(Frame& frame, const Instruction& instruction, const std::vector<Known>& operands,
              Constants& constants) {
-    if (instruction.opcode == Opcode::refuse && strict_) refuse(instruction);
     if (instruction.opcode == Opcode::ret) {
       frame.results.insert(operands.size() == 1 ? operands[0] : std::nullopt);
     }
@@ -165,7 +173,12 @@ class Reach {
       return;
     }
     for (const Address copy : {address, address + per_cpu_offset(0)}) {
-      const Variable* variable = program_->variable_at(copy);
+      const Variable* variable = program_->variable_at(program_->physical(copy));
+      if (variable != nullptr && variable->is_undefined && strict_) {
+        refuse("undefined variable " + variable->name +
+                   "\n  help: define it, or add the file that does",
+               variable->name);
+      }
       if (variable != nullptr && seen_.insert(variable).second) tables_.push_back(variable->extent);
     }
   }
@@ -191,15 +204,26 @@ class Reach {
     if (same == covers.end()) covers.push_back({name, instruction.where});
   }
 
-  [[noreturn]] void refuse(const Instruction& instruction) const {
-    Location where = instruction.where;
+  /// The first is told in full, once all undefined names are known.
+  void refuse(const std::string& message, const std::string& undefined) {
+    if (first_refusal_ && !undefined.empty() && undefined != first_undefined_)
+      undefined_.insert(undefined);
+    if (first_refusal_) return;
+    first_undefined_ = undefined;
+    Location where = stack_.back()->where;
     std::vector<std::string> path;
     for (const Frame* frame : stack_) {
       const Function& function = program_->functions[frame->function];
       if (!function.is_library) where = frame->where;
       path.push_back(function.name);
     }
-    throw refusal_at(program_->describe(where), program_->messages[instruction.target], path);
+    first_refusal_ = refusal_at(program_->describe(where), message, path).what();
+  }
+
+  [[nodiscard]] std::string others_undefined() const {
+    std::string text;
+    for (const std::string& name : undefined_) text += (text.empty() ? "" : ", ") + name;
+    return text.empty() ? "" : "\n  also undefined: " + text;
   }
 
   Program* program_;
@@ -208,6 +232,9 @@ class Reach {
   std::set<const Variable*> seen_;
   std::vector<Extent> tables_;
   std::vector<std::uint32_t> passed_over_;
+  std::optional<std::string> first_refusal_;
+  std::string first_undefined_;
+  std::set<std::string> undefined_;
   bool is_for_tree_;
   bool strict_;
 };

@@ -96,16 +96,31 @@ static void map_shared_with_child(void)
 	child_mm = dup_mm(current, mm);
 }
 
+static pud_t *pud_at(unsigned long address)
+{
+	return pud_offset(p4d_offset(pgd_offset(mm, address), address), address);
+}
+
 static struct page *page_at(unsigned long address)
 {
+	if (pud_leaf(*pud_at(address)))
+		return pud_page(*pud_at(address));
+	if (pmd_leaf(*pmd_off(mm, address)))
+		return pmd_page(*pmd_off(mm, address));
 	return pte_page(*pte_offset_kernel(pmd_off(mm, address), address));
+}
+
+/* Its PTE is writable, but not dirty. */
+static void map_clean(void)
+{
+	map_one_page();
+	fp_assert(!do_madvise(mm, AREA, PAGE_SIZE, MADV_FREE));
 }
 
 /* Reclaim can drop such a page without swap. It has isolated it already. */
 static void map_freeable(void)
 {
-	map_one_page();
-	fp_assert(!do_madvise(mm, AREA, PAGE_SIZE, MADV_FREE));
+	map_clean();
 	get_page(page_at(AREA));
 }
 
@@ -233,29 +248,3 @@ static void exit_process(void)
 	mmput(mm);
 	fp_cover("an mm is torn down");
 }
-
-enum { BY_THREAD, BY_KERNEL_THREAD, BY_LAST_THREAD };
-
-static const struct operation {
-	const char *name;
-	void (*prepare)(void);
-	void (*run)(void);
-	int by;
-} operations[] = {
-	{"munmap-page", map_one_page, unmap_page},
-	{"munmap-pages", map_pages, unmap_pages},
-	{"munmap-range", map_long_range, unmap_long_range},
-	{"munmap-table", map_own_table, unmap_page},
-	{"munmap-tables", map_own_tables, unmap_page},
-	{"dontneed", map_one_page, discard_page},
-	{"dontneed-table", map_whole_table, discard_table},
-	{"mprotect-read", map_one_page, forbid_writes},
-	{"mprotect-write", map_read_only, allow_writes},
-	{"mprotect-exec", map_new_code, allow_execution},
-	{"mremap-page", map_one_page, move_page},
-	{"mremap-table", map_whole_table, move_table},
-	{"fork", map_one_page, fork_process},
-	{"cow", map_shared_with_child, copy_on_write},
-	{"reclaim", map_freeable, reclaim, BY_KERNEL_THREAD},
-	{"exit", map_one_page, exit_process, BY_LAST_THREAD},
-};

@@ -8,8 +8,16 @@ static struct task_struct *tasks[FP_CPUS][PLACES];
 
 static void return_to_user(void)
 {
-	if (current->mm)
-		fp_enter_user(current->mm->pgd);
+	if (!current->mm)
+		return;
+	fp_load_user_asid();
+	fp_enter_user(current->mm->pgd);
+}
+
+static void enter_kernel(void)
+{
+	fp_leave_user();
+	fp_load_kernel_asid();
 }
 
 static void stay(unsigned int cpu)
@@ -18,7 +26,7 @@ static void stay(unsigned int cpu)
 
 static void run_next(struct task_struct *next)
 {
-	fp_leave_user();
+	enter_kernel();
 	fp_switch_to(next);
 	return_to_user();
 }
@@ -46,12 +54,29 @@ static void roll_over(unsigned int cpu)
 		run_next(tasks[cpu][IN_MM]);
 }
 
+/* Whatever becomes of the PTE, the kernel must come to know that the page was written. */
+static void write_page(unsigned int cpu)
+{
+	if (!fp_access(AREA, FP_WRITE))
+		return;
+	fp_cover("a write dirties the page");
+	enter_kernel();
+	mb();
+	mmap_write_lock(mm);
+	fp_assert(pte_dirty(ptep_get(pte_offset_kernel(pmd_off(mm, AREA), AREA))) ||
+		  PageDirty(page));
+	mmap_write_unlock(mm);
+	return_to_user();
+}
+
+static unsigned int pin_flags;
+
 static void pin_page(unsigned int cpu)
 {
 	struct page *pinned;
 
-	fp_leave_user();
-	if (get_user_pages_fast_only(AREA, 1, 0, &pinned) == 1) {
+	enter_kernel();
+	if (get_user_pages_fast_only(AREA, 1, pin_flags, &pinned) == 1) {
 		fp_cover("fast GUP pins the page");
 		(void)READ_ONCE(*(char *)page_address(pinned));
 		put_page(pinned);

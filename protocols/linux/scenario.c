@@ -9,29 +9,104 @@
 #include "kernel.c"
 
 #include "operations.h"
+
+#include "large.h"
 #include "rivals.h"
+
+enum { BY_THREAD, BY_KERNEL_THREAD, BY_LAST_THREAD };
+
+/* Where an operation is tried. */
+enum {
+	USUAL = 1,	 /* on all usual hardware, against every rival */
+	FEATURES = 2,	 /* with each optional feature, against user mode */
+	WITH_USER = 4,	 /* on the first hardware, against user mode */
+	WITH_GUP = 8,	 /* there against fast GUP */
+	WITH_WRITE = 16, /* there against a write */
+	IS_LARGE = 32,	 /* only where the tree can have large pages */
+};
+
+static const struct operation {
+	const char *name;
+	void (*prepare)(void);
+	void (*run)(void);
+	unsigned int where;
+	int by;
+} operations[] = {
+	{"munmap-page", map_one_page, unmap_page, USUAL | FEATURES},
+	{"munmap-pages", map_pages, unmap_pages, USUAL | FEATURES},
+	{"munmap-range", map_long_range, unmap_long_range, USUAL | FEATURES},
+	{"munmap-table", map_own_table, unmap_page, USUAL | FEATURES},
+	{"munmap-tables", map_own_tables, unmap_page, USUAL},
+	{"dontneed", map_one_page, discard_page, USUAL},
+	{"dontneed-table", map_whole_table, discard_table, USUAL},
+	{"mprotect-read", map_one_page, forbid_writes, USUAL | FEATURES},
+	{"mprotect-write", map_read_only, allow_writes, USUAL},
+	{"mprotect-exec", map_new_code, allow_execution, USUAL},
+	{"mremap-page", map_one_page, move_page, USUAL},
+	{"mremap-table", map_whole_table, move_table, USUAL | FEATURES},
+	{"fork", map_one_page, fork_process, USUAL | FEATURES},
+	{"cow", map_shared_with_child, copy_on_write, USUAL | FEATURES},
+	{"reclaim", map_freeable, reclaim, USUAL | FEATURES, BY_KERNEL_THREAD},
+	{"exit", map_one_page, exit_process, USUAL, BY_LAST_THREAD},
+	{"thp-zap", map_huge_page, discard_table, IS_LARGE | WITH_USER | WITH_GUP | FEATURES},
+	{"thp-split", map_huge_page, discard_page, IS_LARGE | WITH_USER},
+	{"thp-protect", map_huge_page, protect_huge_page,
+	 IS_LARGE | WITH_USER | WITH_GUP | FEATURES},
+	{"pud-zap", map_gigantic_page, unmap_gigantic_page, IS_LARGE | WITH_GUP},
+	{"folio-zap", map_folio, discard_folio, IS_LARGE | WITH_USER},
+	{"folio-protect", map_folio, protect_folio, IS_LARGE | WITH_USER},
+	{"vunmap", map_in_kernel, unmap_in_kernel, WITH_USER | FEATURES},
+	{"mprotect-clean", map_clean, forbid_writes, WITH_WRITE},
+	{"fork-clean", map_clean, fork_process, WITH_WRITE},
+};
 
 static const struct operation *operation;
 static void (*rival)(unsigned int cpu);
 static void (*second_operation)(void);
 static bool may_move;
 
-static unsigned int choose_hardware(void)
+#define PCIDS (FP_HAS_ASIDS | FP_HAS_INVPCID)
+#ifdef CONFIG_BROADCAST_TLB_FLUSH
+#define HAS_BROADCASTS true
+#else
+#define HAS_BROADCASTS false
+#endif
+
+static const struct hardware {
+	const char *name;
+	unsigned int features;
+	/* Which operations it gets. */
+	unsigned int where;
+} machines[] = {
+#define FIRST (USUAL | WITH_USER | WITH_GUP | WITH_WRITE)
+#if defined(CONFIG_ARM64)
+	{"asid", FP_HAS_ASIDS, FIRST},
+	{"range-ttl", FP_HAS_ASIDS | FP_HAS_RANGES | FP_HAS_TTL, FEATURES},
+	{"kpti", FP_HAS_ASIDS | FP_HAS_RANGES | FP_HAS_PTI,
+	 FEATURES *IS_ENABLED(CONFIG_UNMAP_KERNEL_AT_EL0)},
+#elif defined(CONFIG_X86)
+	{"pcid", PCIDS, FIRST},
+	{"no-pcid", 0, USUAL},
+	{"pti", PCIDS | FP_HAS_PTI, FEATURES},
+	{"tce", PCIDS | FP_HAS_TCE, FEATURES},
+	{"invlpgb", PCIDS | FP_HAS_INVLPGB | FP_HAS_TCE, FEATURES *HAS_BROADCASTS},
+#else
+	{"asid-ipi", FP_HAS_ASIDS, FIRST},
+	{"asid-sbi", FP_HAS_ASIDS | FP_HAS_SBI, USUAL},
+	{"no-asid-ipi", 0, USUAL},
+	{"no-asid-sbi", FP_HAS_SBI, USUAL},
+	{"svinval", FP_HAS_ASIDS | FP_HAS_SVINVAL, FEATURES},
+#endif
+};
+
+/* Each row of the table names a part of the race. */
+#define CHOOSE(row, table, is_offered)                                  \
+	for (row = table; !((is_offered) && fp_race(row->name)); row++) \
+	fp_assume(row + 1 < table + ARRAY_SIZE(table))
+
+static bool has_large_pages(void)
 {
-	if (IS_ENABLED(CONFIG_ARM64))
-		return fp_assume(fp_race("asid")), FP_HAS_ASIDS;
-	if (IS_ENABLED(CONFIG_X86)) {
-		if (fp_race("pcid"))
-			return FP_HAS_ASIDS | FP_HAS_INVPCID;
-		return fp_assume(fp_race("no-pcid")), 0;
-	}
-	if (fp_race("asid-ipi"))
-		return FP_HAS_ASIDS;
-	if (fp_race("asid-sbi"))
-		return FP_HAS_ASIDS | FP_HAS_SBI;
-	if (fp_race("no-asid-ipi"))
-		return 0;
-	return fp_assume(fp_race("no-asid-sbi")), FP_HAS_SBI;
+	return IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE) && !FP_BEFORE(6, 12) && FP_LEVELS > 2;
 }
 
 static void switch_here(void *task)
@@ -79,7 +154,7 @@ static void use_up_asids(void)
 
 static void do_second(unsigned int cpu)
 {
-	fp_leave_user();
+	enter_kernel();
 	second_operation();
 	return_to_user();
 }
@@ -135,21 +210,64 @@ static void choose_rival(unsigned int hardware)
 	}
 }
 
+/* The mm gets its global ASID now. A CPU takes that on at its next switch or flush. */
+static void choose_broadcast_rival(void)
+{
+#ifdef CONFIG_BROADCAST_TLB_FLUSH
+	use_global_asid(mm);
+	if (operation->run == unmap_page && fp_race("new-asid")) {
+		rival = switch_freely;
+		return;
+	}
+	flush_tlb_mm(mm);
+#endif
+	rival = operation->run == unmap_page && fp_race("switch") ? switch_freely : stay;
+	fp_assume(rival != stay || fp_race("user"));
+}
+
+static void choose_one_of(unsigned int where)
+{
+	if (where & (WITH_USER | FEATURES) && fp_race("user")) {
+		rival = stay;
+	} else if (FP_CPUS > 1 && where & WITH_GUP && fp_race("gup")) {
+		rival = pin_page;
+		pin_flags = FOLL_WRITE;
+	} else {
+		fp_assume(FP_CPUS > 1 && where & WITH_WRITE && fp_race("write"));
+		rival = write_page;
+	}
+}
+
+static void name_things(void)
+{
+	vma = vma_lookup(mm, AREA);
+	page = page_at(AREA);
+	if (pud_leaf(*pud_at(AREA)))
+		return;
+	pmd_table_lock = pmd_lockptr(mm, pmd_off(mm, AREA));
+	if (!pmd_leaf(*pmd_off(mm, AREA)))
+		pte_lock = pte_lockptr(mm, pmd_off(mm, AREA));
+}
+
 void fp_setup(void)
 {
-	unsigned int hardware = choose_hardware();
+	const struct hardware *machine;
 
-	fp_boot(hardware);
+	CHOOSE(machine, machines, machine->where);
+	fp_boot(machine->features);
 	fp_boot_mm();
 	start_processes();
-	for (operation = operations; !fp_race(operation->name); operation++)
-		fp_assume(operation + 1 < operations + ARRAY_SIZE(operations));
+	CHOOSE(operation, operations,
+	       operation->where & machine->where &&
+		       (!(operation->where & IS_LARGE) || has_large_pages()));
 	operation->prepare();
-	vma = vma_lookup(mm, AREA);
-	pte_lock = pte_lockptr(mm, pmd_off(mm, AREA));
-	pmd_table_lock = pmd_lockptr(mm, pmd_off(mm, AREA));
-	page = page_at(AREA);
-	choose_rival(hardware);
+	name_things();
+	if (operation->where & machine->where & USUAL)
+		choose_rival(machine->features);
+	else if (machine->features & FP_HAS_INVLPGB)
+		choose_broadcast_rival();
+	else
+		choose_one_of(operation->where & machine->where);
 
 	if (operation->by == BY_KERNEL_THREAD) {
 		put_on(0, tasks[0][IN_OTHER_MM]);

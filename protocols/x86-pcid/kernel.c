@@ -294,8 +294,8 @@ static void flush_tlb_kernel_range(unsigned long start, unsigned long end)
 
 /* This kernel needs PCIDs and INVPCID, and user mode runs under the same CR3. */
 #define boot(options) fp_assume(!(options))
-#define switch_to_kernel_cr3() ((void)0)
-#define switch_to_user_cr3() ((void)0)
+#define fp_load_kernel_asid() ((void)0)
+#define fp_load_user_asid() ((void)0)
 
 static void boot_cpu(void)
 {

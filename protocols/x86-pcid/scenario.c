@@ -306,7 +306,7 @@ static void resume(void)
 {
 	if (!current->mm)
 		return;
-	switch_to_user_cr3();
+	fp_load_user_asid();
 	fp_enter_user(current->mm->pgd);
 }
 
@@ -327,7 +327,7 @@ void fp_main(unsigned int cpu)
 	fp_assume(started == FP_CPUS);
 	while ((role.goes || role.flushes) && fp_repeat()) {
 		fp_leave_user();
-		switch_to_kernel_cr3();
+		fp_load_kernel_asid();
 		if (role.flushes && (!role.goes || fp_choose(2))) {
 			role.flushes--;
 			change();

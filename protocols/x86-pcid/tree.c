@@ -9,7 +9,7 @@
 #pragma pop_macro("RCU")
 #include <linux/mmu_context.h>
 
-#include "entry.h"
+#include <flushproof/entry.h>
 
 FP_LINK("arch/x86/mm/pgtable.c mm/folio.c mm/huge_memory.c mm/mm_init.c mm/mmu_gather.c "
 	"mm/swap.c");

@@ -22,6 +22,7 @@ std::string drain_words(const Moment& drain, const std::string& cell) {
   const Buffered& item = *drain.event->item;
   switch (item.kind) {
     case Buffered::Kind::code: return "new code reaches memory";
+    case Buffered::Kind::flags: return "the walker's update reaches memory";
     case Buffered::Kind::load: return cell + " is read only now";
     case Buffered::Kind::request:
       return fmt::format("its request to CPU {} goes out", item.call.target);

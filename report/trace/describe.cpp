@@ -15,6 +15,25 @@ std::string flush_verb(std::uint32_t how) {
   return (how & how::broadcast) != 0 ? "broadcasts: flush" : "flushes";
 }
 
+std::string bare_flush_words(const op::Invalidate& flush, Arch arch) {
+  constexpr std::array mnemonics{"sinval.vma", "INVLPGB", "TLBI"};
+  std::string text =
+      fmt::format("{}{}: {}", mnemonics.at(static_cast<std::size_t>(arch)),
+                  arch == Arch::arm64 && (flush.how & how::broadcast) == 0 ? " (local)" : "",
+                  flush_scope(flush.asid, flush.va));
+  if (flush.further > 0) text += fmt::format(" and {} more", flush.further);
+  if ((flush.how & how::leaf) != 0) text += ", leaf only";
+  if (flush.hint == Reach::no_level) return text + ", for another granule";
+  return flush.hint == 0 ? text : text + ", for " + size_words(1UL << level_shift(flush.hint - 1));
+}
+
+std::string access_words(const op::Translate& access, std::uint64_t result, const Names& names) {
+  const char* verb = (access.right & right::write) != 0 ? "writes" : "reads";
+  if ((access.right & right::exec) != 0) verb = "runs";
+  return fmt::format("{} {:#x}{}", verb, access.va,
+                     result == 0 ? ": FAULT" : ", in " + names.page(result - 1));
+}
+
 std::string call_kind(Level level) { return level == Level::firmware ? "firmware call" : "IPI"; }
 
 std::string_view handover_words(Handover handover) {
@@ -41,6 +60,18 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           },
           [&](const Lock& lock) { return "waits for " + names.cell(lock.at); },
           [&](const AllocatePage&) { return "allocates " + page(event.value); },
+          [&](const AllocateLarge&) { return "allocates " + page(event.value); },
+          [&](const Translate& access) { return access_words(access, event.value, names); },
+          [](const EndAccess&) -> Text { return "its access is issued"; },
+          [&](const Invalidate& flush) { return bare_flush_words(flush, platform.arch); },
+          [](const OrderInvalidations&) -> Text { return "sfence.w.inval"; },
+          [&](const FinishFlushes&) -> Text {
+            return platform.arch == Arch::riscv ? "sfence.inval.ir" : "DSB NSH";
+          },
+          [&](const InvalidateCode& flush) {
+            return flush.at == every ? "IC: the whole icache" : "IC: " + page(page_of(flush.at));
+          },
+          [&](const CleanCode& clean) { return "DC: " + page(page_of(clean.at)); },
           [&](const Free& free) { return "frees " + page(free.page); },
           [&](const Map& map) { return fmt::format("maps {:#x} in {}", map.va, page(map.root)); },
           [](const SetIrqs& set) -> Text { return set.off ? "turns IRQs off" : "turns IRQs on"; },
@@ -118,11 +149,11 @@ Weight weight_of(const Statement& statement) {
   return std::visit(
       Overloaded{
           [](const OneOf<LoadRoot, StageRoot, FlushTlb, FlushIcache, WriteCode, SendIpi,
-                         FirmwareCall, Interrupt, Receive, Promise, Free> auto&) {
-            return Weight::key;
-          },
+                         FirmwareCall, Interrupt, Receive, Promise, Free, Translate, Invalidate,
+                         InvalidateCode> auto&) { return Weight::key; },
           [](const OneOf<EnterUser, Synchronise, AwaitCalls, AwaitBroadcasts, AllocatePage,
-                         BeginGracePeriod, AwaitGracePeriod, CallAfterGracePeriod, ReadCpu> auto&) {
+                         BeginGracePeriod, AwaitGracePeriod, CallAfterGracePeriod, ReadCpu,
+                         AllocateLarge, OrderInvalidations, FinishFlushes, CleanCode> auto&) {
             return Weight::detail;
           },
           [](const OneOf<SetIrqs, LeaveUser, ReturnFromInterrupt, Retire, EndLocal> auto&) {
@@ -130,7 +161,7 @@ Weight weight_of(const Statement& statement) {
           },
           [](const OneOf<Load, Store<>, Update<>, CompareExchange<>, Lock, Fence, BeginLocal, Drain,
                          Map, ReadIrqs, SetPreemption, SetReader, ReadPreemption, ReadAssumption,
-                         AwaitPosted> auto&) { return Weight::noise; },
+                         AwaitPosted, EndAccess> auto&) { return Weight::noise; },
           [](const SwitchTask& next) {
             const bool moves =
                 next.handover == Handover::leave || next.handover == Handover::arrive;

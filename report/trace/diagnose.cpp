@@ -43,7 +43,9 @@ class Diagnosis : Narrator {
       });
     }
     if (entry) {
-      explain_hazard(follow(*entry), last.harts[victim()].space);
+      const Hart<Concrete>& hart = last.harts[victim()];
+      explain_hazard(follow(*entry), hart.user ? hart.space : last.paging.mmus[victim()].root);
+      explain_unfinished(last, *entry);
     } else {
       explain_last_event();
     }
@@ -54,15 +56,16 @@ class Diagnosis : Narrator {
   [[nodiscard]] Index freeing_of(Address page) const {
     return latest(0, [&](const Moment& m) {
       const auto* free = m.statement->as<op::Free>();
-      return free != nullptr && free->page == page && (&m != &moment(end()) || !is_double_free_);
+      return free != nullptr && extent_of(*free).contains(page, 1) &&
+             (&m != &moment(end()) || !is_double_free_);
     });
   }
 
   [[nodiscard]] Life follow(const Entry& entry) const {
     const auto is_it = [&](const Entry& other) {
-      return other.level == entry.level && other.va == entry.va && other.asid == entry.asid &&
-             other.target == entry.target && other.rights == entry.rights &&
-             other.root == entry.root;
+      return other.size() == entry.size() && other.level == entry.level && other.va == entry.va &&
+             other.asid == entry.asid && other.target == entry.target &&
+             other.rights == entry.rights && other.root == entry.root;
     };
     Life life{entry};
     std::array<bool, 3> was{};
@@ -88,7 +91,9 @@ class Diagnosis : Narrator {
       const auto is_current = [&](const Machine<>& tables) {
         bool found = entry.slot == 0;
         walk(tables, root_link(tables, entry.root, entry.asid), entry.va,
-             [&](const Entry& now, bool) { found = found || is_it(now); });
+             [&](const Entry& now, bool) {
+               found = found || (is_it(now) && now.memory_type == entry.memory_type);
+             });
         return found;
       };
       // A change dates from its store, however long that is buffered.
@@ -126,8 +131,8 @@ class Diagnosis : Narrator {
             entry.root_freed ? "a root since freed" : names_->page(entry.root),
             entry.global() ? "it is global" : fmt::format("both have ASID {}", entry.asid));
       } else {
-        say("CPU {} can still use the old translation of {:#x}, to {}.", victim(), entry.va,
-            target);
+        say("CPU {} can still use the old {}translation of {:#x}, to {}.", victim(),
+            entry.size() > page_size ? size_words(entry.size()) + " " : "", entry.va, target);
       }
       remark(filled, victim(), fmt::format("FILL: TLB maps {:#x} to {}", entry.va, target));
     }
@@ -165,13 +170,34 @@ class Diagnosis : Narrator {
   [[nodiscard]] bool is_flush(const Moment& m) const {
     if (m.statement->as<op::Receive>() != nullptr) return true;
     const auto* load = m.statement->as<op::LoadRoot>();
-    const auto* flush = m.statement->as<op::FlushTlb>();
-    if (kind_ == Violation::stale_icache) {
-      const auto* drop = m.statement->as<op::FlushIcache>();
-      return drop != nullptr && (drop->how & how::broadcast) == 0;
+    const bool is_code = kind_ == Violation::stale_icache;
+    const auto flags = is_code ? icache_flush_in(*m.statement) : tlb_flush_in(*m.statement);
+    return (flags && (*flags & how::broadcast) == 0) ||
+           (!is_code && load != nullptr && (load->how & how::flush) != 0);
+  }
+
+  /// A bare instruction has reached it, but not the barriers that go with that.
+  void explain_unfinished(const Machine<>& last, const Entry& entry) {
+    Fading fading = entry.fading;
+    bool is_uncleaned = false;
+    for (const auto& [code, is] : last.paging.mmus[victim()].icache) {
+      if (kind_ != Violation::stale_icache || code.page - entry.target >= entry.size()) continue;
+      fading = code.fading;
+      is_uncleaned = code.cleaning != Cleaning::done && fading == Fading::no;
     }
-    return (flush != nullptr && (flush->how & how::broadcast) == 0) ||
-           (load != nullptr && (load->how & how::flush) != 0);
+    const bool is_riscv = last.platform().arch == Arch::riscv;
+    const auto is_bare = [&](const Moment& m) {
+      return m.cpu == victim() && m.statement->as<op::Invalidate>() != nullptr;
+    };
+    if (fading == Fading::finished) {
+      say("The invalidation is finished, but the CPU has run no ISB since (R8).");
+    } else if (fading == Fading::issued) {
+      say("No {} has finished the invalidation (R8).", is_riscv ? "sfence.inval.ir" : "full DSB");
+    } else if (is_uncleaned) {
+      say("No DC CVAU and DSB have cleaned the new code, so an IC can't remove the old (R16).");
+    } else if (is_riscv && fading == Fading::no && latest(0, is_bare)) {
+      say("sinval.vma follows only the stores before an sfence.w.inval (R7).");
+    }
   }
 
   void explain_missed_flush(const Life& life) {
@@ -231,12 +257,11 @@ class Diagnosis : Narrator {
     const auto sent = latest(since, [&](const Moment& m) {
       const auto* ipi = m.statement->as<op::SendIpi>();
       const auto* firmware = m.statement->as<op::FirmwareCall>();
-      const auto* tlb = m.statement->as<op::FlushTlb>();
-      const auto* icache = m.statement->as<op::FlushIcache>();
+      const std::uint32_t flags =
+          tlb_flush_in(*m.statement).value_or(icache_flush_in(*m.statement).value_or(0));
       return (ipi != nullptr && ipi->target == cpu) ||
              (firmware != nullptr && (firmware->targets >> cpu & 1) != 0) ||
-             (tlb != nullptr && (tlb->how & how::broadcast) != 0) ||
-             (icache != nullptr && (icache->how & how::broadcast) != 0);
+             (flags & how::broadcast) != 0;
     });
     if (taken) {
       say("{}CPU {} was interrupted at {}, but did not flush.", role, cpu, cite(*taken));
@@ -274,8 +299,27 @@ class Diagnosis : Narrator {
     } else if (statement.kind == Statement::Kind::operation) {
       say("{}", why_forbidden(statement));
     }
+    explain_fault(last.cpu);
     remark(end(), last.cpu, fmt::format("VIOLATED: {}", name(kind_)));
     show_context();
+  }
+
+  /// If the CPU's last access has faulted, though the tables allow it.
+  void explain_fault(Cpu cpu) {
+    const auto index = latest(0, [&](const Moment& m) {
+      return m.cpu == cpu && m.statement->as<op::Translate>() != nullptr;
+    });
+    if (!index || moment(*index).event->value != 0) return;
+    const op::Translate& access = *moment(*index).statement->as<op::Translate>();
+    bool has_hole = false;
+    rerun(*result_, [&](std::size_t at, const Machine<>& machine) {
+      if (at + 1 != *index) return;
+      has_hole = machine.paging.mmus[cpu].holes.any([&](const Entry& hole) {
+        return hole.slot != 0 && hole.spans(translated_bits(machine, access.va));
+      });
+    });
+    say("Its access at {} has faulted{}.", cite(*index),
+        has_hole ? ", as it may still go by the invalid entry that was there before (R3)" : "");
   }
 
   [[nodiscard]] std::string_view why_forbidden(const Statement& statement) const {

@@ -12,6 +12,13 @@ std::string cpu_set(std::uint64_t bits, std::uint64_t first) {
   return fmt::format("{{{}}}", fmt::join(cpus, ","));
 }
 
+std::string size_words(std::uint64_t bytes) {
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (bytes >>= 10; bytes % 1024 == 0 && unit + 1 < units.size(); bytes >>= 10) ++unit;
+  return fmt::format("{} {}", bytes, units.at(unit));
+}
+
 void Names::name_page(Address page, std::string name, bool is_table) {
   pages_[page] = {std::move(name), is_table};
   slots_.erase(slots_.lower_bound(page), slots_.lower_bound(page + page_size));
@@ -20,6 +27,8 @@ void Names::name_page(Address page, std::string name, bool is_table) {
 std::string Names::page(Address page) const {
   if (page == 0) return "the empty root";
   const auto known = pages_.find(page_of(page));
+  if (known == pages_.end() && in_pool(page) && knows_page(allocation_of(page)))
+    return fmt::format("{}+{:#x}", this->page(allocation_of(page)), page - allocation_of(page));
   if (known == pages_.end()) return pointer(page);
   const auto& [name, is_table] = known->second;
   const char* kind = is_table ? "a table" : "a page";
@@ -42,7 +51,7 @@ std::string Names::pointer(Address address) const {
 
 Names::Resolved Names::resolve(const Extent& at) const {
   if (const auto slot = slots_.find(at.address); slot != slots_.end()) return {slot->second};
-  if (const Address base = at.address & ~(pool_stride - 1); knows_page(base)) {
+  if (const Address base = allocation_of(at.address); knows_page(base)) {
     const std::uint64_t offset = at.address - base;
     if (pages_.at(base).is_table) return {fmt::format("{}[{}]", page(base), offset / word_size)};
     return {offset == 0 ? page(base) : fmt::format("{}+{}", page(base), offset)};
@@ -53,6 +62,9 @@ Names::Resolved Names::resolve(const Extent& at) const {
     const std::uint64_t offset = at.address - StackSlot::of(at.address).address();
     return descend({.name = local->name, .offset = offset}, local->type, at.size);
   }
+  if (const Variable* table = in_pool(at.address) ? program_->variable_at(at.address) : nullptr)
+    return descend({.name = table->name, .offset = at.address - table->extent.address}, table->type,
+                   at.size);
   // An access that ran off a variable is named after it.
   const Address slot = (at.address + (1UL << (object_shift - 1))) >> object_shift << object_shift;
   if (const Variable* variable = program_->variable_at(slot)) {
@@ -95,13 +107,15 @@ std::string Names::pte(std::uint64_t value) const {
   const Address target = pte_target(arch_, value);
   if (target == 0) return "invalid";
   const auto known = pages_.find(target);
-  const auto leaf = decode_pte(arch_, value, 0);
+  auto leaf = decode_pte(arch_, value, 0);
+  if (!leaf && !small_pages.contains(target)) leaf = decode_pte(arch_, value, 1);
   if (!leaf || (known != pages_.end() && known->second.is_table)) return page(target);
   const auto letter = [&](Rights right, const char* text) {
     return (leaf->rights & right) != 0 ? text : "";
   };
   return page(target) + " " + letter(right::read, "r") + letter(right::write, "w") +
-         letter(right::exec, "x") + letter(right::global, " global");
+         letter(right::exec, "x") + letter(right::global, " global") +
+         letter(right::clean, " clean");
 }
 
 std::string Names::value(const Extent& at, std::uint64_t value) const {

@@ -68,6 +68,9 @@ class Names {
   Extent added_{};
 };
 
+/// "2 MiB".
+std::string size_words(std::uint64_t bytes);
+
 /// "{0,2}", for bits that count from `first`.
 std::string cpu_set(std::uint64_t bits, std::uint64_t first = 0);
 

@@ -69,14 +69,14 @@ void Names::name_tables(const Machine<>& machine, Address root, const std::strin
         entry.slot, fmt::format("{} of {:#x}", is_top ? "PGD" : levels.at(entry.level), entry.va));
     const auto target = pages_.find(entry.target);
     if (target == pages_.end() || !target->second.name.empty()) return;
-    target->second.name = entry.level == 0 ? fmt::format("page at {:#x}", entry.va)
-                                           : fmt::format("{} table", levels.at(entry.level - 1));
+    target->second.name = entry.is_leaf() ? fmt::format("page at {:#x}", entry.va)
+                                          : fmt::format("{} table", levels.at(entry.level - 1));
   });
 }
 
 void Names::learn_from(const Machine<>& machine) {
   for (const auto& [extent, is] : machine.memory.locals) {
-    if (!in_stack(extent.address)) added_ = extent;
+    if (!in_stack(extent.address) && added_.size == 0) added_ = extent;
   }
   std::deque<Extent> pending;
   for (const Variable& variable : program_->variables) {

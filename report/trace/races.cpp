@@ -75,11 +75,11 @@ class TimingNarrator : Narrator {
   static bool misses(const Moment& later, const Moment& store) {
     const Statement& statement = *later.statement;
     if (later.issued || later.is_held) return false;
-    if (!store.at) return later.cpu != store.cpu && statement.as<op::FlushIcache>() != nullptr;
+    if (!store.at) return later.cpu != store.cpu && icache_flush_in(statement);
     if (later.at) return later.cpu != store.cpu && later.at->overlaps(*store.at);
     return in_pool(store.at->address) &&
-           (statement.as<op::FlushTlb>() != nullptr || statement.as<op::LoadRoot>() != nullptr ||
-            statement.as<op::Receive>() != nullptr);
+           (tlb_flush_in(statement) || statement.as<op::Translate>() != nullptr ||
+            statement.as<op::LoadRoot>() != nullptr || statement.as<op::Receive>() != nullptr);
   }
 
   /// The minimiser has drained every store that could be, but one may only be stuck behind another.

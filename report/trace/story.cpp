@@ -16,10 +16,12 @@ void learn_names(Names& names, const Event& event, const Program& program,
     names.name_page(event.value, program.string_at(event.statement.label).value_or(""),
                     allocate->is_table);
   }
+  if (event.statement.as<op::AllocateLarge>() != nullptr)
+    names.name_page(event.value, program.string_at(event.statement.label).value_or(""), false);
   if (const auto* map = event.statement.as<op::Map>()) {
     walk(machine, root_link(machine, map->root), translated_bits(machine, map->va),
          [&](const Entry& link, bool) {
-           if (link.level == 0) return;
+           if (link.is_leaf()) return;
            names.name_slot(link.slot, fmt::format("level-{} entry", link.level));
            if (names.knows_page(link.target)) return;
            names.name_page(link.target, fmt::format("level-{} table", link.level - 1), true);
@@ -56,8 +58,7 @@ void weigh_accesses(std::vector<Moment>& moments, const Program& program) {
 
 /// Operations on a cache, or promises, that the violation is not about.
 bool is_beside_the_point(const Statement& statement, Violation kind) {
-  const bool on_tlb = statement.as<op::LoadRoot>() != nullptr ||
-                      statement.as<op::FlushTlb>() != nullptr ||
+  const bool on_tlb = statement.as<op::LoadRoot>() != nullptr || tlb_flush_in(statement) ||
                       statement.as<op::StageRoot>() != nullptr;
   if (kind == Violation::stale_icache) return on_tlb;
   return kind != Violation::stale_tlb && statement.as<op::Promise>() != nullptr;
@@ -79,6 +80,17 @@ void shorten_cells(std::vector<Moment>& moments) {
   }
 }
 
+/// A translation says itself which way it went.
+void hide_picks(std::vector<Moment>& moments) {
+  std::map<Cpu, Moment*> latest;
+  for (Moment& moment : moments) {
+    Moment* before = std::exchange(latest[moment.cpu], &moment);
+    if (moment.statement->as<op::Translate>() != nullptr && before != nullptr &&
+        before->statement->kind == Statement::Kind::choice)
+      before->weight = Weight::noise;
+  }
+}
+
 /// A loop over a long range is told by its last flush.
 void fold_ranges(std::vector<Moment>& moments) {
   constexpr std::size_t long_range = 4;
@@ -91,7 +103,7 @@ void fold_ranges(std::vector<Moment>& moments) {
     run.clear();
   };
   for (Moment& moment : moments) {
-    const bool flushes = moment.statement->as<op::FlushTlb>() != nullptr;
+    const bool flushes = tlb_flush_in(*moment.statement).has_value();
     if (!flushes && moment.statement->as<op::Receive>() != nullptr) continue;
     auto& run = runs[moment.cpu];
     if (!run.empty() && run.back()->statement->where != moment.statement->where) finish(run);
@@ -193,6 +205,7 @@ Story tell(const Result& result, const Onlooker& onlooker) {
       moment.weight =
           moment.statement->kind == Statement::Kind::choice ? Weight::context : Weight::noise;
   }
+  hide_picks(story.moments);
   fold_ranges(story.moments);
   annotate_buffering(story.moments);
   diagnose(story, result, names, last);

@@ -32,7 +32,8 @@ void Thread::complete_statement(const Instruction& current, std::uint64_t result
     if (current.is(Primitive::update) && static_cast<Order>(operand(2)) == Order::full)
       pass_read_barrier();
     control_.clear();
-  } else if (current.is(Primitive::fence) || current.is(Primitive::flush_wait)) {
+  } else if (current.is(Primitive::fence) || current.is(Primitive::flush_wait) ||
+             (current.is(Primitive::finish_flushes) && system_->platform.switches().has_dsb)) {
     const Barrier barrier =
         current.is(Primitive::fence) ? static_cast<Barrier>(operand(0)) : Barrier::full;
     if ((sets_of(barrier, system_->platform.switches()).after_reads & counts::read) != 0)

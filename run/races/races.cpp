@@ -8,17 +8,15 @@
 namespace flushproof::props {
 namespace {
 
-std::vector<bool> entered_by(const Profile& profile) {
-  std::vector<bool> entered;
-  entered.reserve(profile.executed().size());
-  for (const std::vector<Seen>& function : profile.executed())
-    entered.push_back(function.front() != 0);
-  return entered;
-}
-
-void add_entered(std::vector<bool>& all, const std::vector<bool>& more) {
-  all.resize(std::max(all.size(), more.size()));
-  for (std::size_t i = 0; i < more.size(); ++i) all[i] = all[i] || more[i];
+void note_reached(std::vector<bool>& reached, const Profile& profile) {
+  std::size_t index = 0;
+  for (const std::vector<Seen>& function : profile.executed()) {
+    reached.resize(std::max(reached.size(), index + function.size()));
+    for (const Seen seen : function) {
+      if (seen != 0) reached[index] = true;
+      ++index;
+    }
+  }
 }
 
 void add_findings(Outcome& sum, const Outcome& part) {
@@ -64,14 +62,19 @@ std::optional<Counterexample> follow_race(System system,
                                           const std::optional<std::vector<Address>>& shared,
                                           const Schedule& schedule, Budget& budget) {
   if (!shared) return replay(system, schedule, budget);
-  Sharing sharing(system, *shared);
-  system.sharing = &sharing;
-  try {
-    auto found = replay(system, schedule, budget);
-    if (!sharing.misleads()) return found;
-  } catch (const Sharing::Changed&) {  // NOLINT(bugprone-empty-catch): it is another program
-  } catch (const Refusal&) {
-    if (!sharing.misleads()) throw;
+  // A machine that translates keeps more, which the schedule does not tell beforehand.
+  for (const bool translates : {false, true}) {
+    Sharing sharing(system, *shared);
+    if (translates) sharing.note(Primitive::translate);
+    system.sharing = &sharing;
+    try {
+      auto found = replay(system, schedule, budget);
+      return sharing.misleads() ? std::nullopt : std::move(found);
+    } catch (const Sharing::Changed&) {  // NOLINT(bugprone-empty-catch): it is another program
+    } catch (const Refusal&) {
+      if (!sharing.misleads() && (translates || !sharing.uses(Primitive::translate))) throw;
+    }
+    if (!sharing.uses(Primitive::translate)) break;
   }
   return std::nullopt;
 }
@@ -88,6 +91,13 @@ Outcome search_race(const System& system, const std::vector<std::uint64_t>& answ
   Outcome outcome = until_right(own, [&] { return search(own, budget); });
   outcome.is_part = true;
   return outcome;
+}
+
+void add_run(Outcome& sum, const Counterexample& run) {
+  const auto race = std::ranges::find(sum.races, run.start->race, &Race::name);
+  if (race != sum.races.end()) add_run(race->outcome, run);
+  if (sum.counterexample) return sum.further.push_back(run);
+  sum.counterexample = run;
 }
 
 bool is_race_among(const std::string& name, const std::string& wanted) {
@@ -107,14 +117,13 @@ Races::Races(const System& system, Budget& budget) : system_(system) {
     Way& way = ways_.emplace_back();
     way.start = prepared.start;
     way.race.name = way.start->race;
-    way.is_settled = prepared.failure.has_value();
+    way.has_failed = prepared.failure.has_value();
+    way.is_settled = way.has_failed;
     way.race.outcome.has_all_findings = way.is_settled;
     if (way.is_settled) way.depth = UINT_MAX;
     way.race.outcome.counterexample = std::move(prepared.failure);
   }
-  if (!profile_) return;
-  const std::vector<bool> in_set_up = entered_by(*profile_);
-  for (Way& way : ways_) way.race.entered = in_set_up;
+  if (profile_) note_reached(reached_in_set_up_, *profile_);
 }
 
 std::vector<std::string> Races::names() const {
@@ -131,6 +140,27 @@ std::set<std::string> Races::failed() const {
     if (way.race.outcome.counterexample) names.insert(way.race.name);
   }
   return names;
+}
+
+bool Races::starts_as(const Races& other, const std::string& name) const {
+  const auto is_it = std::views::filter([&](const Way& way) { return way.race.name == name; });
+  return std::ranges::equal(ways_ | is_it, other.ways_ | is_it, [](const Way& a, const Way& b) {
+    return !a.has_failed && !b.has_failed && a.start->answers == b.start->answers &&
+           a.start->machine == b.start->machine;
+  });
+}
+
+std::optional<Counterexample> Races::follow(const Counterexample& run, Budget& budget) const {
+  const auto way = std::ranges::find_if(ways_, [&](const Way& it) {
+    return it.start->race == run.start->race && it.start->answers == run.start->answers;
+  });
+  if (way == ways_.end()) return std::nullopt;
+  Consulted consulted;
+  System system = system_;
+  system.start = way->start;
+  system.profile = nullptr;
+  system.platform.consulted = &consulted;
+  return follow_race(system, run.shared, schedule_of(run.steps), budget);
 }
 
 void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSearch& search) {
@@ -162,7 +192,7 @@ void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSe
   way.race.consulted |= consulted;
   way.is_settled = !known.stopped_by;
   if (way.is_settled && !known.counterexample) way.sharing.reset();
-  if (profile) add_entered(way.race.entered, entered_by(*profile));
+  if (profile) note_reached(way.race.reached, *profile);
   const std::scoped_lock lock(mutex_);
   consulted_ |= consulted;
   if (profile && profile_) profile_->add(*profile);
@@ -195,7 +225,6 @@ Outcome Races::run(const Round& round, Budget& budget, const RaceSearch& search)
     }
     race->outcome.is_part = true;
     add_outcome(race->outcome, way->race.outcome);
-    add_entered(race->entered, way->race.entered);
     race->consulted |= way->race.consulted;
     add_outcome(sum, way->race.outcome);
   }

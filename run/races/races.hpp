@@ -42,6 +42,15 @@ class Races {
   /// Gives the sum of the wanted races, as far as the one that is enough.
   Outcome run(const Round& round, Budget& budget, const RaceSearch& search);
 
+  /// What comes of the steps of another program's run, in the same race. That is no search.
+  [[nodiscard]] std::optional<Counterexample> follow(const Counterexample& run,
+                                                     Budget& budget) const;
+
+  /// Whether another program's set-up leaves that race the very same machines.
+  [[nodiscard]] bool starts_as(const Races& other, const std::string& name) const;
+  /// As Race::reached, for all ways through it.
+  [[nodiscard]] const std::vector<bool>& reached_in_set_up() const { return reached_in_set_up_; }
+
   /// Of set-up and all searches so far.
   [[nodiscard]] const std::optional<Profile>& profile() const { return profile_; }
   [[nodiscard]] const Consulted& consulted() const { return consulted_; }
@@ -51,6 +60,8 @@ class Races {
     std::shared_ptr<const Start> start;
     std::unique_ptr<Sharing> sharing{};
     Race race{};
+    /// In set-up.
+    bool has_failed = false;
     bool is_settled = false;
     /// The last search's, so that it is not made again.
     std::uint64_t cap = 0;
@@ -61,6 +72,7 @@ class Races {
 
   System system_;
   std::optional<Profile> profile_;
+  std::vector<bool> reached_in_set_up_;
   Consulted consulted_;
   std::vector<Way> ways_;
   std::mutex mutex_;
@@ -74,6 +86,9 @@ std::optional<Counterexample> follow_race(System system,
 /// Searches one race anew, on a changed machine. `answers` are those of its Start.
 Outcome search_race(const System& system, const std::vector<std::uint64_t>& answers, Budget& budget,
                     const RaceSearch& search);
+
+/// Adds a run that goes wrong to a sum of races, and to its own race there.
+void add_run(Outcome& sum, const Counterexample& run);
 
 /// `wanted` is a race's name, or some of its parts.
 bool is_race_among(const std::string& name, const std::string& wanted);

@@ -79,7 +79,8 @@ class SetUp {
   void follow(Way& way, const World& first) {
     const auto note = [&](const Statement& statement, std::uint64_t value) {
       if (statement.cover != no_index) way.start.reached[statement.cover] = true;
-      if (statement.as<op::AllocatePage>() != nullptr || statement.as<op::Map>() != nullptr)
+      if (statement.as<op::AllocatePage>() != nullptr ||
+          statement.as<op::AllocateLarge>() != nullptr || statement.as<op::Map>() != nullptr)
         way.start.namings.push_back({statement, value});
     };
     while (auto action = next_action(way.world)) {
@@ -99,6 +100,8 @@ class SetUp {
       if (status == Status::blocked) throw Refusal("a handler that fp_setup has called is blocked");
     }
     way.start.machine = way.world.machine();
+    // What set-up has mapped has long been there.
+    for (auto& mmu : way.start.machine.paging.mmus) mmu.holes = {};
     prepared_.push_back({std::make_shared<const Start>(std::move(way.start))});
   }
 

@@ -17,6 +17,11 @@ Sharing::Sharing(const System& system, std::span<const Address> shared)
   }
   for (const auto& mmu : start_->machine.paging.mmus) {
     if (!mmu.icache.empty()) note(Primitive::write_code);
+    const auto fades = [](const auto& item) { return item.fading != Fading::no; };
+    if (mmu.tlb.any(fades) || mmu.walk_cache.any(fades)) note(Primitive::invalidate);
+    if (mmu.icache.any(fades) ||
+        mmu.icache.any([](const OldCode& it) { return it.cleaning == Cleaning::issued; }))
+      note(Primitive::invalidate_code);
   }
 }
 

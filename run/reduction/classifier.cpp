@@ -9,10 +9,21 @@ bool is_unlock(const Statement& statement, const std::vector<Address>& held) {
          std::ranges::count(held, store->at.address) > 0;
 }
 
-/// A page's life is a cell too, in the gap after it.
-Extent life_of(Address page) {
-  static_assert(pool_stride > page_size);
-  return {page_of(page) + page_size, 1};
+/// A page's life is a cell too, in the gap after it. All pieces of a large one have the same.
+Extent life_of(Address page) { return {allocation_of(page) + region_of(page).stride - 1, 1}; }
+
+bool is_walked(const State& state, Address table) {
+  const Machine<>& machine = state.machine();
+  return std::ranges::any_of(machine.paging.mmus, [&](const Mmu<Concrete>& mmu) {
+    return mmu.root == table || mmu.upper_root == table || !mmu.staged.empty() ||
+           mmu.walk_cache.any([&](const Entry& link) { return link.target == table; });
+  });
+}
+
+/// The room for large pages is so wide that plain data often seems to point into it.
+bool is_frame(const State& state, Address address) {
+  return small_pages.contains(address) || static_pages.contains(address) ||
+         state.pool().large.any([&](const Extent& pages) { return pages.contains(address, 1); });
 }
 
 /// Whether a walker could make anything of a word that `statement` writes, before or after it.
@@ -20,11 +31,18 @@ bool may_be_entry(const State& state, const Statement& statement, const Extent& 
   const auto* store = statement.as<op::Store<>>();
   const Extent word{word_of(at.address), word_size};
   if (store == nullptr || !word.contains(at.address, at.size)) return true;
-  const bool is_table = state.pool().live.get({page_of(at.address), true});
+  const bool is_table =
+      state.pool().live.get({page_of(at.address), true}) || static_pages.contains(at.address);
   const std::uint64_t old = state.peek(word);
+  // Where no walker comes yet, a new entry can be as early as it likes. If it is late, that only
+  // leaves less to cache.
+  if (is_table && old == 0 && state.system().sharing != nullptr &&
+      !is_walked(state, page_of(at.address)))
+    return false;
   return std::ranges::any_of(
       std::array{old, overlay(word, old, at, store->value)}, [&](std::uint64_t value) {
-        return is_table ? value % 2 != 0 : in_pool(pte_target(state.platform().arch, value));
+        return is_table ? value % 2 != 0
+                        : is_frame(state, pte_target(state.platform().arch, value));
       });
 }
 
@@ -106,7 +124,8 @@ Sight Classifier::sight_in_page(const State& state, Cpu cpu, const Statement& st
   if (access.writes && may_be_entry(state, statement, at)) privacy_.note_use(walker, at, false, {});
   const bool is_racy = !privacy_.is_unobserved(cpu, at, access.writes, locks);
   const bool outlives = privacy_.is_unobserved(cpu, life_of(at.address), false, locks);
-  if (is_racy) return Sight::racy;
+  // A walker that translates writes entries too.
+  if (is_racy || movers_.context().translates) return Sight::racy;
   return outlives ? Sight::unobserved : Sight::lifetime;
 }
 

@@ -19,8 +19,8 @@ Contention::Place& Contention::place(Id position) {
 void Contention::note(const State& state, Cpu cpu, const Statement& statement) {
   if (statement.kind != Statement::Kind::operation) return;
   if (const auto* free = statement.as<op::Free>()) {
-    note_write(state, cpu, {page_of(free->page), page_size});
-  } else if (statement.as<op::Map>() != nullptr) {
+    note_write(state, cpu, extent_of(*free));
+  } else if (statement.as<op::Map>() != nullptr || statement.as<op::Translate>() != nullptr) {
     note_write(state, cpu, {0, every});
   } else if (const auto access = state.access(cpu, statement); access && access->writes) {
     note_write(state, cpu, access->at);

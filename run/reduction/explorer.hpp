@@ -158,7 +158,7 @@ class Explorer {
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                   Mover& moves, bool spares_first);
   [[nodiscard]] bool may_be_idle(const Statement& statement) const {
-    return skips_idle_flushes_ && statement.as<op::FlushTlb>() != nullptr;
+    return skips_idle_flushes_ && tlb_flush_in(statement);
   }
   StepResult flush(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                    Mover& moves, Schedule& receipts);

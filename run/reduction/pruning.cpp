@@ -53,7 +53,8 @@ void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, 
   const auto is_needed = [&](const Past& point, Demand::Needs needs) {
     if (point.kind == Past::Kind::read)
       return std::ranges::binary_search(state.live_names(cpu), point.value);
-    if (!reduces()) return true;
+    // A translated load follows the write of its entry.
+    if (!reduces() || (state.context().translates && in_pool(point.at.address))) return true;
     if (point.kind > Past::Kind::read)
       return demand_.needs(position, word_for(point.kind), Demand::placing);
     return std::ranges::any_of(

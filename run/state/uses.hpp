@@ -30,6 +30,8 @@ struct Uses {
   /// The pages that any PTE has made executable, in a program that writes code.
   std::set<Address> executable{};
   std::vector<Beginning> cpus{};
+  /// Something that was retired counts in kernel mode too.
+  bool is_used_by_kernel = false;
   bool writes_code = false;
 
   void note_start(const System& system, const Machine<>& machine);

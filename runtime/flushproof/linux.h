@@ -34,10 +34,15 @@
 
 /* What the hardware has. One that an architecture does not know is ignored. */
 enum {
-	FP_HAS_ASIDS = 1,   /* RISC-V's ASIDs, or x86's PCIDs. arm64 always has them */
-	FP_HAS_SBI = 2,	    /* RISC-V's remote fences go through firmware */
-	FP_HAS_INVPCID = 4, /* x86 */
-	FP_HAS_PTI = 8,	    /* x86's page-table isolation. The entry code is the scenario's */
+	FP_HAS_ASIDS = 1,     /* RISC-V's ASIDs, or x86's PCIDs. arm64 always has them */
+	FP_HAS_SBI = 2,	      /* RISC-V's remote fences go through firmware */
+	FP_HAS_INVPCID = 4,   /* x86 */
+	FP_HAS_PTI = 8,	      /* x86's and arm64's page-table isolation: see <flushproof/entry.h> */
+	FP_HAS_RANGES = 16,   /* arm64's TLBI by range */
+	FP_HAS_TTL = 32,      /* arm64's level hints */
+	FP_HAS_SVINVAL = 64,  /* RISC-V */
+	FP_HAS_INVLPGB = 128, /* x86 */
+	FP_HAS_TCE = 256,     /* x86 */
 };
 
 /* The fewest bits of ASID that Linux will use with this many CPUs. */

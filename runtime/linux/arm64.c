@@ -9,7 +9,7 @@ LINKER_SYMBOL(swapper_pg_dir, 0);
 LINKER_SYMBOL(reserved_pg_dir, 1);
 
 FP_GHOST FP_PER_CPU unsigned long fp_register_sp_el0, fp_register_tpidr_el1;
-FP_GHOST FP_PER_CPU unsigned long fp_register_tcr_el1 = TCR_T0SZ(48) | TCR_T1SZ(48);
+FP_GHOST FP_PER_CPU unsigned long fp_register_tcr_el1 = TCR_T0SZ(48) | TCR_T1SZ(48) | TCR_A1;
 s64 memstart_addr = RAM;
 u64 kimage_voffset = DIRECT_MAP;
 struct cpu_topology cpu_topology[NR_CPUS];
@@ -22,6 +22,12 @@ FP_REPLACES(cpus_have_cap) bool fp_has_feature(unsigned int feature)
 {
 	if (feature == ARM64_HAS_CNP)
 		return fp_assumed("smt-shared-hits");
+	if (feature == ARM64_HAS_TLB_RANGE)
+		return features & FP_HAS_RANGES;
+	if (feature == ARM64_HAS_ARMv8_4_TTL)
+		return features & FP_HAS_TTL;
+	if (feature == ARM64_UNMAP_KERNEL_AT_EL0)
+		return features & FP_HAS_PTI;
 	return feature == ARM64_ALWAYS_BOOT || feature == ARM64_ALWAYS_SYSTEM ||
 	       feature == ARM64_HAS_LSE_ATOMICS;
 }

@@ -4,7 +4,7 @@
 
 FP_LINK("kernel/cpu.c lib/bitmap.c lib/find_bit.c lib/hweight.c mm/init-mm.c");
 
-__attribute__((used)) const long fp_direct_map = DIRECT_MAP;
+FP_DIRECT_MAP(DIRECT_MAP);
 
 /* Traces name each struct page by this. */
 static struct page *first_page;
@@ -30,6 +30,7 @@ void fp_on_cpu(unsigned int cpu, void (*fn)(void *), void *arg)
 void fp_boot(unsigned int hardware)
 {
 	init_mm.pgd = fp_alloc_table("init_mm's root");
+	features = hardware;
 	describe_machine(hardware);
 	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++) {
 		struct task_struct *task = fp_new_task(NULL);
@@ -51,6 +52,8 @@ void fp_boot(unsigned int hardware)
 	}
 	first_page = pfn_to_page(PHYS_PFN(RAM));
 	fp_builtin_add_memory(first_page, PHYS_PFN(RAM_SIZE) * sizeof(struct page));
+	fp_builtin_add_memory(pfn_to_page(PHYS_PFN(LARGE_RAM)),
+			      PHYS_PFN(LARGE_RAM_SIZE) * sizeof(struct page));
 	for (unsigned int cpu = 0; cpu < FP_CPUS; cpu++)
 		fp_on_cpu(cpu, start_cpu, NULL);
 	start_asids();
@@ -65,7 +68,7 @@ void fp_boot_mm(void)
 		fp_refuse("FP_LEVELS is not the depth of this configuration's tables");
 	for (unsigned int limit = 0; limit < RLIM_NLIMITS; limit++)
 		process.rlim[limit].rlim_cur = RLIM_INFINITY;
-	highest_memmap_pfn = PHYS_PFN(RAM + RAM_SIZE) - 1;
+	highest_memmap_pfn = PHYS_PFN(LARGE_RAM + LARGE_RAM_SIZE) - 1;
 	maple_tree_init();
 	anon_vma_init();
 	mm_cache_init();

@@ -25,6 +25,13 @@ FP_NEVER_LINK(
 #define RAM_STRIDE 0x10000UL
 #define RAM_SIZE (4096 * RAM_STRIDE)
 
+/* The large ones lie this far apart, from here. */
+#define LARGE_RAM (3UL << 39)
+#define LARGE_RAM_SIZE (128UL << 32)
+
+/* fp_boot()'s. */
+static unsigned int features;
+
 /* The first tables to be allocated take the place of those in the kernel's image. */
 #define LINKER_SYMBOL(name, index)                              \
 	__attribute__((used)) const long fp_address_of_##name = \

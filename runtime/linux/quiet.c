@@ -16,6 +16,9 @@ FP_REPLACES(percpu_counter_destroy_many)
 FP_REPLACES(folio_add_lru)
 FP_REPLACES(lru_add_drain)
 FP_REPLACES(folio_mark_accessed)
+/* Nothing collapses or splits a folio behind the scenes. */
+FP_REPLACES(__khugepaged_enter)
+FP_REPLACES(deferred_split_folio)
 /* Nobody sleeps, so nobody needs waking. */
 FP_REPLACES(should_resched)
 FP_REPLACES(__cond_resched)

@@ -1,4 +1,4 @@
-/* A RISC-V machine with no extension or erratum that Linux patches itself for, and its firmware. */
+/* A RISC-V machine with no erratum, and its firmware. */
 #include <asm/sbi.h>
 
 #define DIRECT_MAP \
@@ -17,9 +17,18 @@ struct cpu_topology cpu_topology[NR_CPUS];
 
 bool _pgtable_l4_enabled = FP_LEVELS >= 4, _pgtable_l5_enabled = FP_LEVELS >= 5;
 
-FP_REPLACES(__riscv_isa_extension_available) bool fp_has_feature(unsigned long feature)
+bool fp_has_feature(unsigned long feature)
 {
+#if !FP_BEFORE(6, 2)
+	if (feature == RISCV_ISA_EXT_SVINVAL)
+		return features & FP_HAS_SVINVAL;
+#endif
 	return false;
+}
+
+FP_REPLACES(__riscv_isa_extension_available) static bool has_extension(void *map, unsigned int bit)
+{
+	return fp_has_feature(bit);
 }
 
 static void describe_machine(unsigned int hardware)

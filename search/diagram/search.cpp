@@ -175,6 +175,7 @@ class Attempt {
 std::optional<std::string> obstacle(const System& system) {
   if (system.uses(Primitive::migratable)) return "the scenario's tasks move";
   if (system.uses(Primitive::call_after_grace_period)) return "the scenario uses call_rcu()";
+  if (system.uses(Primitive::translate)) return "what is cached steers the scenario's accesses";
   return std::nullopt;
 }
 

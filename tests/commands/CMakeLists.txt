@@ -11,6 +11,7 @@ flushproof_unit(command_test
   limits_test.cpp
   litmus_models_test.cpp
   litmus_test.cpp
+  litmus_vmsa_test.cpp
   mutate_test.cpp
   options_test.cpp
   patch_test.cpp
@@ -26,16 +27,20 @@ flushproof_unit(command_test
   trees/building_test.cpp
   trees/linking_test.cpp)
 flushproof_unit(command_test
+  scenarios/accesses_test.cpp
   scenarios/assembly_test.cpp
   scenarios/buffered_caches_test.cpp
   scenarios/covers_test.cpp
   scenarios/deadlock_test.cpp
   scenarios/expressions_test.cpp
   scenarios/hardware_test.cpp
+  scenarios/instructions_test.cpp
   scenarios/language_test.cpp
+  scenarios/large_pages_test.cpp
   scenarios/moves_test.cpp
   scenarios/objects_test.cpp
   scenarios/ordering_test.cpp
+  scenarios/other_kernels_test.cpp
   scenarios/promises_test.cpp
   scenarios/rcu_test.cpp
   scenarios/steps_test.cpp

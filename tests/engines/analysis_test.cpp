@@ -65,7 +65,7 @@ TEST(FurtherSearches, OfAReviewObeyNoReduce) {
 TEST(Requests, KeepEveryOptionThatDecidesAResult) {
   const Words words = words_of(
       "mine --variant a --tree t --config c --patch p --upto 2 --undo --scenario s --source a.c "
-      "--source b.c "
+      "--source b.c --compile-commands j "
       "-I i "
       "-D A=1 -D B=2 --arch x86 --memory tso --cpus 3 --cores 2,1 --assume cnp --assume "
       "coherent-icache "

@@ -74,6 +74,8 @@ Lines leaks(Rig rig, const Rig& other, Cpu cpu, const Op<>& operation, const Foo
 RC_GTEST_PROP(Footprints, HoldAllThatAnOperationReadsOrWrites, ()) {
   Options options = random_options(Dice{*numbers()});
   options.memory = *rc::gen::element(MemoryModel::sc, MemoryModel::tso, MemoryModel::weak);
+  options.translates = *rc::gen::arbitrary<bool>();
+  options.cleans_code = true;
   const Rig other = after_script(options, *scripts(40));
   Rig rig = after_script(options, {});
   const Script script = *scripts(80);
@@ -117,8 +119,10 @@ TEST(Footprints, ThatLeaveOutAnotherCpusPartAreCaught) {
 TEST(RandomMoves, ReachEveryOperationAndEveryKindThatTheModelReports) {
   std::set<std::size_t> operations;
   std::set<Violation> kinds;
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
-    Rig rig = after_script(random_options(Dice{seed}), {});
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Options options = random_options(Dice{seed});
+    options.translates = true;
+    Rig rig = after_script(options, {});
     for (const std::uint64_t number : sample_script(seed, 20)) {
       const auto [cpu, operation] = random_move(rig, Dice{number});
       operations.insert(operation.index());

@@ -3,7 +3,6 @@
 namespace flushproof::test {
 namespace {
 
-// Each page keeps its role when it is reused, so no store ever makes a large page.
 constexpr std::array roots{pool_page(0), pool_page(1)};
 constexpr std::array data_pages{pool_page(2), pool_page(3)};
 constexpr std::array leaf_tables{pool_page(4), pool_page(5)};
@@ -45,6 +44,31 @@ Op<> cache_op(const Rig& rig, Dice& dice) {
       return op::FlushTlb{dice.among(std::array{1UL, 2UL, every}),
                           dice.among(std::array{va, every}), where | (dice.flip() ? how::leaf : 0)};
   }
+}
+
+/// The instructions that come without their barriers, large pages, and accesses.
+Op<> bare_op(const Rig& rig, Dice& dice) {
+  const Platform<>& platform = rig.machine.platform();
+  const Architecture& switches = platform.switches();
+  const bool broadcast = switches.has_invlpg || (switches.has_broadcast && dice.flip());
+  const std::uint32_t where = broadcast ? how::broadcast : 0;
+  const std::uint64_t kind = dice.below(10);
+  if (kind == 0) return op::AllocateLarge{9};
+  if (kind == 1) {
+    return store_to(slot_of(dice.among(roots), 1, va),
+                    rig.pte(large_pages.at(0), read_write | right::large));
+  }
+  if (kind == 2 && switches.has_fence_i) return op::OrderInvalidations{};
+  if (kind == 3) return op::FinishFlushes{};
+  if (kind == 4 && switches.has_dsb) return op::CleanCode{dice.among(data_pages)};
+  if (kind == 5 && switches.has_dsb)
+    return op::InvalidateCode{dice.flip() ? every : dice.among(data_pages), where};
+  if (kind == 6 && platform.translates) return op::EndAccess{dice.flip()};
+  if (kind == 7 && platform.translates)
+    return op::Translate{va, dice.flip() ? right::read : right::write, dice.below(op::max_ways), 0};
+  const auto hint = static_cast<std::uint32_t>(switches.has_dsb ? dice.below(3) : 0);
+  return op::Invalidate{dice.among(std::array{1UL, 2UL, every}), dice.among(std::array{va, every}),
+                        where, 0, hint};
 }
 
 Op<> promise_op(Dice& dice) {
@@ -154,7 +178,8 @@ std::pair<Cpu, Op<>> random_move(const Rig& rig, Dice dice) {
   if (!rig.machine.backlogs.empty() && !rig.buffer(cpu).empty() && dice.below(4) == 0) {
     return {cpu, op::Drain{dice.below(2)}};
   }
-  switch (dice.below(8)) {
+  switch (dice.below(9)) {
+    case 8: return {cpu, bare_op(rig, dice)};
     case 0:
     case 1: return {cpu, table_op(rig, dice)};
     case 2: return {cpu, cache_op(rig, dice)};

@@ -51,6 +51,7 @@ struct Config {
   std::vector<unsigned> core_of{};
   bool flushes_reach_siblings = false;
   bool hits_reach_siblings = false;
+  bool has_tce = false;
 };
 
 class Computer {
@@ -143,7 +144,8 @@ class Computer {
   void invlpg(unsigned cpu, Number page) {
     drop(cpu, [&](const Line& line) {
       const bool current = line.asid == cpus_[cpu].asid;
-      return line.depth > 0 ? current : line.serves(page) && (current || !line.asid);
+      if (line.depth > 0) return current && (!config_.has_tce || line.serves(page));
+      return line.serves(page) && (current || !line.asid);
     });
   }
 

@@ -24,7 +24,8 @@ reference::Config config_of(const Machine<>& machine) {
           machine.platform().levels,
           {0, 0, 1},
           machine.assumes(Assumption::smt_shared_tlb),
-          machine.assumes(Assumption::smt_shared_hits)};
+          machine.assumes(Assumption::smt_shared_hits),
+          machine.assumes(Assumption::tce)};
 }
 
 std::set<Line> lines_of(const Mmu<Concrete>& mmu) {

@@ -133,10 +133,11 @@ TEST(Firmware, R20WithoutThatAssumptionTheFenceComesLater) {
   EXPECT_EQ(rig.calls(1).size(), 1U);
 }
 
-TEST(Assumptions, OnlyFirmwareFenceWaitsIsOnByDefault) {
+TEST(Assumptions, OnlyFirmwareFenceWaitsAndTtlAreOnByDefault) {
   for (const auto& known : known_assumptions) {
     const op::ReadAssumption read{known.assumption};
-    EXPECT_EQ(Rig{}.run(0, read), known.name == "firmware-fence-waits" ? 1U : 0U);
+    EXPECT_EQ(Rig{}.run(0, read),
+              known.name == "firmware-fence-waits" || known.name == "ttl" ? 1U : 0U);
     EXPECT_EQ(Rig{{.assume = {known.assumption}}}.run(0, read), 1U);
     EXPECT_TRUE(find_assumption(name(known.assumption)) == known.assumption);
   }

@@ -15,7 +15,9 @@ Platform<> platform_for(const Options& options) {
                       .cores = options.cores,
                       .levels = options.levels,
                       .variables = {{variable.address, 2 * word_size}},
-                      .memory = options.memory};
+                      .memory = options.memory,
+                      .translates = options.translates,
+                      .cleans_code = options.cleans_code};
   for (const Assumption which : options.assume) platform.assumed[which] = true;
   for (const Assumption which : options.deny) platform.assumed[which] = false;
   return platform;

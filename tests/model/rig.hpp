@@ -36,6 +36,8 @@ struct Options {
   std::vector<Assumption> deny{};
   unsigned levels = 2;
   MemoryModel memory = MemoryModel::sc;
+  bool translates = false;
+  bool cleans_code = false;
 };
 
 /// An address space that maps `va`.

@@ -175,17 +175,12 @@ TEST(Rights, R10ALinkCanTakeThemAway) {
   }
 }
 
-TEST_P(Translation, R11TheWalkerWritesNothingAndALargePageIsRefused) {
+TEST_P(Translation, R11AFillWritesNothing) {
   Rig rig{{.arch = GetParam()}};
   const Space space = rig.new_space();
   const Cells<Concrete> before = rig.machine.paging.pool.cells;
   rig.enter(0, space);
   EXPECT_TRUE(rig.machine.paging.pool.cells == before);
-
-  std::uint64_t large = rig.pte(space.page);
-  if (GetParam() == Arch::x86) large |= 0x80;
-  if (GetParam() == Arch::arm64) large &= ~2UL;
-  EXPECT_THROW(rig.store(space.link, large), Refusal);
 }
 
 /// CPUs 0 and 1 are siblings. All three cache a page that is then unmapped, and CPU 0 flushes.

@@ -128,14 +128,14 @@ TEST_P(Ptes, AreInvalidWithoutTheLowestBit) {
 
 TEST(PteFormats, WithoutTheUserBitAreKernelOnly) {
   for (const auto& [arch, bit] : {std::pair{Arch::riscv, 4}, {Arch::x86, 2}, {Arch::arm64, 6}}) {
-    EXPECT_EQ(decoded_rights(arch, encode_pte(arch, pool_base, read_write) & ~(1UL << bit)),
-              read_write | right::kernel_only);
+    EXPECT_EQ(decoded_rights(arch, encode_pte(arch, pool_base, read_exec) & ~(1UL << bit)),
+              read_exec | right::kernel_only);
   }
 }
 
 TEST(PteFormats, ACleanArm64PageWithDbmIsWritable) {
   const std::uint64_t clean = encode_pte(Arch::arm64, pool_base, right::read) | (1UL << 51);
-  EXPECT_EQ(decoded_rights(Arch::arm64, clean), read_write);
+  EXPECT_EQ(decoded_rights(Arch::arm64, clean), read_write | right::clean);
 }
 
 }  // namespace

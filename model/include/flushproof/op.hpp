@@ -62,16 +62,16 @@ template <HasTraits... Operation>
 using OneOperation = std::variant<Operation...>;
 
 template <Domain D = Concrete>
-using Op =
-    OneOperation<op::Fence, op::Load, op::Store<D>, op::Update<D>, op::CompareExchange<D>, op::Lock,
-                 op::BeginLocal, op::EndLocal, op::AllocatePage, op::Free, op::Map, op::SetIrqs,
-                 op::ReadIrqs, op::SetPreemption, op::ReadPreemption, op::EnterUser, op::LeaveUser,
-                 op::BeginGracePeriod, op::AwaitGracePeriod, op::ReadAssumption, op::LoadRoot,
-                 op::FlushTlb, op::FlushIcache, op::WriteCode, op::SendIpi, op::FirmwareCall,
-                 op::AwaitCalls, op::AwaitPosted, op::AwaitBroadcasts, op::Interrupt,
-                 op::ReturnFromInterrupt, op::Receive, op::Retire, op::Promise, op::Drain,
-                 op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask, op::StageRoot,
-                 op::Synchronise, op::SetReader>;
+using Op = OneOperation<
+    op::Fence, op::Load, op::Store<D>, op::Update<D>, op::CompareExchange<D>, op::Lock,
+    op::BeginLocal, op::EndLocal, op::AllocatePage, op::Free, op::Map, op::SetIrqs, op::ReadIrqs,
+    op::SetPreemption, op::ReadPreemption, op::EnterUser, op::LeaveUser, op::BeginGracePeriod,
+    op::AwaitGracePeriod, op::ReadAssumption, op::LoadRoot, op::FlushTlb, op::FlushIcache,
+    op::WriteCode, op::SendIpi, op::FirmwareCall, op::AwaitCalls, op::AwaitPosted,
+    op::AwaitBroadcasts, op::Interrupt, op::ReturnFromInterrupt, op::Receive, op::Retire,
+    op::Promise, op::Drain, op::CallAfterGracePeriod, op::ReadCpu, op::SwitchTask, op::StageRoot,
+    op::Synchronise, op::SetReader, op::AllocateLarge, op::Translate, op::EndAccess, op::Invalidate,
+    op::OrderInvalidations, op::FinishFlushes, op::InvalidateCode, op::CleanCode>;
 
 /// Builds a visitor of an Op from one lambda per case.
 template <class... Case>
@@ -105,10 +105,12 @@ bool can_block(const Op<D>& operation) {
 inline Footprint footprint(const Op<>& operation, MemoryModel memory, const Context& context = {}) {
   Footprint parts = trait_of<&Traits::footprint, Concrete>(operation, context);
   const Buffering buffering = trait_of<&Traits::buffering, Concrete>(operation, context);
+  if (memory == MemoryModel::sc) parts.backlogs = {};
   if (memory == MemoryModel::sc || buffering == Buffering::none) return parts;
   // Other harts may still load what a write replaces, or may have reserved its bytes.
   const bool is_seen = buffering == Buffering::access && parts.access && parts.access->writes;
-  parts.backlogs = is_seen || buffering == Buffering::remote ? all_cpus : own_cpu;
+  parts.backlogs =
+      parts.backlogs | (is_seen || buffering == Buffering::remote ? all_cpus : own_cpu);
   parts.tables = parts.tables || parts.mmus.any();
   return parts;
 }

@@ -129,7 +129,7 @@ TEST_F(Verdicts, AConditionForABarrierMayChangeOnlyIfTheScenarioWouldMissTheBarr
   sighted = edited(sighted, "  if (cpu == 0) {", "  int news = fp_choose(3);\n  if (cpu == 0) {");
   sighted = edited(sighted, "int data, flag;",
                    "int data, flag;\nstatic int is_due(int news)\n{\n  return news > 0;\n}");
-  for (const char* test : {"if (is_due(news))", "if (is_due(2) && news > 0)"}) {
+  for (const char* test : {"if (is_due(news))", "if (news > 0)"}) {
     const std::string tested = edited(sighted, "smp_wmb();", std::string(test) + "\n smp_wmb();");
     const char* old = test == std::string("if (is_due(news))") ? "news > 0;" : "news > 0)";
     const std::string narrower = edited(old, "0", "1");
@@ -179,6 +179,33 @@ TEST_F(Verdicts, TheReplyHasTheTraceAndACommandButNoLocalPath) {
   for (const char* part : {"CPU 1", "Not covered", "flushproof review test.c --patch fix.diff"})
     EXPECT_NE(reply.find(part), std::string::npos) << part << "\n" << reply;
   EXPECT_EQ(reply.find(folder.path().filename()), std::string::npos) << reply;
+}
+
+TEST_F(Verdicts, ARaceIsComparedIfItReachesTheChangeOrItsSetUpLeftAnotherMachine) {
+  const std::string races = R"c(#include <flushproof.h>
+int kind, prepared, done;
+static int work(int how) {
+  if (how == 0)
+    return 1;
+  return how + 1;
+}
+void fp_setup(void) {
+  if (fp_race("early"))
+    prepared = work(1) - 2;
+  else
+    kind = fp_race("late") ? 1 : fp_race("never") ? 0 : (fp_assume(0), 0);
+}
+void fp_main(unsigned cpu) {
+  done = work(kind);
+  fp_assert(prepared == 0);
+}
+)c";
+  const Reviewed harmless = review_edit(races, "how + 1", "1 + how");
+  EXPECT_EQ(harmless.exit, 0) << harmless.err;
+  EXPECT_EQ(harmless.json["comparisons"][0]["races"].dump(), R"({"late":"unchanged"})");
+  const Reviewed harmful = review_edit(races, "how + 1", "how + 2");
+  EXPECT_EQ(harmful.exit, 1) << harmful.err;
+  EXPECT_EQ(harmful.json["comparisons"][0]["races"].dump(), R"({"early":"new"})");
 }
 
 TEST_F(Verdicts, NeedsAPatchAndSomethingToCheck) {

@@ -223,8 +223,8 @@ TEST(Assembly, WhatIsNotModelledIsRefusedAndNoFileIsRead) {
     return check("void fp_main(unsigned cpu) { asm volatile(\"" + text + "\"); }", options);
   };
   EXPECT_TRUE(is_refused(running("wfi"), {"test.c:1", "wfi", "FP_ASM"}));
-  EXPECT_TRUE(is_refused(running("sinval.vma zero, zero"), {"sinval.vma", "not modelled"}));
-  EXPECT_TRUE(is_refused(running("tlbi alle2is", "--arch arm64"), {"alle2is", "not modelled"}));
+  EXPECT_TRUE(is_refused(running("hfence.gvma zero, zero"), {"hfence.gvma", "unknown"}));
+  EXPECT_TRUE(is_refused(running("tlbi alle2is", "--arch arm64"), {"alle2is", "stage 1 of EL1"}));
   EXPECT_TRUE(is_refused(running("no such thing"), {"the assembler says"}));
   EXPECT_TRUE(is_refused(running(R"(.incbin \"test.c\")"), {"reads a file"}));
   EXPECT_TRUE(is_refused(running(R"(.rept 100000000\n nop\n .endr)"), {"limit"}));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 #include "flushproof/domain/domain.hpp"
 
@@ -36,8 +37,42 @@ inline constexpr Address pool_base = 0x8000'0000;
 inline constexpr Address pool_stride = 0x1'0000;
 
 constexpr Address pool_page(std::uint64_t index) { return pool_base + (index * pool_stride); }
+
+/// Room for so many objects, each of which has at most half of its stride.
+struct Region {
+  Address base;
+  Address stride;
+  std::uint64_t count;
+
+  [[nodiscard]] constexpr Address at(std::uint64_t index) const { return base + (index * stride); }
+  [[nodiscard]] constexpr bool contains(Address address) const {
+    return address - base < count * stride;
+  }
+};
+
+inline constexpr Region small_pages{pool_base, pool_stride, max_pages};
+/// The static variables that may be tables.
+inline constexpr Region static_pages{pool_page(max_pages), 2 * max_object_size, 224};
+inline constexpr Region large_pages{3UL << 39, 1UL << 32, 128};
+inline constexpr Region giant_pages{1UL << 52, 1UL << 49, 8};
+
+/// Whether it is physical memory, which walkers read and entries point at.
 constexpr bool in_pool(Address address) {
-  return address >= pool_base && address < pool_page(max_pages);
+  return small_pages.contains(address) || static_pages.contains(address) ||
+         large_pages.contains(address) || giant_pages.contains(address);
+}
+
+/// The region of an address in the pool.
+constexpr Region region_of(Address address) {
+  for (const Region& region : {static_pages, large_pages, giant_pages}) {
+    if (region.contains(address)) return region;
+  }
+  return small_pages;
+}
+
+/// Where the page, variable or large page begins that has this address.
+constexpr Address allocation_of(Address address) {
+  return address & ~(region_of(address).stride - 1);
 }
 
 inline constexpr unsigned object_shift = 24;

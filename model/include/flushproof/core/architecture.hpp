@@ -24,6 +24,14 @@ struct Architecture {
   MemoryModel memory;
   /// R2: a global link makes all below it global.
   bool global_is_inherited = false;
+  /// R2.
+  unsigned asid_bits = 16;
+  /// R2: the fewest levels of table that hardware has.
+  unsigned fewest_levels = 4;
+  /// R2: the upper half of the addresses has a root of its own.
+  bool has_upper_root = false;
+  /// R3.
+  bool caches_invalid_entries = false;
   /// R5: invalidating one address also invalidates the walk cache for it.
   bool address_flush_reaches_walk_cache = false;
   /// R5: invalidating one address in one ASID also removes a global entry for it.
@@ -36,6 +44,10 @@ struct Architecture {
   bool has_broadcast = false;
   /// R9.
   bool needs_break_before_make = false;
+  /// R10: a fault invalidates its address.
+  bool fault_invalidates = false;
+  /// R11: the walker sets the accessed and dirty bits on all hardware.
+  bool always_sets_flags = false;
   /// R16, R17: root writes, INVLPG and the return from a trap drop old instructions.
   bool serialising_drops_code = false;
   /// R7, R16: those, and every other invalidation, wait for the store buffer.
@@ -66,20 +78,26 @@ inline constexpr std::array architectures{
                  .name = "riscv",
                  .memory = MemoryModel::weak,
                  .global_is_inherited = true,
+                 .fewest_levels = 3,
+                 .caches_invalid_entries = true,
                  .sees_own_stores = true,
                  .has_fence_i = true,
                  .walks_are_loads = true},
     Architecture{.arch = Arch::x86,
                  .name = "x86",
                  .memory = MemoryModel::tso,
+                 .asid_bits = 12,
                  .address_flush_reaches_walk_cache = true,
                  .has_invlpg = true,
+                 .fault_invalidates = true,
+                 .always_sets_flags = true,
                  .serialising_drops_code = true,
                  .serialising_drains = true,
                  .seq_cst_store_drains = true},
     Architecture{.arch = Arch::arm64,
                  .name = "arm64",
                  .memory = MemoryModel::weak,
+                 .has_upper_root = true,
                  .address_flush_reaches_walk_cache = true,
                  .address_flush_reaches_globals = true,
                  .has_leaf_flush = true,

@@ -4,6 +4,7 @@
 #include "flushproof/core/effect.hpp"
 #include "flushproof/core/ops.hpp"
 #include "flushproof/core/state.hpp"
+#include "flushproof/mmu/fading.hpp"
 
 namespace flushproof {
 
@@ -94,7 +95,8 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::ReadPreemption& /*read
   return giving<D>(machine.harts[cpu].preempt_count);
 }
 
-/// R17: changing mode orders nothing and drops nothing, as x86's sysret does not.
+/// R17: changing mode orders nothing and drops nothing, as x86's sysret does not. On arm64 it is an
+/// ISB.
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::EnterUser& enter) {
   auto& hart = machine.harts[cpu];
@@ -104,6 +106,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::EnterUser& enter) {
     hart.user = Bool<D>{true};
     hart.space = Word<D>{enter.root};
   });
+  synchronise_context(machine, cpu);
   return effect;
 }
 

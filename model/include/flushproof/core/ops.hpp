@@ -67,9 +67,12 @@ constexpr Traits traits(const ReadPreemption&, const Context&) {
 FLUSHPROOF_OP(EnterUser, (Address, root));
 constexpr Traits traits(const EnterUser&, const Context& context) {
   // With no kernel mode in between, it also hides the old address space.
-  return {touches::own_hart,     context.switches_space ? moves::neither : moves::left,
-          HandlerRace::for_mode, Buffering::note,
-          orders::nothing,       Waits::never,
+  return {touches::own_hart | context.of_isb(),
+          context.switches_space ? moves::neither : moves::left,
+          HandlerRace::for_mode,
+          Buffering::note,
+          orders::nothing,
+          Waits::never,
           Changes::by_value};
 }
 

@@ -39,6 +39,12 @@ struct Platform {
   Consulted* consulted = nullptr;
   /// Anything but `sc` needs plain values.
   MemoryModel memory = MemoryModel::sc;
+  /// Whether op::Translate may be used. It needs notes of what could make it fault.
+  bool translates = false;
+  /// Whether arm64's bare IC may be used. It needs notes of which code DC has cleaned.
+  bool cleans_code = false;
+  /// If not, both translations of an address may be used, as on the other architectures (R9).
+  bool checks_break_before_make = true;
 
   [[nodiscard]] const Architecture& switches() const { return architecture(arch); }
 

@@ -11,13 +11,9 @@
 #include "flushproof/domain/alu.hpp"
 #include "flushproof/domain/reflect.hpp"
 #include "flushproof/domain/table.hpp"
-#include "flushproof/mmu/pte.hpp"
+#include "flushproof/mmu/state.hpp"
 
 namespace flushproof {
-
-/// Aligned words by address.
-template <Domain D>
-using Cells = Table<Address, Word<D>>;
 
 /// Variables. Pages are in the Pool.
 template <Domain D>
@@ -37,165 +33,6 @@ struct Hart {
       (Bool<D>, in_ipi),
       (Bool<D>, in_firmware),
       (Word<D>, rcu_nesting));  // of its own task, on whichever CPU that runs
-};
-
-/// A value is `claimed` if it was stored to its slot between a task's retire and its promise.
-enum class Standing : std::uint8_t { unmarked, claimed, retired, dead };
-
-/// What the kernel has said about something cached. Marks are the checker's notes, not hardware's.
-/// A thing with several marks is in its cache once for each.
-struct Mark {
-  BOOST_HANA_DEFINE_STRUCT(Mark,
-      (Standing, standing),
-      (std::uint64_t, owner));  // the task that retired it, or the address space it is dead in
-};
-
-constexpr Mark retired_by(Cpu task) { return {Standing::retired, task}; }
-constexpr Mark claimed_by(Cpu task) { return {Standing::claimed, task}; }
-constexpr Mark dead_in(Address space) { return {Standing::dead, space}; }
-/// Some task is still to promise it.
-constexpr bool is_open(const Mark& mark) {
-  return mark.standing == Standing::claimed || mark.standing == Standing::retired;
-}
-
-/// A cached PTE: a translation at level 0, and above that a link to a table.
-struct Entry {
-  BOOST_HANA_DEFINE_STRUCT(Entry,
-      (std::uint32_t, level),
-      (Address, va),          // the first address that it serves
-      (std::uint64_t, asid),  // 0 if it is global
-      (Address, target),
-      (Rights, rights),
-      (std::uint32_t, memory_type),
-      // The rest is where it came from. R2: none of that is in the tag.
-      (Address, root),
-      (Address, slot),
-      (bool, root_freed),
-      (bool, target_freed),
-      (Mark, mark));
-
-  [[nodiscard]] constexpr bool global() const { return (rights & right::global) != 0; }
-  [[nodiscard]] constexpr bool spans(Address address) const {
-    return address >> level_shift(level) == va >> level_shift(level);
-  }
-  [[nodiscard]] constexpr Entry marked(Mark with) const {
-    Entry copy = *this;
-    copy.mark = with;
-    return copy;
-  }
-};
-
-/// Instructions that a physical page no longer holds.
-struct OldCode {
-  BOOST_HANA_DEFINE_STRUCT(OldCode,
-      (Address, page),
-      (Mark, mark));
-};
-
-/// R6: a root and an ASID that stood in the registers together, since the last ISB.
-struct StagedRoot {
-  BOOST_HANA_DEFINE_STRUCT(StagedRoot,
-      (Address, root),
-      (std::uint64_t, asid),
-      (bool, is_latest));
-};
-
-/// One hart's translation registers, and all that it may have cached.
-template <Domain D>
-struct Mmu {
-  BOOST_HANA_DEFINE_STRUCT(Mmu,
-      (Word<D>, root),  // 0 is the empty root
-      (Word<D>, asid),
-      (Set<D, Entry>, tlb),
-      (Set<D, Entry>, walk_cache),
-      (Set<D, OldCode>, icache),
-      (Set<D, StagedRoot>, staged));
-};
-
-struct Page {
-  BOOST_HANA_DEFINE_STRUCT(Page,
-      (Address, address),
-      (bool, is_table));
-};
-
-struct FreePage {
-  BOOST_HANA_DEFINE_STRUCT(FreePage,
-      (Page, page),
-      (std::uint32_t, depth));  // on the free list: 0 is handed out next
-};
-
-/// Pages and page tables.
-template <Domain D>
-struct Pool {
-  BOOST_HANA_DEFINE_STRUCT(Pool,
-      (Cells<D>, cells),
-      (Set<D, Page>, live),
-      (Set<D, FreePage>, freed),
-      (Word<D>, created));
-};
-
-/// A mark on the value that a slot holds now. Entries filled from it inherit the mark.
-struct SlotMark {
-  BOOST_HANA_DEFINE_STRUCT(SlotMark,
-      (Address, slot),
-      (Address, root),
-      (Address, va),
-      (Mark, mark));
-};
-
-/// How much of the walk cache an invalidation removes.
-enum class Links : std::uint8_t { none, for_address, all };
-
-/// A row of R5's table.
-struct Invalidation {
-  BOOST_HANA_DEFINE_STRUCT(Invalidation,
-      (std::uint64_t, asid),  // or `every`
-      (Address, va),          // or `every`
-      (bool, globals),
-      (Links, links));
-};
-
-enum class Cache : std::uint8_t { tlb, icache };
-
-/// R8: an invalidation on its way to one CPU.
-struct Broadcast {
-  BOOST_HANA_DEFINE_STRUCT(Broadcast,
-      (Cpu, target),
-      (Cpu, issuer),
-      (Cache, cache),
-      (Invalidation, scope));
-};
-
-/// R7: a buffered store to a page, which sfence.vma has shown to its own hart's walker.
-struct ShownStore {
-  BOOST_HANA_DEFINE_STRUCT(ShownStore,
-      (Cpu, cpu),
-      (std::uint32_t, rank),  // among that CPU's, oldest first
-      (Extent, at),
-      (std::uint64_t, value),
-      (std::uint64_t, asid),  // of the walks that see it, or `every`
-      (SlotMark, mark));  // on `value`: it is listed once unmarked, and once for each
-};
-
-/// R15: code that memory still holds, as its replacement is buffered.
-struct UnreplacedCode {
-  BOOST_HANA_DEFINE_STRUCT(UnreplacedCode,
-      (Cpu, writer),
-      (OldCode, code));
-};
-
-template <Domain D>
-struct Paging {
-  BOOST_HANA_DEFINE_STRUCT(Paging,
-      (Pool<D>, pool),
-      (std::vector<Mmu<D>>, mmus),
-      (Set<D, Broadcast>, broadcasts),
-      (Set<D, SlotMark>, slot_marks),
-      (Set<D, Address>, dangling),  // slots whose target was freed while they pointed at it
-      (Set<D, Address>, watched),   // the addresses that set-up mapped, in full
-      // All that walks and fetches can tell of the harts' windows.
-      (Set<D, ShownStore>, shown),
-      (Set<D, UnreplacedCode>, unreplaced));
 };
 
 enum class Delivery : std::uint8_t {
@@ -275,6 +112,7 @@ struct Buffered {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
     code,        ///< a store of new code to the page `at`
     load,        ///< of `guess`, as the hart has gone on with that
     atomic,      ///< a read and a write in one, of `operation` on `value`
+    flags,       ///< the walker's, of the accessed and dirty bits that `value` lacks as Rights
     barrier,     ///< only as long as something earlier holds it
     request,     ///< `call`
     ack,         ///< that the handler of `call` has returned
@@ -282,6 +120,7 @@ struct Buffered {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
     // These are never left in a window, but are set against it.
     table_fence,  ///< sfence.vma
     fetch_fence,  ///< fence.i
+    translation,  ///< x86's
     end_of_life,  ///< of the object `at`
     other,
   };
@@ -315,7 +154,7 @@ struct Buffered {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
 
   [[nodiscard]] bool is_read() const { return kind == Kind::load || kind == Kind::atomic; }
   [[nodiscard]] bool is_write() const {
-    return kind == Kind::store || kind == Kind::code || kind == Kind::atomic;
+    return kind == Kind::store || kind == Kind::code || kind == Kind::atomic || kind == Kind::flags;
   }
   [[nodiscard]] bool is_guess() const { return is_read() && is_named; }
 };

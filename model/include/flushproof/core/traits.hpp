@@ -106,6 +106,20 @@ struct Context {
   bool reads_preemption = true;
   /// The hart may be in user mode already, in another address space.
   bool switches_space = true;
+  /// R17: the architecture has ISB, and traps act as one.
+  bool has_isb = true;
+  /// It uses op::Invalidate; op::InvalidateCode on code that it writes; op::Translate.
+  bool invalidates = true;
+  bool invalidates_code = true;
+  bool translates = true;
+
+  /// What an ISB touches.
+  [[nodiscard]] constexpr Footprint of_isb() const {
+    return has_isb && (invalidates || invalidates_code || translates) ? touches::own_mmu
+                                                                      : touches::nothing;
+  }
+  /// Whether another CPU can put something there for an ISB to drop, whose use is a violation.
+  [[nodiscard]] constexpr bool isb_drops_code() const { return has_isb && invalidates_code; }
 };
 
 template <class T>

@@ -6,7 +6,9 @@
 #include "flushproof/domain/alu.hpp"
 #include "flushproof/memory/cells.hpp"
 #include "flushproof/memory/ops.hpp"
+#include "flushproof/mmu/break_before_make.hpp"
 #include "flushproof/mmu/claims.hpp"
+#include "flushproof/mmu/holes.hpp"
 #include "flushproof/mmu/tlb.hpp"
 #include "flushproof/mmu/view.hpp"
 
@@ -23,7 +25,12 @@ Effect<D> check_access(const Machine<D>& machine, const Extent& at) {
   Bool<D> live{};
   if (in_pool(at.address)) {
     const auto& pool = machine.paging.pool;
-    live = pool.live.any([&](const Page& page) { return in_page(page, at); });
+    live = pool.live.any([&](const Page& page) { return in_page(page, at); }) ||
+           pool.large.any([&](const Extent& it) { return it.contains(at.address, at.size); }) ||
+           Bool<D>{static_pages.contains(at.address) &&
+                   machine.platform().in_variable(at.address, at.size)};
+    effect.report(Violation::freed_page,
+                  pool.released.any([&](const Extent& it) { return it.overlaps(at); }));
     for (const auto& [free, is] : pool.freed) {
       if (!in_page(free.page, at)) continue;
       effect.report(free.page.is_table ? Violation::freed_table : Violation::freed_page, is);
@@ -56,7 +63,9 @@ void store_if(Machine<D>& machine, Cpu task, const Extent& at, const Word<D>& va
   const Address first = word_of(at.address);
   const Address last = word_of(at.address + at.size - 1);
   when(machine.paging, stores, [&] {
-    change_tables(machine, task, at, [&] { write_page(machine, at, value, marks); });
+    noting_holes(machine, at, [&] {
+      change_tables(machine, task, at, [&] { write_page(machine, at, value, marks); });
+    });
     refill(machine);
   });
   for (Address slot = first; slot <= last; slot += word_size) {
@@ -110,7 +119,8 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Lock& lock) {
 }
 
 template <Domain D>
-Effect<D> execute(Machine<D>& /*machine*/, Cpu /*cpu*/, const op::Fence& /*fence*/) {
+Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Fence& fence) {
+  if (fence.barrier == Barrier::isb) synchronise_context(machine, cpu);
   return {};
 }
 

@@ -129,13 +129,23 @@ inline bool may_reserve(const Machine<>& machine, Cpu cpu, const Extent& at,
 inline Effect<> land(Machine<>& machine, Cpu cpu, const Buffered& write, bool is_noticed = true) {
   Effect<> effect = check_access(machine, write.at);
   effect.value = peek(machine, write.at);
+  const bool is_walkers = write.kind == Buffered::Kind::flags;
+  const auto lacking = static_cast<Rights>(write.value);
   const std::uint64_t value =
-      compute<Concrete>(write.operation, effect.value, write.value, bits_in(write.at));
+      is_walkers ? with_flags_set(machine.platform().arch, effect.value, lacking)
+                 : compute<Concrete>(write.operation, effect.value, write.value, bits_in(write.at));
   const Address first = word_of(write.at.address);
   const std::array old{peek(machine, {first, word_size}),
                        peek(machine, {first + word_size, word_size})};
   const Cpu task = write.visitor == 0 ? cpu : write.visitor - 1;
-  store_if(machine, task, write.at, value, true, effect, write.slot_marks);
+  is_walkers ? set_flags(machine, first, lacking)
+             : store_if(machine, task, write.at, value, true, effect, write.slot_marks);
+  // R7: a walker that has been shown the store has dropped what it replaces.
+  if (!write.shown_in.empty()) {
+    machine.paging.mmus[cpu].holes.erase_if([&](const Entry& hole) {
+      return hole.slot == first && (write.shown_in.get(every) || write.shown_in.get(hole.asid));
+    });
+  }
   if (machine.platform().memory != MemoryModel::weak || write.is_ghost) return effect;
 
   note_own_write(machine.backlogs[cpu].past, write, value);
@@ -156,8 +166,9 @@ inline void follow_memory(Machine<>& machine) {
   if (!machine.assumes(Assumption::coherent_icache)) return;
   for (auto& mmu : machine.paging.mmus) {
     mmu.icache.erase_if([&](const OldCode& code) {
-      return !machine.paging.unreplaced.any(
-          [&](const UnreplacedCode& old) { return old.code == code; });
+      return !machine.paging.unreplaced.any([&](const UnreplacedCode& old) {
+        return old.code.page == code.page && old.code.mark == code.mark;
+      });
     });
   }
 }
@@ -231,7 +242,8 @@ inline Effect<> drain(Machine<>& machine, Cpu cpu, std::size_t index, bool in_pa
     own.past = std::move(seen.past);
     release_dependents(own, item.name);
   }
-  if (item.kind == store || item.kind == atomic) effect = land(machine, cpu, item);
+  if (item.kind == store || item.kind == atomic || item.kind == flags)
+    effect = land(machine, cpu, item);
   if (item.kind == code) follow_memory(machine);
   if (item.kind == request) effect.overflow = make_pending(machine.requests, item.call, true);
   if (item.kind == ack) machine.requests.running.set(item.call, false);
@@ -262,6 +274,7 @@ inline std::optional<Op<>> operation_of(const Buffered& item) {
     case Buffered::Kind::code: return op::WriteCode{item.at.address};
     case Buffered::Kind::load: return op::Load{item.at, Order::relaxed};
     case Buffered::Kind::atomic:
+    case Buffered::Kind::flags:
       return op::Update<>{item.at, item.operation, item.value, Order::relaxed};
     case Buffered::Kind::request:
       return op::SendIpi{item.call.target, item.call.function, item.call.argument,

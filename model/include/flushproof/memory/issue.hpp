@@ -74,7 +74,7 @@ class ReorderedAccess {
   /// R14: every hart has the old code from now on. R15: none can drop it while memory holds it.
   Effect<> operator()(const op::WriteCode& code) {
     const Cpu task = issue_->task.value_or(cpu_);
-    const OldCode old{page_of(code.page), retired_by(task)};
+    const OldCode old = old_code_of(*machine_, task, page_of(code.page));
     Buffered write = item(Kind::code, {old.page, 1}, {});
     if (issue_->timing == Timing::prompt && !is_held(write)) return execute(*machine_, task, code);
     write.old_code.insert(old);

@@ -103,9 +103,17 @@ constexpr Traits traits(const Lock& lock, const Context&) {
 }
 
 FLUSHPROOF_OP(Fence, (Barrier, barrier));
-constexpr Traits traits(const Fence&, const Context&) {
-  return {touches::nothing, moves::both,  HandlerRace::none, Buffering::orders,
-          orders::nothing,  Waits::never, Changes::nothing};
+constexpr Traits traits(const Fence& fence, const Context& context) {
+  const Footprint reach = fence.barrier == Barrier::isb ? context.of_isb() : touches::nothing;
+  // The earlier an ISB is, the less it drops.
+  const Mover of_isb = context.isb_drops_code() ? moves::neither : moves::left;
+  return {reach,
+          reach.mmus.any() ? of_isb : moves::both,
+          HandlerRace::none,
+          Buffering::orders,
+          orders::nothing,
+          Waits::never,
+          Changes::nothing};
 }
 
 /// A local that another CPU might reach comes into scope.

@@ -84,6 +84,9 @@ inline bool reserves_part_of_store(Item a, Item b, Overlap bytes) {
 inline bool fence_after_table_read(Item a, Item b, Overlap) {
   return b.kind == Kind::table_fence && a.is_read() && in_pool(a.at.address);
 }
+inline bool walk_after_table_store(Item a, Item b, Overlap) {
+  return b.kind == Kind::translation && a.is_write() && in_pool(a.at.address);
+}
 inline bool fetch_after_read(Item a, Item b, Overlap) {
   return b.kind == Kind::fetch_fence && a.is_guess();
 }
@@ -136,6 +139,7 @@ inline constexpr std::array x86_tso{
     Rule{"nothing is reordered with an older read", ppo::after_read},
     Rule{"writes are not reordered with other writes", ppo::write_after_write},
     Rule{"nothing passes MFENCE or a locked instruction", ppo::fenced},
+    Rule{"R3: a new entry needs no fence", ppo::walk_after_table_store},
 };
 
 /// What the model itself needs, whatever the hardware.

@@ -8,6 +8,7 @@
 
 #include "flushproof/core/hart.hpp"
 #include "flushproof/memory/issue.hpp"
+#include "flushproof/memory/translation.hpp"
 #include "flushproof/property/promise.hpp"
 #include "flushproof/shootdown/flush.hpp"
 
@@ -18,11 +19,15 @@ inline Buffered item_for(const Platform<>& platform, const Op<>& operation) {
   using enum Buffered::Kind;
   Buffered item = buffered(other, counts_as(operation, platform.memory));
   if (platform.switches().sees_own_stores) {
-    if (std::holds_alternative<op::FlushTlb>(operation)) item.kind = table_fence;
+    if (std::holds_alternative<op::FlushTlb>(operation) ||
+        std::holds_alternative<op::OrderInvalidations>(operation))
+      item.kind = table_fence;
     if (std::holds_alternative<op::FlushIcache>(operation)) item.kind = fetch_fence;
   }
+  if (platform.switches().serialising_drains && std::holds_alternative<op::Translate>(operation))
+    item.kind = translation;
   if (const auto* end = std::get_if<op::EndLocal>(&operation)) item.at = end->at;
-  if (const auto* free = std::get_if<op::Free>(&operation)) item.at = {free->page, page_size};
+  if (const auto* free = std::get_if<op::Free>(&operation)) item.at = extent_of(*free);
   if (item.at.size > 0) item.kind = end_of_life;
   return item;
 }
@@ -187,7 +192,7 @@ class ReorderingHart {
   Effect<> other(const op::Fence& fence) {
     if (fence.barrier == Barrier::isb) synchronise();
     add_barrier(*own_, sets_of(fence.barrier, platform().switches()));
-    return {};
+    return plainly(fence);
   }
 
   Effect<> other(const op::SendIpi& request) { return send(request); }
@@ -201,26 +206,50 @@ class ReorderingHart {
   }
 
   Effect<> other(const op::Free& free) {
-    discard(*machine_, cpu_, {free.page, page_size});
+    discard(*machine_, cpu_, extent_of(free));
     return plainly(free);
   }
 
   /// R7: sfence.vma shows the walker the hart's stores within its scope. For one address those are
   /// the ones to a leaf entry in that address's place.
-  Effect<> other(const op::FlushTlb& flush) {
+  void show_stores(std::uint64_t asid, Address va) {
     const auto is_link = [&](std::uint64_t pte) {
-      return pte_target(platform().arch, pte) != 0 && !decode_pte(platform().arch, pte, 0);
+      const auto decoded = decode_pte(platform().arch, pte, 1);
+      return decoded && !decoded->is_large;
     };
     for (Buffered& item : own_->buffer) {
       if (!platform().switches().sees_own_stores || !is_page_store(item)) continue;
       const Address slot = word_of(item.at.address);
-      if (flush.va == every || (slot == slot_of(page_of(slot), 0, flush.va) &&
-                                !is_link(item.value) && !is_link(peek(*machine_, item.at)))) {
-        item.shown_in.insert(flush.asid);
-      }
+      bool is_in_place = slot == slot_of(page_of(slot), 0, va);
+      for_each_start(*machine_, cpu_, [&](const Entry& link, bool) {
+        is_in_place = is_in_place || slot == slot_of(link.target, link.level - 1, va);
+      });
+      if (va == every ||
+          (is_in_place && !is_link(item.value) && !is_link(peek(*machine_, item.at))))
+        item.shown_in.insert(asid);
     }
     show_window(*machine_, cpu_);
+  }
+
+  Effect<> other(const op::FlushTlb& flush) {
+    show_stores(flush.asid, flush.va);
     return plainly(flush);
+  }
+
+  /// SINVAL.VMA is still to drop the holes that those stores fill.
+  Effect<> other(const op::OrderInvalidations& order) {
+    for (const Buffered& item : own_->buffer) {
+      if (!platform().translates || !is_page_store(item) || !item.shown_in.empty()) continue;
+      Machine<> landed = *machine_;
+      note_hole(landed, word_of(item.at.address), peek(landed, item.at), item.value, true);
+      machine_->paging.mmus[cpu_].holes = landed.paging.mmus[cpu_].holes;
+    }
+    show_stores(every, every);
+    return plainly(order);
+  }
+
+  Effect<> other(const op::Translate& access) {
+    return ReorderedTranslation{*machine_, cpu_, *issue_}(access);
   }
 
   /// R18: telling the sender that the handler is done is a release.

@@ -5,16 +5,29 @@
 
 namespace flushproof {
 
+/// A task that splits a large page, which it has retired, answers for the pieces too.
+template <Domain D>
+void claim_pieces(Machine<D>& machine, Cpu task, const Extent& at) {
+  Set<D, SlotMark> pieces;
+  for (const auto& row : machine.paging.slot_marks) {
+    const SlotMark& on = row.first;
+    if (on.size == page_size || on.mark != claimed_by(task) || !at.overlaps({on.slot, word_size}))
+      continue;
+    walk(machine, root_link(machine, on.root), Extent{on.va, on.size},
+         [&](const Entry& now, const Bool<D>& is) {
+           if (now.is_leaf() && (page_of(now.slot) != page_of(on.slot) || now.slot == on.slot))
+             pieces.insert({now.slot, on.root, now.va, now.size(), on.mark}, row.second && is);
+         });
+  }
+  for (const auto& [on, is] : pieces) machine.paging.slot_marks.insert(on, is);
+}
+
 /// Calls `store()`, which is `task`'s store to `at`. A task answers only for those claimed values
 /// that it takes away itself, so the claims of others lapse on what this store takes away.
 template <Domain D, class Store>
 void change_tables(Machine<D>& machine, Cpu task, const Extent& at, const Store& store) {
   const auto is_others = [&](const Mark& mark) {
     return mark.standing == Standing::claimed && mark.owner != task;
-  };
-  const auto is_linked = [&](const SlotMark& on) {
-    return translates(machine, on.root, on.va,
-                      [&](const Entry& now) { return now.slot == on.slot; });
   };
   auto& paging = machine.paging;
   Set<D, Entry> backed;
@@ -28,7 +41,7 @@ void change_tables(Machine<D>& machine, Cpu task, const Extent& at, const Store&
   Set<D, SlotMark> linked;
   for (const auto& [on, marked] : paging.slot_marks) {
     if (is_others(on.mark) && !at.overlaps({on.slot, word_size}))
-      linked.insert(on, marked && is_linked(on));
+      linked.insert(on, marked && is_current(machine, on));
   }
 
   store();
@@ -39,10 +52,11 @@ void change_tables(Machine<D>& machine, Cpu task, const Extent& at, const Store&
       mmu.tlb.erase_if([&](const Entry& entry) { return lapses && Bool<D>{entry == row.first}; });
   }
   for (const auto& row : linked) {
-    const Bool<D> lapses = row.second && !is_linked(row.first);
+    const Bool<D> lapses = row.second && !is_current(machine, row.first);
     paging.slot_marks.erase_if(
         [&](const SlotMark& on) { return lapses && Bool<D>{on == row.first}; });
   }
+  claim_pieces(machine, task, at);
 }
 
 }  // namespace flushproof

@@ -5,6 +5,7 @@
 #include "flushproof/memory/access.hpp"
 #include "flushproof/memory/cells.hpp"
 #include "flushproof/mmu/icache.hpp"
+#include "flushproof/mmu/invalidation.hpp"
 #include "flushproof/mmu/ops.hpp"
 #include "flushproof/mmu/tlb.hpp"
 
@@ -31,12 +32,28 @@ Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::AllocatePage& allo
   return effect;
 }
 
-/// Notes in every slot and cached entry that refers to `page` that it is gone. The notes outlast
+template <Domain D>
+Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::AllocateLarge& allocate) {
+  if (allocate.order > level_shift(max_levels - 1) - level_shift(0))
+    throw Refusal("no page is that large");
+  auto& pool = machine.paging.pool;
+  const std::uint64_t size = page_size << allocate.order;
+  const Region region = size <= large_pages.stride / 2 ? large_pages : giant_pages;
+  Effect<D> effect{};
+  effect.overflow = !ult(pool.created_large, Word<D>{region.count});
+  effect.value = Word<D>{region.base} + (pool.created_large * Word<D>{region.stride});
+  pool.created_large = pool.created_large + Word<D>{1};
+  cases(effect.value,
+        [&](Address page, const Bool<D>& is) { pool.large.insert({page, size}, is); });
+  return effect;
+}
+
+/// Notes in every slot and cached entry that refers to `extent` that it is gone. The notes outlast
 /// its reuse: an old entry then reaches somebody else's data.
 template <Domain D>
-void disown(Machine<D>& machine, Address page) {
+void disown(Machine<D>& machine, const Extent& extent) {
   auto& paging = machine.paging;
-  const Extent extent{page, page_size};
+  const Address page = extent.address;
   clear_cells(paging.pool.cells, extent);
   paging.dangling.erase_if([&](Address slot) { return extent.contains(slot, 1); });
   // If it was a root, the promises made for it do not bind the next address space to get it.
@@ -52,7 +69,8 @@ void disown(Machine<D>& machine, Address page) {
   for (auto& mmu : paging.mmus) {
     for (auto* cache : {&mmu.tlb, &mmu.walk_cache}) {
       cache->transform([&](Entry& entry) {
-        entry.target_freed = entry.target_freed || entry.target == page;
+        const Extent pages{entry.target, entry.is_leaf() ? entry.size() : page_size};
+        entry.target_freed = entry.target_freed || extent.overlaps(pages);
         entry.root_freed = entry.root_freed || entry.root == page;
       });
     }
@@ -66,18 +84,43 @@ template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Free& request) {
   auto& pool = machine.paging.pool;
   Effect<D> effect = check_access(machine, {request.page, page_size});
-  effect.report(Violation::bad_access, Bool<D>{!in_pool(request.page)});
+  effect.report(Violation::bad_access,
+                Bool<D>{!in_pool(request.page) || request.page != page_of(request.page)});
+  const Extent extent = extent_of(request);
+  if (!small_pages.contains(request.page)) {
+    when(machine.paging, effect.violation == Word<D>{0}, [&] {
+      pool.released.insert(extent);
+      disown(machine, extent);
+      refill(machine);
+    });
+    return effect;
+  }
   for (const bool is_table : {false, true}) {
     const Page page{request.page, is_table};
     when(machine.paging, pool.live.get(page), [&] {
       pool.live.set(page, Bool<D>{false});
       pool.freed.transform([](FreePage& free) { ++free.depth; });
       pool.freed.insert({page, 0});
-      disown(machine, page.address);
+      disown(machine, extent);
       refill(machine);
     });
   }
   return effect;
+}
+
+/// Of the leaf that `map` makes. A large page has the level that it was allocated for, or else 1.
+template <Domain D>
+unsigned level_of(const Machine<D>& machine, const op::Map& map) {
+  if ((map.rights & right::large) == 0) return 0;
+  unsigned level = 1;
+  for (const auto& [pages, is] : machine.paging.pool.large) {
+    while (pages.address == map.page && pages.size >> level_shift(level + 1) != 0) ++level;
+  }
+  if (level >= machine.platform().levels)
+    throw Refusal("tables this shallow have no slot for that large page: raise FP_LEVELS");
+  if ((map.va | map.page) % (1UL << level_shift(level)) != 0)
+    throw Refusal("a large page and its address must be aligned to its size");
+  return level;
 }
 
 /// Set-up's shorthand for the allocations and stores that map a page. Gives the leaf slot. The
@@ -85,16 +128,16 @@ Effect<D> execute(Machine<D>& machine, Cpu /*cpu*/, const op::Free& request) {
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Map& map) {
   require_table(map.root);
-  if (!is_zero(is_alias(machine, map.va))) {
-    throw Refusal("two mapped addresses fall in one slot of tables this shallow: raise FP_LEVELS");
-  }
-  machine.paging.watched.insert(page_of(map.va));
+  name_address(machine, map.va);
 
   const Arch arch = machine.platform().arch;
   Effect<D> effect{};
   const auto store = [&](Address slot, Address target, Rights rights) {
     const Word<D> pte{encode_pte(arch, target, rights)};
     store_if(machine, cpu, {slot, word_size}, pte, Bool<D>{true}, effect);
+    // It stands for a mapping that has long been there.
+    for (auto& mmu : machine.paging.mmus)
+      mmu.holes.erase_if([&](const Entry& hole) { return hole.slot == slot; });
   };
   const auto plain = [](const Word<D>& word) {
     std::uint64_t result = 0;
@@ -106,16 +149,19 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Map& map) {
   };
 
   Address table = map.root;
+  const unsigned leaf_level = level_of(machine, map);
   for (unsigned level = machine.platform().levels - 1;; --level) {
     const Address slot = slot_of(table, level, map.va);
     effect = check_access(machine, {slot, word_size});
     if (plain(effect.violation) != 0) return effect;
-    if (level == 0) {
+    if (level == leaf_level) {
       store(slot, map.page, map.rights);
       effect.value = Word<D>{slot};
       return effect;
     }
-    table = pte_target(arch, plain(peek(machine, {slot, word_size})));
+    const auto link = decode_pte(arch, plain(peek(machine, {slot, word_size})), level);
+    if (link && link->is_large) throw Refusal("fp_map() meets a large page on its way");
+    table = link ? link->target : 0;
     if (table == 0) {
       const Effect<D> made = execute(machine, cpu, op::AllocatePage{true});
       if (!is_zero(made.overflow)) return made;

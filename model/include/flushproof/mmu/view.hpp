@@ -41,7 +41,8 @@ void write_page(Machine<D>& machine, const Extent& at, const Word<D>& value,
 }
 
 inline bool is_page_store(const Buffered& item) {
-  return item.is_write() && item.kind != Buffered::Kind::code && in_pool(item.at.address);
+  return item.is_write() && item.kind != Buffered::Kind::code &&
+         item.kind != Buffered::Kind::flags && in_pool(item.at.address);
 }
 
 /// The machine once `cpu`'s buffered stores to pages have landed, or nothing if it has none.

@@ -22,7 +22,7 @@ template <Domain D>
 Set<D, Entry> sources_of(const Machine<D>& machine, Address root, Address va) {
   Set<D, Entry> sources;
   const auto collect = [&](const Entry& entry, const Bool<D>& reached) {
-    if (entry.level == 0) sources.insert(entry, reached);
+    if (entry.is_leaf()) sources.insert(entry, reached);
   };
   walk(machine, root_link(machine, root), va, collect);
   for (const auto& mmu : machine.paging.mmus) {
@@ -31,14 +31,6 @@ Set<D, Entry> sources_of(const Machine<D>& machine, Address root, Address va) {
     }
   }
   return sources;
-}
-
-/// Whether the value that `on` marks is the translation in `space` still. For `every`, that is
-/// asked of the root that it came from.
-template <Domain D>
-Bool<D> is_current(const Machine<D>& machine, const SlotMark& on, Address space) {
-  return translates(machine, space == every ? on.root : space, on.va,
-                    [&](const Entry& now) { return now.slot == on.slot; });
 }
 
 template <Domain D>
@@ -52,6 +44,14 @@ template <class Marked>
 Marked with_mark(Marked item, Mark mark) {
   item.mark = mark;
   return item;
+}
+
+template <Domain D, class Marked, class Predicate>
+Bool<D> has_mark(const Set<D, Marked>& items, const Marked& item, const Predicate& matches) {
+  Bool<D> found{};
+  for (const auto& [twin, in] : with_any_mark(items, item))
+    found = found || (in && Bool<D>{matches(twin.mark)});
+  return found;
 }
 
 /// Adds `task`'s mark to each item that `is_taken`. One that is dead but harmless (R10) becomes
@@ -73,9 +73,7 @@ void retire_items(const Machine<D>& machine, Set<D, Marked>& items, Cpu task,
 template <Domain D>
 void retire_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Retire& retire) {
   require_table(retire.root);
-  if (!is_zero(is_alias(machine, retire.va))) {
-    throw Refusal("fp_retire() names an address that shares its slot with a mapped one");
-  }
+  name_address(machine, retire.va);
   const Address va = translated_bits(machine, retire.va);
   Set<D, Entry> sources = sources_of(machine, retire.root, va);
   const auto view = own_view(machine, cpu, [&](const Machine<D>& later) {
@@ -87,10 +85,11 @@ void retire_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Retire& retire)
   const auto mark_slots = [&](auto& slot_marks, const Extent& among) {
     for (const auto& [source, reached] : sources) {
       if (!among.overlaps({source.slot, word_size})) continue;
-      slot_marks.insert({source.slot, retire.root, source.va, retired_by(task)}, reached);
+      slot_marks.insert({source.slot, retire.root, source.va, source.size(), retired_by(task)},
+                        reached);
     }
     retire_items(tables, slot_marks, task, [&](const SlotMark& on) {
-      if (va != every && on.va != va) return Bool<D>{false};
+      if (va != every && va - on.va >= on.size) return Bool<D>{false};
       return Bool<D>{on.root == retire.root} || sources.any([&](const Entry& source) {
         return source.va == on.va && source.slot == on.slot;
       });
@@ -104,7 +103,7 @@ void retire_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Retire& retire)
 
   for (auto& mmu : machine.paging.mmus) {
     retire_items(tables, mmu.tlb, task, [&](const Entry& entry) {
-      if (va != every && entry.va != va) return Bool<D>{false};
+      if (va != every && !entry.spans(va)) return Bool<D>{false};
       // Another root's entry is this root's too if they share the table, or a global mapping.
       return Bool<D>{entry.root == retire.root} || sources.any([&](const Entry& source) {
         return source.va == entry.va &&
@@ -129,9 +128,8 @@ void mark_dead(const Machine<D>& machine, Set<D, Marked>& items, Cpu task, Addre
   for (const auto& row : before) {
     const Marked& item = row.first;
     if (item.mark != retired_by(task)) continue;
-    const Bool<D> contested = before.any([&](const Marked& other) {
-      return other.mark.standing == Standing::retired && other.mark != item.mark &&
-             with_mark(other, item.mark) == item;
+    const Bool<D> contested = has_mark<D>(before, item, [&](const Mark& other) {
+      return other.standing == Standing::retired && other != item.mark;
     });
     const Bool<D> handed_over = contested && is_current(machine, item, space);
     items.insert(with_mark(item, dead_in(space)), row.second && !handed_over);
@@ -147,9 +145,8 @@ void settle_claims(Set<D, Marked>& items, Cpu task, Address space, const Predica
   for (const auto& row : before) {
     const Marked& item = row.first;
     if (item.mark != claimed_by(task)) continue;
-    const Bool<D> contested = before.any([&](const Marked& other) {
-      return is_open(other.mark) && other.mark.owner != task && with_mark(other, item.mark) == item;
-    });
+    const Bool<D> contested = has_mark<D>(
+        before, item, [&](const Mark& other) { return is_open(other) && other.owner != task; });
     items.insert(with_mark(item, dead_in(space)), row.second && !contested && is_gone(item));
     if (space == every || space == item.root) items.set(item, Bool<D>{false});
   }
@@ -160,7 +157,7 @@ template <class Holds>
 void mark_code_dead(Table<OldCode, Holds>& old_code, Cpu task, Address space) {
   for (const auto& [code, in] : Table<OldCode, Holds>{old_code}) {
     if (code.mark != retired_by(task)) continue;
-    old_code.insert({code.page, dead_in(space)}, in);
+    old_code.insert(with_mark(code, dead_in(space)), in);
     if (space == every) old_code.set(code, Holds{false});
   }
 }
@@ -184,6 +181,11 @@ void promise_as(Machine<D>& machine, Cpu cpu, Cpu task, const op::Promise& promi
   });
   show_window(machine, cpu);
   for (auto& mmu : machine.paging.mmus) {
+    // R8: another CPU's ISB is no business of this task's.
+    mmu.tlb.erase_if([&](const Entry& entry) {
+      return entry.fading == Fading::finished && entry.flusher != cpu && is_open(entry.mark) &&
+             entry.mark.owner == task;
+    });
     mark_dead(tables, mmu.tlb, task, space);
     settle_claims<D>(mmu.tlb, task, space,
                      [&](const Entry& entry) { return !is_current(tables, entry, space); });

@@ -17,7 +17,7 @@ inline constexpr std::uint32_t max_equal_calls = 16;
 inline std::string overflow_bound() {
   return "at most " + std::to_string(max_equal_calls) +
          " equal requests or RCU callbacks pending at a CPU and " + std::to_string(max_pages) +
-         " pages";
+         " pages, " + std::to_string(large_pages.count) + " of them large";
 }
 
 /// Makes `call` pending, and says whether there was no room for it.
@@ -121,17 +121,21 @@ Bool<D> can_take(const Hart<D>& hart, const Call& call) {
   return call.level == Level::firmware ? !hart.in_firmware : !irqs_masked(hart);
 }
 
-/// R17: entry to a handler drops nothing.
+/// R17: entry to a handler drops nothing, but is an ISB on arm64.
 template <Domain D>
 Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::Interrupt& interrupt) {
   const Call& call = interrupt.call;
   auto& hart = machine.harts[cpu];
+  const Bool<D> is_in_instruction =
+      machine.paging.mmus[cpu].uses.any([](const Use& use) { return use.is_open; });
   const Bool<D> ready = Bool<D>{call.target == cpu} && machine.requests.pending.get(call) &&
-                        can_take(hart, call) && is_due(machine.requests, call);
+                        !is_in_instruction && can_take(hart, call) &&
+                        is_due(machine.requests, call);
   when(machine, ready, [&] {
     machine.requests.pending.set(call, Bool<D>{false});
     if (call.delivery == Delivery::awaited) machine.requests.running.insert(call);
     (call.level == Level::firmware ? hart.in_firmware : hart.in_ipi) = Bool<D>{true};
+    synchronise_context(machine, cpu);
   });
   return blocked_while<D>(!ready);
 }
@@ -143,6 +147,7 @@ Effect<D> execute(Machine<D>& machine, Cpu cpu, const op::ReturnFromInterrupt& f
   machine.requests.running.erase_if(
       [&](const Call& call) { return call.target == cpu && call.level == from.level; });
   if (from.level == Level::ipi) serialise(machine, cpu);  // R17: iret
+  synchronise_context(machine, cpu);
   note_quiescence(machine, cpu);
   return {};
 }

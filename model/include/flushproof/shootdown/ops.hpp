@@ -7,6 +7,7 @@
 
 #include "flushproof/core/state.hpp"
 #include "flushproof/core/traits.hpp"
+#include "flushproof/mmu/ops.hpp"
 
 namespace flushproof {
 
@@ -74,14 +75,17 @@ constexpr Traits traits(const AwaitPosted& await, const Context&) {
 }
 
 FLUSHPROOF_OP(Interrupt, (Call, call));
-constexpr Traits traits(const Interrupt& interrupt, const Context&) {
+constexpr Traits traits(const Interrupt& interrupt, const Context& context) {
   const Call& call = interrupt.call;
   // R18: the interrupt orders nothing, but the queue that most IPIs come through does.
   const bool is_bare_ipi = call.level == Level::ipi && call.delivery == Delivery::bare;
   const OrderingRule of_ipi = is_bare_ipi ? orders::nothing : orders::everything;
   // Entering a handler only hides things, unless the sender is waiting for just that.
-  return {touches::hart_and_requests(call.delivery == Delivery::callback ? every : 0),
-          is_posted(call.delivery) ? moves::neither : moves::right,
+  const bool is_noticed =
+      is_posted(call.delivery) || context.translates || context.isb_drops_code();
+  return {touches::hart_and_requests(call.delivery == Delivery::callback ? every : 0) |
+              (context.translates ? touches::own_mmu : context.of_isb()),
+          is_noticed ? moves::neither : moves::right,
           HandlerRace::none,
           Buffering::orders,
           call.level == Level::ipi ? of_ipi : orders::if_firmware_fences,
@@ -91,8 +95,8 @@ constexpr Traits traits(const Interrupt& interrupt, const Context&) {
 
 FLUSHPROOF_OP(ReturnFromInterrupt, (Level, level));
 constexpr Traits traits(const ReturnFromInterrupt& from, const Context& context) {
-  const bool drops = context.return_drops_code;
-  return {touches::hart_and_requests() | (drops ? touches::own_mmu : touches::nothing),
+  const bool drops = context.return_drops_code || context.isb_drops_code();
+  return {touches::hart_and_requests() | (drops ? touches::own_mmu : context.of_isb()),
           drops ? moves::neither : moves::left,
           HandlerRace::none,
           Buffering::orders,
@@ -102,8 +106,10 @@ constexpr Traits traits(const ReturnFromInterrupt& from, const Context& context)
 }
 
 FLUSHPROOF_OP(Receive, (Broadcast, broadcast));
-constexpr Traits traits(const Receive&, const Context&) {
-  return {touches::broadcasts(own_cpu) | touches::tables | touches::own_mmu,
+constexpr Traits traits(const Receive&, const Context& context) {
+  const Footprint accesses{.harts = own_cpu, .backlogs = own_cpu};
+  return {touches::broadcasts(own_cpu) | touches::tables | touches::own_mmu |
+              (context.translates ? accesses : touches::nothing),
           moves::neither,
           HandlerRace::none,
           Buffering::none,
@@ -113,8 +119,8 @@ constexpr Traits traits(const Receive&, const Context&) {
 }
 
 FLUSHPROOF_OP(AwaitBroadcasts);
-constexpr Traits traits(const AwaitBroadcasts&, const Context&) {
-  return {touches::broadcasts(all_cpus),
+constexpr Traits traits(const AwaitBroadcasts&, const Context& context) {
+  return {touches::broadcasts(all_cpus) | reach_of_finish(context),
           moves::neither,
           HandlerRace::none,
           Buffering::orders,

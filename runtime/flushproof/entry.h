@@ -1,10 +1,16 @@
 /*
- * In place of a tree's entry code, which is assembly. With page-table isolation, user mode has a
- * PCID of its own, whose flush tlb.c may leave for the way out. Here both modes use one root.
+ * In place of a tree's entry code, which is assembly. With page-table isolation, user mode has an
+ * ASID of its own. Here both modes use one root.
  */
+#ifndef FP_ENTRY_H
+#define FP_ENTRY_H
+
+#include <flushproof/linux.h>
+
+#if defined(CONFIG_X86)
 
 /* It says whether the user's CR3 was loaded. */
-static bool switch_to_kernel_cr3(void)
+static bool fp_load_kernel_asid(void)
 {
 	unsigned long user = BIT(X86_CR3_PTI_PCID_USER_BIT);
 
@@ -14,7 +20,8 @@ static bool switch_to_kernel_cr3(void)
 	return true;
 }
 
-static void switch_to_user_cr3(void)
+/* tlb.c may have left a flush for the way out. */
+static void fp_load_user_asid(void)
 {
 	unsigned long flags, cr3, bit;
 	u16 *pending = raw_cpu_ptr(&cpu_tlbstate.user_pcid_flush_mask);
@@ -40,11 +47,11 @@ static FP_GHOST DEFINE_PER_CPU(struct call, sent_call);
 static void interrupt_entry(void *request)
 {
 	struct call *call = request;
-	bool from_user = switch_to_kernel_cr3();
+	bool from_user = fp_load_kernel_asid();
 
 	call->func(call->info);
 	if (from_user)
-		switch_to_user_cr3();
+		fp_load_user_asid();
 }
 
 static bool is_target(int cpu, void *request)
@@ -66,3 +73,28 @@ static void call_many(const struct cpumask *mask, smp_cond_func_t cond, smp_call
 	*call = (struct call){func, cond, info};
 	fp_call_many(mask, is_target, interrupt_entry, call, wait, with_self);
 }
+
+#elif defined(CONFIG_ARM64)
+
+static void load_asid_of(bool is_user)
+{
+	unsigned long flags;
+
+	if (!arm64_kernel_unmapped_at_el0())
+		return;
+	local_irq_save(flags);
+	sysreg_clear_set(ttbr1_el1, USER_ASID_FLAG, is_user ? USER_ASID_FLAG : 0);
+	isb();
+	local_irq_restore(flags);
+}
+
+#define fp_load_kernel_asid() load_asid_of(false)
+#define fp_load_user_asid() load_asid_of(true)
+
+#else
+
+#define fp_load_kernel_asid()
+#define fp_load_user_asid()
+
+#endif
+#endif
