@@ -5,9 +5,19 @@
 #include "analysis/job.hpp"
 #include "front/patch/outline.hpp"
 #include "props/check.hpp"
+#include "run/races/sharing.hpp"
 
 namespace flushproof::analysis {
 namespace {
+
+/// The first pair that is reordered: the earlier access, and the later.
+std::optional<std::pair<Location, Location>> first_reordering(const Counterexample& run) {
+  const auto pairs = reorderings_in(run);
+  if (pairs.empty()) return std::nullopt;
+  const auto events = events_of(run);
+  return std::pair{events[pairs[0].earlier]->statement.where,
+                   events[pairs[0].later]->statement.where};
+}
 
 /// Runs that come to one state count as one, whatever was reordered on the way. So one search that
 /// goes past violations finds every symptom, but not every cause of each. For those, what is known
@@ -16,10 +26,14 @@ class Enumeration {
  public:
   /// `cap` is in states, for all of its searches together.
   Enumeration(const props::System& system, props::Budget& budget, const Options& options,
-              std::optional<std::uint64_t> cap, Outcome& outcome)
+              std::optional<std::uint64_t> cap, Outcome& outcome,
+              std::vector<Counterexample>* known)
       : system_(&system), budget_(&budget), options_(&options), cap_(cap), outcome_(&outcome) {
     if (cap) budget.cap(*cap);
     add(outcome.counterexample.value());
+    if (known != nullptr)
+      std::ranges::for_each(*known, [&](const Counterexample& run) { add(run); });
+    known_ = known;
   }
 
   void run(Depth depth) {
@@ -48,7 +62,6 @@ class Enumeration {
  private:
   struct Found {
     Counterexample run;
-    /// The first that is reordered: the earlier access, and the later.
     std::optional<std::pair<Location, Location>> pair{};
   };
 
@@ -61,12 +74,8 @@ class Enumeration {
       props::System held = *system_;
       std::set<Symptom> in_order;
       for (const auto& [run, pair] : found_) {
-        if (!pair) {
-          in_order.insert(run.symptom());
-          continue;
-        }
-        held.never_late.insert(pair->first);
-        held.never_early.insert(pair->second);
+        if (!pair) in_order.insert(run.symptom());
+        rule_out(run, held);
       }
       // If nothing is to be passed over, diagrams will do.
       const bool is_final = !in_order.empty() && !rules_out_any();
@@ -96,12 +105,7 @@ class Enumeration {
 
   /// One that needs no reordering takes the place of those with its symptom that do.
   bool add(const Counterexample& run) {
-    Found found{run};
-    if (const auto pairs = reorderings_in(run); !pairs.empty()) {
-      const auto events = events_of(run);
-      found.pair = {events[pairs[0].earlier]->statement.where,
-                    events[pairs[0].later]->statement.where};
-    }
+    Found found{run, first_reordering(run)};
     const auto is_alike = [&](const Found& old) { return old.run.symptom() == run.symptom(); };
     if (std::ranges::any_of(found_, [&](const Found& old) {
           return is_alike(old) && (!old.pair || old.pair == found.pair);
@@ -110,6 +114,8 @@ class Enumeration {
     }
     if (!found.pair) std::erase_if(found_, is_alike);
     found_.push_back(std::move(found));
+    if (known_ != nullptr && (system_->sharing == nullptr || !system_->sharing->is_wrong()))
+      known_->push_back(run);
     return true;
   }
 
@@ -119,6 +125,7 @@ class Enumeration {
   std::optional<std::uint64_t> cap_;
   std::uint64_t spent_ = 0;
   Outcome* outcome_;
+  std::vector<Counterexample>* known_ = nullptr;
   std::vector<Found> found_;
 };
 
@@ -153,8 +160,15 @@ class PlaceNamer {
 
 }  // namespace
 
+void rule_out(const Counterexample& run, props::System& system) {
+  if (const auto pair = first_reordering(run)) {
+    system.never_late.insert(pair->first);
+    system.never_early.insert(pair->second);
+  }
+}
+
 void find_further(const props::System& system, props::Budget budget, const Options& options,
-                  Depth depth, Outcome& outcome) {
+                  Depth depth, Outcome& outcome, std::vector<Counterexample>* known) {
   if (depth == Depth::first || !outcome.counterexample) return;
   if (outcome.engine != Engine::exhaustive) {
     outcome.findings_cut_by =
@@ -167,7 +181,7 @@ void find_further(const props::System& system, props::Budget budget, const Optio
   const std::uint64_t fewest_states = (system.start ? 50'000U : 150'000U) / (dearness * dearness);
   std::optional<std::uint64_t> cap;
   if (depth == Depth::within_reason) cap = std::max(fewest_states, 2 * outcome.stats.effort());
-  Enumeration(system, budget, options, cap, outcome).run(depth);
+  Enumeration(system, budget, options, cap, outcome, known).run(depth);
 }
 
 std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked) {

@@ -19,9 +19,12 @@ enum class Depth : std::uint8_t {
 
 /// Adds to a violated outcome. In the end, every violating run has the kind and the ends of some
 /// finding. And no other is left once the first reordering of each finding is ruled out, but for
-/// those of a finding that needs none.
+/// those of a finding that needs none. It begins with the runs that are `known`, and adds to them.
 void find_further(const props::System& system, props::Budget budget, const Options& options,
-                  Depth depth, Outcome& outcome);
+                  Depth depth, Outcome& outcome, std::vector<Counterexample>* known = nullptr);
+
+/// Keeps the first reordering of `run` in order, if it has one.
+void rule_out(const Counterexample& run, props::System& system);
 
 /// `checked` has the program and its sources.
 std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked);

@@ -65,6 +65,11 @@ Outcome Racing::search_one(const props::System& system, props::Budget& budget) c
   return run_chosen_engine(system, budget, own, prover);
 }
 
+Racing::Progress& Racing::progress_of(const props::System& system) {
+  const std::scoped_lock lock(mutex_);
+  return progress_[system.start.get()];
+}
+
 Outcome Racing::hunt(const Filter& wants, const Enough& is_enough) {
   constexpr std::uint64_t short_search = 1;
   if (options_.engine.value_or(Engine::exhaustive) != Engine::exhaustive ||
@@ -83,12 +88,18 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
                        std::optional<std::uint64_t> cap, Depth depth) {
   constexpr std::uint64_t fair_share = 200'000;
   const bool learns_sharing = options_.reduce && options_.engine != Engine::z3;
+  std::vector<Counterexample> causes;
   const auto run = [&](std::optional<std::uint64_t> most, Depth until) {
     return races_->run(
         {among_named(wants), most, is_enough, learns_sharing, static_cast<unsigned>(until)},
         budget_, [&](const props::System& system, props::Budget& budget) {
-          Outcome outcome = search_one(system, budget);
-          find_further(system, budget, options_, until, outcome);
+          Progress& progress = progress_of(system);
+          Outcome outcome = progress.first ? *progress.first : search_one(system, budget);
+          if (outcome.counterexample && (system.sharing == nullptr || !system.sharing->is_wrong()))
+            progress.first = outcome;
+          props::System held = system;
+          for (const Counterexample& cause : causes) rule_out(cause, held);
+          find_further(held, budget, options_, until, outcome, &progress.further);
           return outcome;
         });
   };
@@ -96,6 +107,12 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
   if (options_.timeout && !cap && named_.size() > 1 && learns_sharing &&
       options_.engine != Engine::random)
     run(fair_share, Depth::first);
+  // Many races go wrong for the same few reasons, which each would have to find one by one.
+  if (depth == Depth::causes) {
+    const Outcome firsts = run(cap, Depth::first);
+    causes = firsts.further;
+    if (firsts.counterexample) causes.push_back(*firsts.counterexample);
+  }
   return run(cap, depth);
 }
 

@@ -32,6 +32,14 @@ class Racing {
   [[nodiscard]] const Consulted& consulted() const { return races_->consulted(); }
 
  private:
+  /// What is known of one way through set-up. A search begins again whenever its guess at what is
+  /// shared proves wrong, and need not find this again.
+  struct Progress {
+    std::optional<Outcome> first;
+    std::vector<Counterexample> further;
+  };
+
+  Progress& progress_of(const props::System& system);
   [[nodiscard]] Filter among_named(const Filter& wants) const;
   [[nodiscard]] Outcome search_one(const props::System& system, props::Budget& budget) const;
 
@@ -39,6 +47,8 @@ class Racing {
   Options options_;
   std::optional<props::Races> races_;
   std::set<std::string> named_;
+  std::map<const Start*, Progress> progress_;
+  std::mutex mutex_;
 };
 
 }  // namespace flushproof::analysis
