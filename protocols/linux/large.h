@@ -34,6 +34,20 @@ static void discard_folio(void)
 	discard(TABLE, PAGES(1 << FOLIO_ORDER));
 }
 
+/*
+ * To change one of the pieces, arm64 rewrites 16 contiguous PTEs, which has too many orders. So
+ * there only the VMA is split, and the huge PMD with it.
+ */
+static void split_huge_mapping(void)
+{
+	if (IS_ENABLED(CONFIG_ARM64_CONTPTE))
+		fp_assert(!do_madvise(mm, TABLE, PAGES(16), MADV_DONTFORK));
+	else
+		discard_page();
+	fp_assert(!pmd_leaf(*pmd_off(mm, AREA)));
+	fp_cover("a huge page is split");
+}
+
 static void protect_all(unsigned long length)
 {
 	fp_retire(mm->pgd, FP_ALL);

@@ -22,7 +22,6 @@ enum {
 	WITH_USER = 4,	 /* on the first hardware, against user mode */
 	WITH_GUP = 8,	 /* there against fast GUP */
 	WITH_WRITE = 16, /* there against a write */
-	IS_LARGE = 32,	 /* only where the tree can have large pages */
 };
 
 static const struct operation {
@@ -48,13 +47,14 @@ static const struct operation {
 	{"cow", map_shared_with_child, copy_on_write, USUAL | FEATURES},
 	{"reclaim", map_freeable, reclaim, USUAL | FEATURES, BY_KERNEL_THREAD},
 	{"exit", map_one_page, exit_process, USUAL, BY_LAST_THREAD},
-	{"thp-zap", map_huge_page, discard_table, IS_LARGE | WITH_USER | WITH_GUP | FEATURES},
-	{"thp-split", map_huge_page, discard_page, IS_LARGE | WITH_USER},
-	{"thp-protect", map_huge_page, protect_huge_page,
-	 IS_LARGE | WITH_USER | WITH_GUP | FEATURES},
-	{"pud-zap", map_gigantic_page, unmap_gigantic_page, IS_LARGE | WITH_GUP},
-	{"folio-zap", map_folio, discard_folio, IS_LARGE | WITH_USER},
-	{"folio-protect", map_folio, protect_folio, IS_LARGE | WITH_USER},
+#if defined(CONFIG_TRANSPARENT_HUGEPAGE) && !FP_BEFORE(6, 12) && FP_LEVELS > 2
+	{"thp-zap", map_huge_page, discard_table, WITH_USER | WITH_GUP | FEATURES},
+	{"thp-split", map_huge_page, split_huge_mapping, WITH_USER},
+	{"thp-protect", map_huge_page, protect_huge_page, WITH_USER | WITH_GUP | FEATURES},
+	{"pud-zap", map_gigantic_page, unmap_gigantic_page, WITH_GUP},
+	{"folio-zap", map_folio, discard_folio, WITH_USER},
+	{"folio-protect", map_folio, protect_folio, WITH_USER},
+#endif
 	{"vunmap", map_in_kernel, unmap_in_kernel, WITH_USER | FEATURES},
 	{"mprotect-clean", map_clean, forbid_writes, WITH_WRITE},
 	{"fork-clean", map_clean, fork_process, WITH_WRITE},
@@ -103,11 +103,6 @@ static const struct hardware {
 #define CHOOSE(row, table, is_offered)                                  \
 	for (row = table; !((is_offered) && fp_race(row->name)); row++) \
 	fp_assume(row + 1 < table + ARRAY_SIZE(table))
-
-static bool has_large_pages(void)
-{
-	return IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE) && !FP_BEFORE(6, 12) && FP_LEVELS > 2;
-}
 
 static void switch_here(void *task)
 {
@@ -257,9 +252,7 @@ void fp_setup(void)
 	fp_boot(machine->features);
 	fp_boot_mm();
 	start_processes();
-	CHOOSE(operation, operations,
-	       operation->where & machine->where &&
-		       (!(operation->where & IS_LARGE) || has_large_pages()));
+	CHOOSE(operation, operations, operation->where & machine->where);
 	operation->prepare();
 	name_things();
 	if (operation->where & machine->where & USUAL)
