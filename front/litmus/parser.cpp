@@ -376,7 +376,7 @@ class Parser {
       const auto label = labels.find(std::string(scanner_.word("a label")));
       if (label == labels.end()) scanner_.refuse("that thread has no such label");
       value |= fault_at(label->second, 0);
-      mask |= fault_at(max_instructions * 2 - 1, 0);
+      mask |= fault_at((max_instructions * 2) - 1, 0);
     }
     if (scanner_.accept(",")) {
       value |= fault_at(0, read_value());

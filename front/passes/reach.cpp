@@ -152,8 +152,8 @@ class Reach {
     return std::nullopt;
   }
 
-  void leave(Frame& frame, const Instruction& instruction, const std::vector<Known>& operands,
-             Constants& constants) {
+  static void leave(Frame& frame, const Instruction& instruction,
+                    const std::vector<Known>& operands, Constants& constants) {
     if (instruction.opcode == Opcode::ret) {
       frame.results.insert(operands.size() == 1 ? operands[0] : std::nullopt);
     }

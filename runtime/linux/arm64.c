@@ -38,6 +38,18 @@ FP_REPLACES(get_cpu_asid_bits) static unsigned int few_asid_bits(void)
 	return FP_ASID_BITS;
 }
 
+/*
+ * A kernel that is built for KPTI keeps every other ASID back until its first rollover, even on a
+ * machine without. The races count their ASIDs, so they begin as after that.
+ */
+FP_REPLACES(set_kpti_asid_bits) static void keep_odd_asids(unsigned long *map)
+{
+	for (unsigned int word = 0; word < BITS_TO_LONGS(BIT(FP_ASID_BITS)); word++) {
+		if (features & FP_HAS_PTI)
+			map[word] = 0xaaaaaaaaaaaaaaaa;
+	}
+}
+
 static void describe_machine(unsigned int hardware)
 {
 	fp_alloc_table("the empty root");
@@ -80,9 +92,11 @@ static void finish_switch(void)
 	dsb(ish);
 }
 
-/* These are in cache.S. Data caches are coherent here. */
-FP_REPLACES(dcache_clean_pou) static void clean_to_pou(void)
+/* These are in cache.S. */
+FP_REPLACES(dcache_clean_pou) static void clean_to_pou(unsigned long start, unsigned long end)
 {
+	for (unsigned long page = start & PAGE_MASK; page < end; page += PAGE_SIZE)
+		fp_builtin_clean_code((void *)page);
 	dsb(ish);
 }
 

@@ -82,6 +82,25 @@ TEST(Instructions, R16_NewCodeNeedsItsDcUnlessTheCpuHasIdc) {
   EXPECT_EQ(without_and_with_bug(writes, "--arch arm64 --cpus 1 --assume idc"), "holds, holds");
 }
 
+TEST(Instructions, R16_EachCpusDsbFinishesItsOwnDc) {
+  EXPECT_EQ(without_and_with_bug(R"c(
+    static void *root, *page;
+    void fp_setup(void) {
+      root = fp_alloc_table("root");
+      fp_map(root, 0x1000, page = fp_alloc_page("text"), FP_READ | FP_EXEC);
+      fp_write_code(page);
+      fp_promise(root);
+    }
+    void fp_main(unsigned cpu) {
+      fp_load_root(root, 1, 0);
+      if (!BUG_IN || cpu == 0) asm volatile("dc cvau, %0" :: "r"(page));
+      asm volatile("dsb ish\n ic iallu\n dsb ish\n isb");
+      fp_enter_user(root);
+    })c",
+                                 "--arch arm64"),
+            "holds, violated:stale-icache");
+}
+
 TEST(Instructions, R6_Epd0StopsTheWalksFromTtbr0) {
   EXPECT_EQ(without_and_with_bug(R"c(
     void fp_main(unsigned cpu) {

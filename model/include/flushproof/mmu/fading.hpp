@@ -49,8 +49,7 @@ void finish_local_flushes(Machine<D>& machine, Cpu cpu) {
       cache->erase_if(is_issued);
     }
     edit_if(
-        mmu.icache,
-        [&](const OldCode& it) { return it.cleaning == Cleaning::issued && it.cleaner == cpu; },
+        mmu.icache, [&](const OldCode& it) { return (it.cleaners >> cpu & 1) != 0; },
         [](OldCode& it) { it = {it.page, it.mark, it.fading, Cleaning::done, 0}; });
   }
   edit_if(

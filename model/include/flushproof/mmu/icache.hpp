@@ -60,11 +60,11 @@ void fade_instructions(Machine<D>& machine, Cpu cpu, Address page, Fading stage)
 template <Domain D>
 void clean_code(Machine<D>& machine, Cpu cpu, Address page) {
   const auto is_due = [&](const OldCode& code) {
-    return code.page == page && code.cleaning == Cleaning::due;
+    return code.page == page && code.cleaning != Cleaning::done;
   };
   const auto issue = [&](OldCode& code) {
     code.cleaning = Cleaning::issued;
-    code.cleaner = cpu;
+    code.cleaners |= 1UL << cpu;
   };
   for (auto& mmu : machine.paging.mmus) edit_if(mmu.icache, is_due, issue);
 }

@@ -101,7 +101,7 @@ struct OldCode {
       (Mark, mark),
       (Fading, fading),
       (Cleaning, cleaning),
-      (Cpu, cleaner));
+      (std::uint64_t, cleaners));  // a bit for each CPU whose DC awaits its DSB
 };
 
 /// A translation that an instruction has made, and whose access is not over (R8).

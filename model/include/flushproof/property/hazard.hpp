@@ -126,7 +126,7 @@ void for_each_hazard(const Machine<D>& machine, Cpu cpu, const Visit& visit) {
         const Bool<D> usable = in_user_mode(hart) && runs && cached;
         visit(Violation::foreign_tlb, entry, usable && is_foreign(machine, entry, space));
         // A kernel's direct map has the free pages too.
-        if (entry.target_freed && !(entry.is_kernels() && entry.size() > page_size))
+        if (entry.target_freed && (!entry.is_kernels() || entry.size() == page_size))
           visit(Violation::freed_page, entry, usable);
         for_each_broken_promise(machine, cpu, entry, space, pages, usable, visit);
       });
