@@ -51,7 +51,7 @@ static const struct operation {
 	{"thp-zap", map_huge_page, discard_table, WITH_USER | WITH_GUP | FEATURES},
 	{"thp-split", map_huge_page, split_huge_mapping, WITH_USER},
 	{"thp-protect", map_huge_page, protect_huge_page, WITH_USER | WITH_GUP | FEATURES},
-	{"pud-zap", map_gigantic_page, unmap_gigantic_page, WITH_GUP},
+	{"pud-zap", map_gigantic_page, unmap_gigantic_page, WITH_USER | WITH_GUP},
 	{"folio-zap", map_folio, discard_folio, WITH_USER},
 	{"folio-protect", map_folio, protect_folio, WITH_USER},
 #endif
@@ -229,7 +229,7 @@ static void choose_one_of(unsigned int where)
 		pin_flags = FOLL_WRITE;
 	} else {
 		fp_assume(FP_CPUS > 1 && where & WITH_WRITE && fp_race("write"));
-		rival = write_page;
+		rival = FP_CPUS > 1 ? write_page : stay;
 	}
 }
 
