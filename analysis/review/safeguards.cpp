@@ -309,8 +309,13 @@ Exchange made_conditional(const Sides& sides, const Architecture& switches) {
                        })
         .all();
   };
-  return {unmatched(in_gated(sides.before(), {}), in_gated(sides.after(), false)),
-          in_gated(sides.after(), true)};
+  Exchange exchange{unmatched(in_gated(sides.before(), {}), in_gated(sides.after(), false)),
+                    in_gated(sides.after(), true)};
+  // If sc is all that was asked for, the order that an access carries has no work to do.
+  if (sides.after().asked().memory == MemoryModel::sc)
+    std::erase_if(exchange.lost,
+                  [](const Protection& it) { return it.what == Safeguard::ordering; });
+  return exchange;
 }
 
 }  // namespace
