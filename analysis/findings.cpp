@@ -74,8 +74,12 @@ class Enumeration {
       props::System held = *system_;
       std::set<Symptom> in_order;
       for (const auto& [run, pair] : found_) {
-        if (!pair) in_order.insert(run.symptom());
-        rule_out(run, held);
+        if (!pair) {
+          in_order.insert(run.symptom());
+          continue;
+        }
+        held.never_late.insert(pair->first);
+        held.never_early.insert(pair->second);
       }
       // If nothing is to be passed over, diagrams will do.
       const bool is_final = !in_order.empty() && !rules_out_any();
@@ -159,13 +163,6 @@ class PlaceNamer {
 };
 
 }  // namespace
-
-void rule_out(const Counterexample& run, props::System& system) {
-  if (const auto pair = first_reordering(run)) {
-    system.never_late.insert(pair->first);
-    system.never_early.insert(pair->second);
-  }
-}
 
 void find_further(const props::System& system, props::Budget budget, const Options& options,
                   Depth depth, Outcome& outcome, std::vector<Counterexample>* known) {

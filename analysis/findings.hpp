@@ -23,9 +23,6 @@ enum class Depth : std::uint8_t {
 void find_further(const props::System& system, props::Budget budget, const Options& options,
                   Depth depth, Outcome& outcome, std::vector<Counterexample>* known = nullptr);
 
-/// Keeps the first reordering of `run` in order, if it has one.
-void rule_out(const Counterexample& run, props::System& system);
-
 /// `checked` has the program and its sources.
 std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked);
 

@@ -88,7 +88,6 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
                        std::optional<std::uint64_t> cap, Depth depth) {
   constexpr std::uint64_t fair_share = 200'000;
   const bool learns_sharing = options_.reduce && options_.engine != Engine::z3;
-  std::vector<Counterexample> causes;
   const auto run = [&](std::optional<std::uint64_t> most, Depth until) {
     return races_->run(
         {among_named(wants), most, is_enough, learns_sharing, static_cast<unsigned>(until)},
@@ -97,9 +96,7 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
           Outcome outcome = progress.first ? *progress.first : search_one(system, budget);
           if (outcome.counterexample && (system.sharing == nullptr || !system.sharing->is_wrong()))
             progress.first = outcome;
-          props::System held = system;
-          for (const Counterexample& cause : causes) rule_out(cause, held);
-          find_further(held, budget, options_, until, outcome, &progress.further);
+          find_further(system, budget, options_, until, outcome, &progress.further);
           return outcome;
         });
   };
@@ -107,12 +104,6 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
   if (options_.timeout && !cap && named_.size() > 1 && learns_sharing &&
       options_.engine != Engine::random)
     run(fair_share, Depth::first);
-  // Many races go wrong for the same few reasons, which each would have to find one by one.
-  if (depth == Depth::causes) {
-    const Outcome firsts = run(cap, Depth::first);
-    causes = firsts.further;
-    if (firsts.counterexample) causes.push_back(*firsts.counterexample);
-  }
   return run(cap, depth);
 }
 
