@@ -4,9 +4,10 @@ Each time is the median of several runs, and each memory figure their peak. The 
 a verdict is wrong or differs from Spin's, and 2 for bad usage. A missed target is only printed.
 
 sections:
-  spin        beside Spin, on each case of BASELINES/cases.tsv; left out without BASELINES
+  spin        beside Spin, on each case of bench/promela/cases.tsv
   targets     whether the targets for speed are met; those beside Spin need that section too
   checks      each line of bench/cases; those that name TREE are left out without LINUX_TREE
+  reviews     each edit of --edits as a patch to its tree; left out without --edits
   growth      time and memory as CPUs are added, until a check reaches --seconds
   random      random runs per second
   bugs        the time to find and minimise each bug of the main protocols, with both engines
@@ -22,6 +23,7 @@ import sys
 from pathlib import Path
 
 import beside
+import reviews
 import sections
 import spin
 from timing import Failure, Flushproof, table
@@ -30,6 +32,7 @@ TITLES = {
     "spin": "Beside Spin",
     "targets": "Targets",
     "checks": "Single checks",
+    "reviews": "Reviews",
     "growth": "Growth with CPUs",
     "random": "Random runs",
     "bugs": "Finding bugs",
@@ -58,11 +61,12 @@ def pattern(text: str) -> re.Pattern[str]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="bench/run", usage="%(prog)s [BASELINES] [LINUX_TREE] [OPTIONS]", description=__doc__,
+        prog="bench/run", usage="%(prog)s [LINUX_TREE...] [OPTIONS]", description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("folders", nargs="*", type=Path, metavar="FOLDER",
-        help="in any order: Spin's models, with `run` and `cases.tsv`; a Linux tree")
+        help="Linux trees: the first is TREE. Also other models for Spin, with `run` and `cases.tsv`")
+    add("--edits", type=Path, metavar="FILE.toml", help="edits to review: see bench/reviews.py")
     add("--only", type=section_names, action="extend", metavar="SECTION,...", help="default: all")
     add("--cases", type=pattern, default="", metavar="REGEX", help="only the rows whose first column matches")
     add("--repeats", type=positive, default=3, metavar="N", help="default 3")
@@ -73,18 +77,20 @@ def parse_options() -> argparse.Namespace:
     add("--beside", type=Path, metavar="FILE", help="run each check with this build too, and compare the two")
     options = parser.parse_intermixed_args()
 
-    options.baselines = options.tree = None
+    options.baselines = sections.ROOT / "bench/promela"
+    options.trees = []
     for folder in options.folders:
-        if (folder / "cases.tsv").is_file() and not options.baselines:
+        if (folder / "cases.tsv").is_file():
             options.baselines = folder
-        elif (folder / "arch").is_dir() and not options.tree:
-            options.tree = folder.resolve()
+        elif (folder / "arch").is_dir():
+            options.trees.append(folder.resolve())
         else:
-            parser.error(f"{folder}: expected one folder with cases.tsv, or one Linux tree")
-    if "spin" in (options.only or []) and not options.baselines:
-        parser.error("--only spin needs the folder of the baselines")
+            parser.error(f"{folder}: expected a Linux tree, or a folder with cases.tsv")
+    options.tree = options.trees[0] if options.trees else None
+    if "reviews" in (options.only or []) and not (options.edits and options.trees):
+        parser.error("--only reviews needs --edits and a Linux tree")
     options.only = [name for name in TITLES
-                    if name in (options.only or TITLES) and (name != "spin" or options.baselines)]
+                    if name in (options.only or TITLES) and (name != "reviews" or options.edits)]
     return options
 
 
@@ -120,6 +126,8 @@ def measure(options: argparse.Namespace) -> None:
             if comparisons:
                 spin.judge_comparisons(comparisons, [case["name"] for case in spin.read_cases(options.baselines)])
             spin.judge_proofs(flushproof, options.cases, options.tree)
+        elif name == "reviews":
+            reviews.run(flushproof.program, options.edits, options.trees, options.cases)
         elif name == "checks":
             sections.checks(flushproof, options.cases, options.tree)
         else:

@@ -20,12 +20,13 @@ PROOFS = [
     ("riscv-icache --variant fenced --cpus 5", 60, 4096),
     ("x86-shootdown --cpus 8", 60, 4096),
     ("x86-pcid --cpus 3", 60, 4096),
+    ("arm64-asid --memory sc --cpus 3 -D MMS=5", 600, None),
 ]
 # The same for these, but a violation will do too.
 VERDICTS = [
-    *((protocol, 15, 4096)
+    *((protocol, 5, 4096)
       for protocol in ("arm64-asid", "riscv-gup", "riscv-icache", "riscv-tlb", "x86-pcid", "x86-shootdown")),
-    *((f"linux --arch {arch} --tree TREE", 600, 4096) for arch in ("riscv", "x86", "arm64")),
+    *((f"linux --arch {arch} --tree TREE", 300, 4096) for arch in ("riscv", "x86", "arm64")),
 ]
 
 
@@ -122,8 +123,8 @@ def judge_comparisons(comparisons: list[Comparison], names: list[str]) -> None:
     if not all(agree):
         return
     worst = min(comparisons, key=lambda both: both.speedup)
-    for_all("No case is slower than Spin", f"at worst {worst.speedup:.2f} times as fast (`{worst.name}`)",
-            [both.speedup >= 1 for both in comparisons])
+    for_all("Every case is 3 times as fast as Spin", f"at worst {worst.speedup:.2f} times as fast (`{worst.name}`)",
+            [both.speedup >= 3 for both in comparisons])
     worst = max(comparisons, key=memory_used)
     for_all("None takes over twice Spin's memory plus 200 MiB",
             f"at worst {memory_used(worst):.0%} of that (`{worst.name}`)",
@@ -134,8 +135,7 @@ def judge_comparisons(comparisons: list[Comparison], names: list[str]) -> None:
     mean = statistics.geometric_mean([both.speedup for both in large] or [1])
     by_cpu = statistics.geometric_mean([both.cpu_speedup for both in large] or [1])
     measured = f"{mean:.1f} ({by_cpu:.1f} by CPU time), over {len(large)}" if large else "none was run"
-    for text, least in (("The large cases' geometric mean is 5 times faster", 5), ("The aim: 10 times", 10)):
-        target(text, measured, mean >= least if is_whole else None)
+    target("The large cases' geometric mean is 30 times faster", measured, mean >= 30 if is_whole else None)
 
 
 def judge_proofs(flushproof: Flushproof, wanted: re.Pattern[str], tree: Path | None) -> None:
