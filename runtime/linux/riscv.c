@@ -134,6 +134,8 @@ static int remote_sfence_vma(const struct cpumask *mask, unsigned long start, un
 	fp_builtin_pin(true);
 	if (HERE(unawaited) == MOST_UNAWAITED)
 		fp_refuse("too many remote fences that firmware does not wait for");
+	/* Firmware can't act on an argument before its load has been performed. */
+	fp_assume(start | size | asid | 1);
 	fence = &HERE(fences[HERE(unawaited)++]);
 	*fence = (struct fence){start, size, asid};
 	fp_firmware_call(harts_in(mask), fence_translations, fence);
