@@ -5,7 +5,7 @@
 #include "analysis/job.hpp"
 #include "front/patch/outline.hpp"
 #include "props/check.hpp"
-#include "run/races/sharing.hpp"
+#include "run/reduction/lessons.hpp"
 
 namespace flushproof::analysis {
 namespace {
@@ -31,6 +31,7 @@ class Enumeration {
       : system_(&system), budget_(&budget), options_(&options), cap_(cap), outcome_(&outcome) {
     if (cap) budget.cap(*cap);
     add(outcome.counterexample.value());
+    for (const Counterexample& run : std::exchange(outcome.further, {})) add(run);
     if (known != nullptr)
       std::ranges::for_each(*known, [&](const Counterexample& run) { add(run); });
     known_ = known;
@@ -38,7 +39,7 @@ class Enumeration {
 
   void run(Depth depth) {
     try {
-      look_behind_reorderings();
+      if (!std::exchange(outcome_->has_all_findings, false)) look_behind_reorderings();
       std::set<Symptom> symptoms;
       for (const Found& each : found_) symptoms.insert(each.run.symptom());
       if (depth != Depth::causes && rules_out_any())
@@ -118,8 +119,7 @@ class Enumeration {
     }
     if (!found.pair) std::erase_if(found_, is_alike);
     found_.push_back(std::move(found));
-    if (known_ != nullptr && (system_->sharing == nullptr || !system_->sharing->is_wrong()))
-      known_->push_back(run);
+    if (known_ != nullptr && !system_->has_wrong_guess()) known_->push_back(run);
     return true;
   }
 
@@ -178,7 +178,10 @@ void find_further(const props::System& system, props::Budget budget, const Optio
   const std::uint64_t fewest_states = (system.start ? 50'000U : 150'000U) / (dearness * dearness);
   std::optional<std::uint64_t> cap;
   if (depth == Depth::within_reason) cap = std::max(fewest_states, 2 * outcome.stats.effort());
-  Enumeration(system, budget, options, cap, outcome, known).run(depth);
+  props::Lessons own;
+  props::System taught = system;
+  if (taught.lessons == nullptr) taught.lessons = &own;
+  Enumeration(taught, budget, options, cap, outcome, known).run(depth);
 }
 
 std::vector<Finding> findings_in(const Outcome& outcome, const Result& checked) {

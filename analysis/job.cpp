@@ -89,7 +89,8 @@ Outcome run_chosen_engine(const props::System& system, props::Budget& budget,
     if (!prover) {
       prover = std::make_unique<solver::Prover>(solver::Problem{
           system.program, system.platform, options.unwind.value_or(solver::default_unwind),
-          options.rounds, [&budget] { budget.check(); }, system.start.get()});
+          options.rounds, [&budget] { budget.check(); }, system.start.get(),
+          [&budget] { return budget.is_out_of_time(); }});
     }
     if (options.smt2) OutputFile(query_format, *options.smt2).write(prover->smt2(assumed));
     const auto confirm = [&](const Plan& plan, bool run_on) {
@@ -339,7 +340,9 @@ Result Job::check(const Scope& scope, props::Profile* profile) {
   system_.profile = profile;
   recall_or_run(trial, prover);
   system_.profile = nullptr;
-  return result_of(std::move(trial.outcome));
+  Result result = result_of(std::move(trial.outcome));
+  result.consulted = options_.engine == Engine::z3 ? Consulted{}.set() : trial.consulted;
+  return result;
 }
 
 /// A counterexample has the other program's line numbers, and is quickly found again.

@@ -80,6 +80,7 @@ class Job {
   /// The request's, over the scenario's defaults.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const props::System& system() const { return system_; }
+  [[nodiscard]] const std::shared_ptr<const Program>& program() const { return result_.program; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return result_.warnings; }
   /// Throws Refusal if an option does nothing, as the verdict would seem to say more than it does.
   void require_effects(bool of_defines = true) const;

@@ -70,6 +70,23 @@ Racing::Progress& Racing::progress_of(const props::System& system) {
   return progress_[system.start.get()];
 }
 
+Outcome Racing::go_on(props::System system, props::Budget& budget, Depth depth) {
+  Progress& progress = progress_of(system);
+  system.lessons = &progress.lessons;
+  Outcome outcome = progress.outcome ? *progress.outcome : search_one(system, budget);
+  if (!outcome.counterexample || system.has_wrong_guess()) {
+    progress = {};
+    return outcome;
+  }
+  progress.outcome = outcome;
+  find_further(system, budget, options_, depth, outcome, &progress.further);
+  if (outcome.has_all_findings && !system.has_wrong_guess()) {
+    progress.outcome = outcome;
+    if (depth != Depth::causes) progress.lessons = {};
+  }
+  return outcome;
+}
+
 Outcome Racing::hunt(const Filter& wants, const Enough& is_enough) {
   constexpr std::uint64_t short_search = 1;
   if (options_.engine.value_or(Engine::exhaustive) != Engine::exhaustive ||
@@ -92,12 +109,7 @@ Outcome Racing::settle(const Filter& wants, const Enough& is_enough,
     return races_->run(
         {among_named(wants), most, is_enough, learns_sharing, static_cast<unsigned>(until)},
         budget_, [&](const props::System& system, props::Budget& budget) {
-          Progress& progress = progress_of(system);
-          Outcome outcome = progress.first ? *progress.first : search_one(system, budget);
-          if (outcome.counterexample && (system.sharing == nullptr || !system.sharing->is_wrong()))
-            progress.first = outcome;
-          find_further(system, budget, options_, until, outcome, &progress.further);
-          return outcome;
+          return go_on(system, budget, until);
         });
   };
   // Or one large race would use up the time of all that come after it.

@@ -4,6 +4,7 @@
 #include "analysis/findings.hpp"
 #include "request/request.hpp"
 #include "run/races/races.hpp"
+#include "run/reduction/lessons.hpp"
 
 namespace flushproof::analysis {
 
@@ -22,12 +23,8 @@ class Racing {
   Outcome settle(const Filter& wants = {}, const Enough& is_enough = {},
                  std::optional<std::uint64_t> cap = {}, Depth depth = Depth::first);
 
-  [[nodiscard]] std::optional<Counterexample> follow(const Counterexample& run) const {
-    props::Budget budget = budget_;
-    return races_->follow(run, budget);
-  }
-
-  [[nodiscard]] const props::Races& races() const { return races_.value(); }
+  [[nodiscard]] props::Races& races() { return races_.value(); }
+  [[nodiscard]] const props::Budget& budget() const { return budget_; }
   [[nodiscard]] const props::Profile& profile() const { return races_->profile().value(); }
   [[nodiscard]] const Consulted& consulted() const { return races_->consulted(); }
 
@@ -35,10 +32,13 @@ class Racing {
   /// What is known of one way through set-up. A search begins again whenever its guess at what is
   /// shared proves wrong, and need not find this again.
   struct Progress {
-    std::optional<Outcome> first;
+    /// Of the first search, or with all causes once those are known.
+    std::optional<Outcome> outcome;
     std::vector<Counterexample> further;
+    props::Lessons lessons;
   };
 
+  Outcome go_on(props::System system, props::Budget& budget, Depth depth);
   Progress& progress_of(const props::System& system);
   [[nodiscard]] Filter among_named(const Filter& wants) const;
   [[nodiscard]] Outcome search_one(const props::System& system, props::Budget& budget) const;

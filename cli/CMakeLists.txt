@@ -1,7 +1,8 @@
 flushproof_library(cli)
-flushproof_unit(flushproof_cli batch/batch.cpp batch/children.cpp batch/list.cpp batch/ranks.cpp)
+flushproof_unit(flushproof_cli
+  batch/batch.cpp batch/children.cpp batch/journal.cpp batch/list.cpp batch/ranks.cpp)
 flushproof_unit(flushproof_cli commands.cpp parse.cpp piped.cpp terminal.cpp)
-flushproof_unit(flushproof_cli main_job.cpp)
+flushproof_unit(flushproof_cli main_job.cpp manual.cpp)
 target_link_libraries(flushproof_cli
   PUBLIC flushproof::analysis flushproof::report
   PRIVATE flushproof::front flushproof::support fmt::fmt)
@@ -19,3 +20,10 @@ add_executable(flushproof::flushproof ALIAS flushproof)
 target_link_libraries(flushproof PRIVATE flushproof::cli)
 target_precompile_headers(flushproof REUSE_FROM flushproof_headers)
 set_target_properties(flushproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The program prints its own man page and completion.
+foreach(command manual completion)
+  add_custom_command(TARGET flushproof POST_BUILD
+    COMMAND flushproof ${command} >${PROJECT_BINARY_DIR}/flushproof.${command}
+    BYPRODUCTS ${PROJECT_BINARY_DIR}/flushproof.${command})
+endforeach()

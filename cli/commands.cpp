@@ -115,7 +115,7 @@ void choose_finding(Result& result, const std::optional<std::string>& id) {
 }  // namespace
 
 report::TextStyle style_of(const Given& given) {
-  return {own_command(), given.contains("--full-trace")};
+  return {own_command(), given.contains("--full-trace"), given.contains("--verbose")};
 }
 
 Exit list() {

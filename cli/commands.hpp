@@ -10,6 +10,8 @@ report::TextStyle style_of(const Given& given);
 
 Exit main_job(const Invocation& invocation);
 Exit list();
+Exit manual();
+Exit completion();
 Exit check(const Invocation& invocation);
 Exit assumptions(const Invocation& invocation);
 Exit mutate(const Invocation& invocation);

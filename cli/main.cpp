@@ -14,6 +14,8 @@ Exit dispatch(const Invocation& invocation) {
     return Exit::fine;
   }
   if (invocation.command == "list") return list();
+  if (invocation.command == "manual") return manual();
+  if (invocation.command == "completion") return completion();
   if (invocation.command == "check") return check(invocation);
   if (invocation.command == "assumptions") return assumptions(invocation);
   if (invocation.command == "mutate") return mutate(invocation);
@@ -46,5 +48,7 @@ Exit run(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
   flushproof::cli::handle_signals();
   flushproof::cli::follow_batch();
-  return static_cast<int>(flushproof::cli::run({argv + 1, argv + argc}));
+  const auto exit = flushproof::cli::run({argv + 1, argv + argc});
+  flushproof::cli::die_if_signalled();
+  return static_cast<int>(exit);
 }

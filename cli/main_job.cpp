@@ -1,182 +1,148 @@
 // The questions that the project exists for. Every answer comes from running the checks.
 #include <fmt/format.h>
 
-#include <list>
-
 #include "cli/commands.hpp"
-#include "report/assumptions.hpp"
-#include "report/words.hpp"
+#include "report/verdicts.hpp"
 #include "run/workers.hpp"
 
 namespace flushproof::cli {
 namespace {
 
-struct Case {
-  std::string label;
-  MemoryModel memory = MemoryModel::sc;
-  std::optional<std::string> variant{};
-  Options options{};
-  bool asks_z3 = false;
+/// Another machine, or other code.
+struct Change {
+  std::string words;
+  Request request;
 };
 
 struct Patch {
-  std::string protocol;
+  std::string name;
   std::string title;
-  std::vector<Case> cases;
-  /// Z3 is asked which assumptions this variant needs.
-  std::optional<std::string> surveyed{};
-  std::string remark{};
+  Request with;
+  std::optional<Request> without{};
+  std::vector<Change> changes{};
+  /// What Z3 can do in a few seconds.
+  std::optional<Options> for_z3 = Options{};
 };
 
-std::vector<Patch> patches() {
-  using enum MemoryModel;
-  const auto defining = [](std::vector<std::string> defines) {
-    return Options{.flags = {.defines = std::move(defines)}};
-  };
-  const auto shared = [](Options options = {}) {
-    options.assumptions = {{Assumption::smt_shared_tlb}};
-    return options;
-  };
-  const Options uneven{.cores = {{2, 1}}};
-  return {{.protocol = "riscv-icache",
-           .title = "pass the CPU number to the deferred flush (merged)",
-           .cases = {{"as merged", sc, {}, {}, true},
-                     {"with a wrong number", sc, "wrong-cpu", {}, true},
-                     {"as merged", weak},
-                     {"before the patch", weak, "own-cpu"},
-                     {"fenced: 3 more barriers", weak, "fenced"}},
-           .remark = "The weak gaps are older than the patch, and not known from hardware."},
-          {.protocol = "x86-shootdown",
-           .title = "interrupt only one SMT sibling (rejected)",
-           .cases = {{"with private TLBs", sc, "pruned", {}, true},
-                     {"with a shared TLB", sc, "pruned", shared(), true},
-                     {"  and a one-thread core", tso, "pruned", shared(uneven)},
-                     {"  and context switches", tso, "pruned", shared(defining({"SWITCH=1"}))},
-                     {"  and fast GUP", tso, "pruned", shared(defining({"GUP=1"}))},
-                     {"  and all three, repaired", tso, "pruned-repaired",
-                      shared(overlay(uneven, defining({"SWITCH=1", "GUP=1"})))}},
-           .surveyed = "pruned"},
-          {.protocol = "riscv-gup",
-           .title = "walk page tables without locks (merged)",
-           .cases = {{"tables wait for RCU"}, {"they don't", sc, {}, defining({"RCU=0"})}}},
-          {.protocol = "arm64-asid",
-           .title = "read no CPU number on the fast path (merged)",
-           .cases = {{"as merged"}, {"a store for the cmpxchg", sc, "plain-store"}}}};
+Request request_for(std::string protocol, std::optional<std::string> variant = {},
+                    Options options = {}) {
+  return {{.name = std::move(protocol), .variant = std::move(variant)}, std::move(options)};
 }
 
-analysis::Job job_for(const std::string& protocol, const Case& each, Engine engine, unsigned jobs) {
-  const Options how{.memory = each.memory, .engine = engine, .runs = 10'000, .jobs = jobs};
-  return analysis::Job({{.name = protocol, .variant = each.variant}, overlay(each.options, how)},
-                       terminal_hooks());
+Options defining(std::string macro, Options options) {
+  options.flags.defines.push_back(std::move(macro));
+  return options;
 }
 
-constexpr std::string_view evidence_row = "{:32}{:5}{:9}{:13}{}";
-
-std::string in_brief(const Outcome& outcome) {
-  if (outcome.verdict() == Verdict::not_found) return "none";
-  if (!outcome.counterexample) {
-    return outcome.verdict() == Verdict::inconclusive ? "unsure"
-                                                      : std::string(name(outcome.verdict()));
+/// A tree has the three that were merged, and no version without them.
+std::vector<Patch> patches(bool has_tree) {
+  const Options fencing{.cpus = 2, .assumptions = {{Assumption::firmware_call_is_fence}}};
+  const Options sharing{.assumptions = {{Assumption::smt_shared_tlb}}};
+  const std::string if_shared = "If siblings shared a TLB, which x86 does not promise";
+  Patch icache{"riscv-icache", "pass the CPU number to the deferred icache flush (merged)",
+               request_for("riscv-icache")};
+  Patch shootdown{"x86-shootdown",
+                  "send a TLB flush to only one SMT sibling (rejected)",
+                  request_for("x86-shootdown", "pruned"),
+                  request_for("x86-shootdown"),
+                  {{if_shared, request_for("x86-shootdown", "pruned", sharing)},
+                   {"But with context switches added",
+                    request_for("x86-shootdown", "pruned", defining("SWITCH=1", sharing))}}};
+  Patch gup{"riscv-gup",
+            "pin user pages without locks (merged)",
+            request_for("riscv-gup"),
+            {},
+            {{"If firmware fences first, on 2 CPUs", request_for("riscv-gup", {}, fencing)}}};
+  Patch asid{"arm64-asid", "read no CPU number on the context switch's fast path (merged)",
+             request_for("arm64-asid")};
+  gup.for_z3 = {.cpus = 2, .unwind = 1, .rounds = 3};
+  asid.for_z3 = {.cpus = 1};
+  if (has_tree) {
+    // Z3 takes minutes on the others' real code, or refuses its call_rcu().
+    icache.for_z3 = shootdown.for_z3 = asid.for_z3 = std::nullopt;
+    const Options siblings{.cores = {{2}}};
+    const Options pruned = defining("PRUNE_SIBLINGS", siblings);
+    shootdown.with = request_for("x86-pcid", {}, pruned);
+    shootdown.without = request_for("x86-pcid", {}, siblings);
+    shootdown.changes = {{if_shared, request_for("x86-pcid", {}, overlay(pruned, sharing))}};
+  } else {
+    icache.without = request_for("riscv-icache", "own-cpu");
+    icache.changes = {{"With 3 more barriers", request_for("riscv-icache", "fenced")}};
+    gup.without = request_for("riscv-gup", "slow");
   }
-  return outcome.engine == Engine::random ? fmt::format("run {}", outcome.stats.runs)
-                                          : std::string(name(outcome.counterexample->kind));
+  return {icache, shootdown, gup, asid};
 }
 
-/// One patch's part of the table.
-class Section {
- public:
-  explicit Section(Patch patch) : patch_(std::move(patch)), rows_(patch_.cases.size()) {}
+struct Check {
+  Request request;
+  Result* result;
+  analysis::Scope scope = analysis::any_violation();
+};
 
-  /// The checks, of which any may run side by side. All must have run before text() or exit().
-  std::vector<std::function<void()>> checks(unsigned jobs) {
-    std::vector<std::function<void()>> all;
-    const auto job = [this, jobs](const Case& each, Engine engine) {
-      return job_for(patch_.protocol, each, engine, jobs);
+/// The searches that a verdict rests on come first, in case time runs out. Of those the last
+/// patch's take longest.
+std::vector<Check> checks_for(const std::vector<Patch>& all,
+                              std::vector<report::PatchEvidence>& found) {
+  constexpr std::uint64_t random_runs = 2'000;
+  std::vector<Check> checks;
+  std::vector<Check> later;
+  for (std::size_t i = all.size(); i-- > 0;) {
+    const Patch& patch = all[i];
+    report::PatchEvidence& evidence = found[i];
+    checks.push_back({patch.with, &evidence.exhaustive});
+    if (patch.without) {
+      checks.back().scope = {analysis::Depth::within_reason};
+      checks.push_back({*patch.without, &evidence.unpatched.emplace(), checks.back().scope});
+    }
+    const auto with = [&](const Options& how, Engine engine) {
+      Request request{patch.with.target, overlay(patch.with.options, how)};
+      request.options.engine = engine;
+      return request;
     };
-    if (patch_.surveyed) {
-      all.emplace_back([this, job] {
-        surveyed_ = job({"", MemoryModel::sc, patch_.surveyed}, Engine::z3).survey({});
-      });
-    }
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      for (const Engine engine : {Engine::z3, Engine::random, Engine::exhaustive}) {
-        // A survey asks Z3 anyway.
-        if (engine == Engine::z3 && (!patch_.cases[i].asks_z3 || patch_.surveyed)) continue;
-        all.emplace_back([job, engine, &each = patch_.cases[i], &result = rows_[i][engine]] {
-          result = job(each, engine).check();
-        });
-      }
-    }
-    return all;
+    later.push_back({with({.runs = random_runs}, Engine::random), &evidence.random});
+    if (patch.for_z3) later.push_back({with(*patch.for_z3, Engine::z3), &evidence.z3.emplace()});
+    evidence.changed.reserve(patch.changes.size());
+    for (const auto& [words, request] : patch.changes)
+      later.push_back({request, &evidence.changed.emplace_back(words, Result{}).second});
   }
+  checks.insert(checks.end(), later.begin(), later.end());
+  return checks;
+}
 
-  std::string text() {
-    std::string text = patch_.protocol + ": " + patch_.title + "\n";
-    for (std::size_t i = 0; i < rows_.size(); ++i) text += row(patch_.cases[i], rows_[i]);
-    const std::string remark =
-        surveyed_ ? "Z3: it " + report::summary(*surveyed_) + "." : patch_.remark;
-    for (const std::string& line : report::wrap(remark, report::page_width - 2))
-      text += "  " + line + "\n";
-    return text;
-  }
-
-  /// After text().
-  [[nodiscard]] Exit exit() const { return exit_; }
-
- private:
-  using Results = std::map<Engine, Result>;
-
-  std::string row(const Case& each, const Results& results) {
-    const Result& searched = results.at(Engine::exhaustive);
-    const Verdict verdict = searched.outcome.verdict();
-    std::string proved;
-    if (each.asks_z3) {
-      proved = cell(surveyed_ ? surveyed_->survey.trial_for(searched.platform.assumed).outcome
-                              : results.at(Engine::z3).outcome);
-    }
-    std::string_view answer = verdict == Verdict::holds ? "no" : "?";
-    if (verdict == Verdict::violated) answer = "YES";
-    const std::string text =
-        fmt::format(evidence_row, fmt::format("  {:4}{}", answer, each.label), name(each.memory),
-                    cell(results.at(Engine::random).outcome), cell(searched.outcome), proved);
-    return text.substr(0, text.find_last_not_of(' ') + 1) + "\n";
-  }
-
-  std::string cell(const Outcome& outcome) {
-    const Verdict verdict = outcome.verdict();
-    if (verdict == Verdict::vacuous || verdict == Verdict::inconclusive) exit_ = Exit::undecided;
-    return in_brief(outcome);
-  }
-
-  Patch patch_;
-  std::vector<Results> rows_;
-  std::optional<Surveyed> surveyed_;
-  Exit exit_ = Exit::fine;
-};
+std::string whose_code(const Request& asked, const Result& any) {
+  if (!asked.target.tree) return "our own C, not Linux's. For Linux's, give --tree DIR";
+  return any.kernel_version.empty() ? "Linux's" : "that of " + report::kernel_words(any);
+}
 
 }  // namespace
 
 Exit main_job(const Invocation& invocation) {
-  const unsigned jobs = analysis::jobs_of(options_from(invocation.given));
-  std::list<Section> sections;
-  std::vector<std::function<void()>> checks;
-  // By its last check.
-  std::map<std::size_t, Section*> completed;
-  for (const Patch& patch : patches()) {
-    std::ranges::copy(sections.emplace_back(patch).checks(jobs), std::back_inserter(checks));
-    completed[checks.size() - 1] = &sections.back();
-  }
-  print(fmt::format(evidence_row, "Can a CPU use what is stale?", "mem", "random", "exhaustive",
-                    "Z3") +
-        "\n");
-  props::spread(
-      checks.size(), jobs, [&](std::size_t index) { checks[index](); },
-      [&](std::size_t index) {
-        if (completed.contains(index)) print(completed.at(index)->text());
-        return true;
-      });
-  print(fmt::format("For a trace: {} check riscv-icache --variant wrong-cpu\n", own_command()));
-  return std::ranges::max(sections, {}, &Section::exit).exit();
+  const Request asked = invocation.request();
+  const std::vector<Patch> all = patches(asked.target.tree.has_value());
+  std::vector<report::PatchEvidence> found(all.size());
+  std::vector<Check> checks = checks_for(all, found);
+  analysis::Hooks hooks = terminal_hooks();
+  hooks.since = std::chrono::steady_clock::now();
+  props::spread(checks.size(), analysis::jobs_of(asked.options), [&](std::size_t index) {
+    auto& [request, result, scope] = checks[index];
+    request.target.tree = asked.target.tree;
+    request.target.config = asked.target.config;
+    request.options = overlay(request.options, asked.options);
+    *result = analysis::linking_on_demand(request, [&hooks, &how = scope](const Request& now) {
+      return analysis::Job(now, hooks).check(how);
+    });
+  });
+
+  std::string text = fmt::format(
+      "The code checked is {}.\n"
+      "Each patch runs under its architecture's own memory model, except in Z3.\n",
+      whose_code(asked, found.back().exhaustive));
+  for (std::size_t i = 0; i < all.size(); ++i)
+    text += fmt::format("\n{}: {}\n{}", all[i].name, all[i].title, report::as_text(found[i]));
+  print(fmt::format("{}For a trace: {} check riscv-icache{}\n", text, own_command(),
+                    asked.target.tree ? " --tree DIR" : ""));
+  return std::ranges::all_of(found, &report::PatchEvidence::is_whole) ? Exit::fine
+                                                                      : Exit::undecided;
 }
 
 }  // namespace flushproof::cli

@@ -8,7 +8,8 @@ namespace {
 
 constexpr const char* overview =
     "Checks whether kernel code can leave a CPU using a stale translation or stale\n"
-    "instructions. With no command, it gives the evidence on each built-in patch.\n";
+    "instructions. With no command, it gives a verdict on each of four Linux patches:\n"
+    "from our own C for them, or with --tree from Linux's files.\n";
 
 constexpr const char* examples = R"(Examples:
   flushproof check riscv-icache --variant late-mask
@@ -48,7 +49,17 @@ bool for_litmus(const OptionInfo& info) {
 }
 
 bool for_batch(const OptionInfo& info) {
-  return is_one_of(info, {"--jobs", "--timeout", "--max-memory", "--json", "--junit"});
+  return is_one_of(info, {"--jobs", "--timeout", "--max-memory", "--json", "--junit", "--resume"});
+}
+
+bool for_main_job(const OptionInfo& info) {
+  return is_one_of(info, {"--tree", "--config", "--jobs", "--timeout", "--max-memory"});
+}
+
+}  // namespace
+
+CommandInfo program_info() {
+  return {.name = "flushproof", .help = overview, .takes = for_main_job, .footer = examples};
 }
 
 std::vector<CommandInfo> commands() {
@@ -68,21 +79,24 @@ std::vector<CommandInfo> commands() {
       {"litmus", "Run litmus tests on a memory model", for_litmus, "FILE",
        "RISCV, AArch64 or X86_64 tests, as herd7 reads them", true,
        "Here --variant is herd7's: a list such as mixed."},
+      {"manual", "Print the man page", [](const OptionInfo&) { return false; }},
+      {"completion", "Print the completion for bash", [](const OptionInfo&) { return false; }},
       {"batch", "Run a list of checks, on all cores or under mpirun", for_batch, "FILE",
        "a command line on each line (-: stdin)", false,
        "--jobs is how many checks run at a time. --timeout and --max-memory are for each."}};
 }
 
-}  // namespace
-
 Invocation parse(const std::vector<std::string>& arguments) {
-  const CommandInfo program{.name = "flushproof",
-                            .help = overview,
-                            .takes = [](const OptionInfo& info) { return info.name == "--jobs"; },
-                            .footer = examples};
-  const std::vector<CommandInfo> all = commands();
-  Invocation invocation{parse_command_line(program, FLUSHPROOF_VERSION, all, arguments)};
+  static const std::vector<CommandInfo> all = commands();
+  thread_local CommandLineParser parser(program_info(), FLUSHPROOF_VERSION, all);
+  Invocation invocation{parser.parse(arguments)};
   const auto command = std::ranges::find(all, invocation.command, &CommandInfo::name);
+  // The program's own options may stand before a command, which must not drop them.
+  for (const OptionInfo& option : option_table) {
+    if (command != all.end() && !command->takes(option) && option.name != "--jobs" &&
+        invocation.given.contains(std::string(option.name)))
+      throw Refusal(command->name + " does not take " + std::string(option.name));
+  }
   // A review may leave the choice of protocols to the patch.
   if (command == all.end() || command->operand.empty() || command->name == "review")
     return invocation;

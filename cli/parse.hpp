@@ -17,6 +17,9 @@ struct Invocation : CommandLine {
   }
 };
 
+CommandInfo program_info();
+std::vector<CommandInfo> commands();
+
 /// Throws Refusal.
 Invocation parse(const std::vector<std::string>& arguments);
 

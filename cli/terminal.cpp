@@ -14,12 +14,23 @@ namespace {
 
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a process has one terminal
 std::atomic<bool> interrupted = false;
+/// The signal that is to end the process, once its temporary files are gone.
+std::atomic<int> fatal_signal = 0;
 std::atomic<bool> progress_shown = false;
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 bool write_to(std::FILE* stream, std::string_view text) {
+  if (fatal_signal != 0) return true;
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
          std::fflush(stream) == 0;
+}
+
+void stop_for_good(int signal) {
+  constexpr unsigned patience_in_seconds = 10;
+  fatal_signal = signal;
+  interrupted = true;
+  std::ignore = std::signal(SIGALRM, [](int) { die_if_signalled(); });
+  alarm(patience_in_seconds);
 }
 
 void clear_progress() {
@@ -34,9 +45,19 @@ void interrupt_on(int signal) {
 
 void handle_signals() {
   interrupt_on(SIGINT);
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    // As under nohup.
+    if (std::signal(signal, stop_for_good) == SIG_IGN) std::ignore = std::signal(signal, SIG_IGN);
+  }
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   // If whoever started us ignores it, our children's statuses would be thrown away.
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
+}
+
+void die_if_signalled() {
+  if (fatal_signal == 0) return;
+  std::ignore = std::signal(fatal_signal, SIG_DFL);
+  std::ignore = std::raise(fatal_signal);
 }
 
 analysis::Hooks terminal_hooks() {

@@ -10,8 +10,11 @@ namespace flushproof::cli {
 
 enum class Exit : std::uint8_t { fine, violated, bad_input, undecided, internal_error };
 
-/// SIGINT stops a search, and a closed pipe is no reason to die.
+/// SIGINT stops a search, and a closed pipe is no reason to die. SIGTERM and SIGHUP stop it too,
+/// and nothing more is printed.
 void handle_signals();
+/// Ends the process by one of those two, if it has come.
+void die_if_signalled();
 /// Makes another signal do what SIGINT does.
 void interrupt_on(int signal);
 

@@ -21,6 +21,10 @@ if(FLUSHPROOF_FRONT)
   install(TARGETS flushproof EXPORT flushproof)
   install(DIRECTORY protocols runtime DESTINATION ${CMAKE_INSTALL_DATADIR}/flushproof
     PATTERN .* EXCLUDE)
+  install(FILES ${PROJECT_BINARY_DIR}/flushproof.manual DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+    RENAME flushproof.1)
+  install(FILES ${PROJECT_BINARY_DIR}/flushproof.completion
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME flushproof)
 endif()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN .* EXCLUDE)

@@ -32,7 +32,7 @@ void lift_into(To& to, const From& from) {
 template <Domain D>
 Machine<D> load_program(const Program& program, Platform<D> platform, const Start* start = nullptr,
                         std::optional<bool> translates = {}) {
-  const Primitives used = program.primitives();
+  const Primitives used = start != nullptr ? start->primitives : program.primitives();
   const auto uses = [&](Primitive it) { return used.test(static_cast<std::size_t>(it)); };
   platform.translates = translates.value_or(uses(Primitive::translate));
   platform.cleans_code = uses(Primitive::invalidate_code);

@@ -72,6 +72,8 @@ struct RaceWith {
   /// Of one way through set-up, if it was noted: whether its searches have reached each
   /// instruction, counted through all functions.
   std::vector<bool> reached{};
+  /// Another version of the program has been run beside every search of it, and done the same.
+  bool keeps_step = false;
   Consulted consulted{};
 };
 

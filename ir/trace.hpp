@@ -165,14 +165,16 @@ inline Schedule schedule_of(const std::vector<Step>& steps) {
 /// What one way through set-up has left. A race is searched from here.
 struct Start {
   /// The names that fp_race() has said yes to, with slashes between them.
-  std::string race;
+  std::string race{};
   /// To set-up's choices, in order.
-  std::vector<std::uint64_t> answers;
+  std::vector<std::uint64_t> answers{};
   Machine<> machine;
   /// The events that gave pages and slots their names.
-  std::vector<Event> namings;
+  std::vector<Event> namings{};
   /// By cover.
   std::vector<bool> reached;
+  /// Program::primitives(), which takes longer than a small race.
+  Primitives primitives{};
 };
 
 /// A line of the source, if `function` is set. A header's line is one site in all of its copies.

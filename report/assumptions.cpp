@@ -81,7 +81,8 @@ std::string as_text(const Surveyed& surveyed, const TextStyle& style) {
     text += paragraph(fmt::format("All of that is {}, as you asked.", setting(assumption, value)));
   text += "\n" + trial_lines(survey);
   if (!surveyed.checked.tree_files.empty())
-    text += "\n" + paragraph(tree_scope(surveyed.checked), 2) + tree_gaps(surveyed.checked);
+    text += "\n" + paragraph(tree_scope(surveyed.checked, style.verbose), 2) +
+            tree_gaps(surveyed.checked, style.verbose);
 
   const auto show = [&](const std::string& heading, const Trial& trial) {
     text += fmt::format("\n{}:\n\n{}", heading, as_text(result_of(surveyed, trial), style));

@@ -132,6 +132,23 @@ BatchRow judge(const Listed& listed, Ending ending, int rank) {
   return row;
 }
 
+std::string as_line(const Entry& entry) {
+  const Ending& ending = entry.ending;
+  const Json fields{entry.words,    entry.stamp, entry.rank, ending.exit,
+                    ending.seconds, ending.out,  ending.err};
+  return fields.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<Entry> parse_entry(const std::string& line) {
+  try {
+    const Json fields = Json::parse(line);
+    return Entry{fields.at(0), fields.at(1), fields.at(2),
+                 Ending{fields.at(3), fields.at(4), fields.at(5), fields.at(6)}};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
 std::string as_text(const BatchRow& row, const Batch& batch, std::size_t nth) {
   const std::string total = std::to_string(batch.rows.size());
   std::string fate(name(row.fate));
@@ -141,10 +158,11 @@ std::string as_text(const BatchRow& row, const Batch& batch, std::size_t nth) {
     notes = boost::trim_copy(notes + "\n\n" + row.details);
   if (!notes.empty()) notes = "    " + boost::replace_all_copy(notes, "\n", "\n    ") + "\n";
   boost::replace_all(notes, "\n    \n", "\n\n");
-  return printable(fmt::format("[{:{}}/{}] {} {}:{}: {} ({}{}{:.1f} s{})\n{}", nth, total.size(),
+  return printable(fmt::format("[{:{}}/{}] {} {}:{}: {} ({}{}{:.1f} s{}{})\n{}", nth, total.size(),
                                total, fate, batch.file, row.listed.line, command_of(row.listed),
                                row.verdict, row.verdict.empty() ? "" : ", ", row.ending.seconds,
-                               batch.ranks > 1 ? fmt::format(", rank {}", row.rank) : "", notes));
+                               batch.ranks > 1 ? fmt::format(", rank {}", row.rank) : "",
+                               row.is_resumed ? ", from the earlier batch" : "", notes));
 }
 
 std::string summary(const Batch& batch) {
@@ -177,6 +195,7 @@ std::string as_json(const Batch& batch) {
                               {"signal", ending.exit < 0 ? Json(-ending.exit) : Json()},
                               {"seconds", ending.seconds},
                               {"rank", began ? Json(row.rank) : Json()},
+                              {"resumed", row.is_resumed},
                               {"result", result},
                               {"output", result.is_null() ? ending.out : ""}});
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,7 +46,24 @@ struct BatchRow {
   /// Negative if it never began.
   int rank = -1;
   Ending ending{};
+  /// An earlier batch has run it.
+  bool is_resumed = false;
+
+  [[nodiscard]] bool has_ended_by_itself() const { return fate < Fate::killed; }
 };
+
+/// A line of the file of --resume.
+struct Entry {
+  std::vector<std::string> words;
+  /// Of the files that it names.
+  std::uint64_t stamp = 0;
+  int rank = 0;
+  Ending ending{};
+};
+
+inline constexpr std::string_view journal_start = "flushproof batch --resume, version 1\n";
+std::string as_line(const Entry& entry);
+std::optional<Entry> parse_entry(const std::string& line);
 
 struct Batch {
   std::string file;

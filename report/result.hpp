@@ -17,6 +17,8 @@ struct TextStyle {
   /// How the user calls flushproof.
   std::string command = "flushproof";
   bool full_trace = false;
+  /// With the lists of files, stand-ins and assumptions.
+  bool verbose = false;
 };
 
 /// "stale-tlb in the race R: promised at F:1, used from F:2; F:4 passes F:3".
@@ -40,11 +42,17 @@ std::string source_line(const Result& result, const Location& where);
 /// "Linux 7.3.8, small config", or the name of the file of --config.
 std::string kernel_words(const Result& result);
 
-/// The files read, and the functions in them that the scenario replaces.
-std::string tree_scope(const Result& result);
+/// Sentences on what a search that has found nothing has proved, and on what hardware.
+std::string what_holds(const Result& result);
+
+/// What is trusted. In full: the files read, and the functions in them that the scenario replaces.
+std::string tree_scope(const Result& result, bool in_full);
 
 /// Paragraphs on what a verdict of no violation does not say about the tree.
-std::string tree_gaps(const Result& result);
+std::string tree_gaps(const Result& result, bool in_full);
+
+/// Paragraphs on the assumptions, the memory model and the tree.
+std::string scope(const Result& result, const TextStyle& style);
 
 std::string as_text(const Result& result, const TextStyle& style = {});
 

@@ -29,7 +29,8 @@ std::string summary(const PatchReview& patch);
 /// "a series of 3 patches, of which 1 was not checked".
 std::string series_words(const Review& review);
 /// What was read, and what limits the verdicts, as lines of text.
-std::string fine_print(const Review& review, const ProtocolReview& protocol);
+std::string fine_print(const Review& review, const ProtocolReview& protocol,
+                       const TextStyle& style);
 /// The lines to paste in a reply, with the command that reproduces them.
 std::string reply(const Review& review, const PatchReview& patch);
 

@@ -75,7 +75,8 @@ std::string race_words(const Comparison& comparison) {
     return race.second == Shift::unchanged && !race.first.empty();
   });
   if (unchanged > 0)
-    clauses.push_back(fmt::format("{} that run the changed code as before", unchanged));
+    clauses.push_back(fmt::format("{} that run{} the changed code as before", unchanged,
+                                  unchanged == 1 ? "s" : ""));
   return clauses.empty() ? "" : fmt::format("of the races, {}", fmt::join(clauses, "; "));
 }
 

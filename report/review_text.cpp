@@ -69,14 +69,15 @@ std::string hunk_list(const PatchReview& patch) {
   return text;
 }
 
-std::string scope_of(const Review& review, const ProtocolReview& protocol) {
+std::string scope_of(const Review& review, const ProtocolReview& protocol, const TextStyle& style) {
   const Comparison& weakest = protocol.comparisons.back();
   const std::string& note = weakest.after.result.weak_memory_note;
   // The protocol speaks of its own gaps, and not of one that the patch opens.
   const bool quotes_note =
       !note.empty() && only_weak_is_violated(protocol) && shift_of(weakest) == Shift::unchanged;
   std::string text = quotes_note ? indented(note) : realism(protocol);
-  if (!weakest.after.result.tree_files.empty()) text += indented(tree_scope(weakest.after.result));
+  if (!weakest.after.result.tree_files.empty())
+    text += indented(tree_scope(weakest.after.result, style.verbose));
   if (const std::string& left_out = weakest.after.result.left_out; !left_out.empty())
     text += indented("Left out: " + left_out);
   std::set<std::string> warnings;
@@ -97,7 +98,7 @@ std::string patch_text(const Review& review, const PatchReview& patch, const Tex
                      "\n" + paragraph(summary(patch));
   for (const ProtocolReview& protocol : patch.protocols) {
     text += "\n" + paragraph(configuration(protocol) + ":", 2) + verdict_table(protocol) +
-            per_model(protocol, race_words) + fine_print(review, protocol);
+            per_model(protocol, race_words) + fine_print(review, protocol, style);
     if (const std::string needs = per_model(protocol, needs_change); !needs.empty())
       text += "\nHardware assumptions:\n" + needs;
     text += cost_table(protocol);
@@ -117,11 +118,12 @@ std::string patch_text(const Review& review, const PatchReview& patch, const Tex
 
 }  // namespace
 
-std::string fine_print(const Review& review, const ProtocolReview& protocol) {
+std::string fine_print(const Review& review, const ProtocolReview& protocol,
+                       const TextStyle& style) {
   std::string text;
   if (protocol.same_steps) text += indented("Before and after compile to the same steps.");
   if (protocol.verdicts_only) text += indented("For its costs and assumptions, give it as TARGET.");
-  return text + caveats(protocol) + scope_of(review, protocol);
+  return text + caveats(protocol) + scope_of(review, protocol, style);
 }
 
 std::string as_text(const Review& review, const TextStyle& style) {

@@ -18,22 +18,6 @@ std::string headline(const Result& result) {
   return paragraph(fmt::format("violated: {} ({})", name(outcome.counterexample->kind), list), 2);
 }
 
-std::string assumptions(const Platform<>& platform) {
-  std::array<std::vector<std::string_view>, 2> names;
-  for (const auto& known : known_assumptions) {
-    if (known.applies_to(platform.arch))
-      names.at(platform.assumed[known.assumption] ? 1 : 0).push_back(known.name);
-  }
-  std::string text;
-  for (const bool assumed : {true, false}) {
-    const auto& list = names.at(assumed ? 1 : 0);
-    text += paragraph(fmt::format("{}: {}.", assumed ? "Assumed" : "Not assumed",
-                                  list.empty() ? "none" : fmt::format("{}", fmt::join(list, ", "))),
-                      2);
-  }
-  return text;
-}
-
 std::string effort(const Result& result) {
   const Stats& stats = result.outcome.stats;
   if (result.outcome.engine == Engine::random) {
@@ -57,12 +41,13 @@ std::string conclusion(const Result& result) {
   }
   switch (outcome.verdict()) {
     case Verdict::holds:
-      return fmt::format("No interleaving goes wrong: all were covered, in {}.", effort(result));
+      return fmt::format("No interleaving goes wrong: all were covered, in {}. {}", effort(result),
+                         what_holds(result));
     case Verdict::holds_bounded:
       return fmt::format(
           "No interleaving goes wrong within this bound: {}. Longer runs were not covered. It took "
-          "{}.",
-          bounds, effort(result));
+          "{}. Within it: {}",
+          bounds, effort(result), what_holds(result));
     case Verdict::not_found:
       return fmt::format("Nothing went wrong in {}. That is no proof.", effort(result));
     case Verdict::vacuous:
@@ -92,15 +77,15 @@ std::string covers(const Result& result) {
   return text;
 }
 
-/// How many have each verdict, and by name those that do not hold.
-std::string races(const Outcome& outcome) {
+/// How many have each verdict, and by name those with none. The findings name the violated ones.
+std::string races(const Outcome& outcome, const TextStyle& style) {
   if (outcome.races.size() < 2) return "";
   std::map<Verdict, std::size_t> counts;
   std::string lines;
   for (const Race& race : outcome.races) {
     const Verdict verdict = race.outcome.verdict();
     ++counts[verdict];
-    if (verdict < Verdict::violated) continue;
+    if (verdict <= Verdict::violated && !style.verbose) continue;
     const auto& found = race.outcome.counterexample;
     lines += fmt::format("  {:18}{}\n", found ? name(found->kind) : name(verdict), race.name);
   }
@@ -113,29 +98,19 @@ std::string races(const Outcome& outcome) {
          lines + "\n";
 }
 
-std::string scope(const Result& result) {
-  const Architecture& own = result.platform.switches();
-  std::string text = assumptions(result.platform);
-  if (result.memory < own.memory) {
-    text += paragraph(fmt::format("Memory is {}. Real {} machines are {}, and can do more.",
-                                  name(result.memory), own.name, name(own.memory)));
-  }
-  if (!result.tree_files.empty()) text += paragraph(tree_scope(result), 2) + tree_gaps(result);
-  for (const std::string& warning : result.warnings) text += paragraph("Note: " + warning + ".", 2);
-  return text;
-}
-
 std::string violation(const Result& result, const TextStyle& style) {
   const Layout layout = lay_out(tell(result), *result.program, style.full_trace);
   const std::string race = violated_race(result);
   std::vector<std::string> arguments = check_arguments(result, race);
   if (result.is_chosen)
     arguments.insert(arguments.end(), {"--finding", result.findings.front().id()});
-  const std::string tree = result.tree_files.empty() ? "" : paragraph(tree_scope(result), 2) + "\n";
+  const std::string tree = result.tree_files.empty() || !style.verbose
+                               ? ""
+                               : paragraph(tree_scope(result, style.verbose), 2) + "\n";
   const std::string found =
       result.outcome.stats.runs > 0 ? fmt::format("Found in {}. ", effort(result)) : "";
   const std::string depends = dependence(result);
-  return races(result.outcome) +
+  return races(result.outcome, style) +
          paragraph((race.empty() ? "" : "In the race " + race + ": ") + layout.diagnosis) + "\n" +
          layout.table + "\n" + (result.repair ? paragraph(repair(result), 2) + "\n" : "") + tree +
          (depends.empty() ? "" : paragraph(depends)) +
@@ -172,54 +147,16 @@ std::string source_line(const Result& result, const Location& where) {
   return line.erase(0, line.find_first_not_of(' ')).substr(0, longest);
 }
 
-std::string tree_scope(const Result& result) {
-  constexpr std::size_t most_named = 8;
-  std::set<std::string> linked;
-  for (const auto& function : result.tree_functions) linked.insert(function.second);
-  std::string files = linked.empty() ? "no C file" : fmt::format("{}", fmt::join(linked, ", "));
-  if (linked.size() > most_named) files = counted(linked.size(), "C file") + ", which --json lists";
-  std::string text = fmt::format(
-      "Read from the tree: {}, with its own headers. Locks, RCU, cross-CPU calls and allocators "
-      "are models.",
-      files);
-  std::vector<std::string> erased;
-  for (const auto& [function, real] : result.erased) {
-    if (!result.models.at(function).starts_with("linux/")) erased.push_back(function + "()");
-  }
-  if (erased.empty()) return text;
-  return text + fmt::format(" The scenario also replaces {}.", fmt::join(erased, ", "));
-}
-
-std::string tree_gaps(const Result& result) {
-  constexpr std::size_t most_named = 20;
-  constexpr std::size_t most_files = 4;
-  const auto missed = not_run(result);
-  std::string text;
-  std::size_t count = 0;
-  for (const auto& [file, names] : missed) {
-    count += names.size();
-    text += paragraph(fmt::format("Not run in {}: {}.", file,
-                                  names.size() > most_named
-                                      ? counted(names.size(), "function") + ", which --json lists"
-                                      : fmt::format("{}", fmt::join(names, ", "))),
-                      2);
-  }
-  if (missed.size() > most_files) {
-    text = paragraph(fmt::format("Not run: {} of the {} in those files, which --json lists.", count,
-                                 counted(result.tree_functions.size(), "function")),
-                     2);
-  }
-  return result.left_out.empty() ? text : text + paragraph("Left out: " + result.left_out, 2);
-}
-
 std::string as_text(const Result& result, const TextStyle& style) {
   const std::string accepted = result.baseline ? acceptance_words(result) : "";
   if (result.baseline && result.outcome.counterexample && acceptance_of(result).fresh.empty())
-    return accepted + covers(result) + scope(result);
+    return accepted + covers(result) + scope(result, style);
   if (result.outcome.counterexample)
     return accepted + headline(result) + "\n" + violation(result, style);
-  return accepted + headline(result) + "\n" + paragraph(conclusion(result)) + covers(result) +
-         "\n" + races(result.outcome) + scope(result);
+  std::string text = accepted + headline(result) + "\n" + paragraph(conclusion(result)) +
+                     covers(result) + "\n" + races(result.outcome, style) + scope(result, style);
+  if (text.ends_with("\n\n")) text.pop_back();
+  return text;
 }
 
 }  // namespace flushproof::report

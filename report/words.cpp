@@ -48,6 +48,20 @@ std::string machine_words(const Platform<>& platform) {
   return fmt::format("{} in cores {}", cpus, fmt::join(platform.cores, ","));
 }
 
+std::string_view harm_words(Violation kind) {
+  switch (kind) {
+    case Violation::stale_tlb: return "a CPU can use a stale translation";
+    case Violation::stale_icache: return "a CPU can run stale code";
+    case Violation::foreign_tlb: return "a CPU can use another process's translation";
+    case Violation::freed_table: return "a CPU can walk a freed page table";
+    case Violation::freed_page: return "a CPU can reach a freed page";
+    case Violation::break_before_make: return "a CPU can cache conflicting translations";
+    case Violation::deadlock: return "the CPUs can deadlock";
+    case Violation::assertion: return "an assertion can fail";
+    default: return "the code can fault";
+  }
+}
+
 std::string command_line(const std::string& command, const std::vector<std::string>& arguments) {
   // An option stays on one line with its value.
   std::vector<std::string> phrases;

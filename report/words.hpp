@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <flushproof/core/effect.hpp>
 #include <flushproof/core/platform.hpp>
 #include <string>
 #include <string_view>
@@ -22,6 +23,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 
 /// "2 CPUs", "4 CPUs in cores 2,2".
 std::string machine_words(const Platform<>& platform);
+
+/// "a CPU can run stale code".
+std::string_view harm_words(Violation kind);
 
 /// One word, quoted if a shell would need that.
 std::string shell_quoted(const std::string& word);

@@ -36,6 +36,10 @@ struct OptionInfo {
   std::string_view help;
 };
 
+constexpr bool names_path(const OptionInfo& info) {
+  return info.value.starts_with("FILE") || info.value == "DIR" || info.value.ends_with(".json");
+}
+
 // clang-format off
 inline constexpr std::array option_table{
   OptionInfo{"Code", "--variant", "NAME", Role::target, "apply the protocol's NAME.patch"},
@@ -74,10 +78,12 @@ inline constexpr std::array option_table{
   OptionInfo{"Output", "--baseline", "RESULT.json", Role::findings, "exit 0 if it has every finding"},
   OptionInfo{"Output", "--expect", "VERDICT[:KIND]", Role::reporting, "exit 0 if so, else 1"},
   OptionInfo{"Output", "--full-trace", "", Role::reporting, "fold no steps"},
+  OptionInfo{"Output", "--verbose", "", Role::reporting, "also list the files read, the stand-ins and what did not run"},
   OptionInfo{"Output", "--smt2", "FILE", Role::output, "z3: write the query to FILE"},
   OptionInfo{"Output", "--html", "FILE", Role::output, "also write the result as a page"},
   OptionInfo{"Output", "--json", "", Role::reporting, "print one JSON object"},
   OptionInfo{"Output", "--junit", "FILE", Role::batch, "also write the results as JUnit XML"},
+  OptionInfo{"Output", "--resume", "FILE", Role::batch, "keep results in FILE until all are in, and go on from it"},
 };
 // clang-format on
 

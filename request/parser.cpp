@@ -46,16 +46,25 @@ void add_command(CLI::App& app, const CommandInfo& info, CommandLine& line) {
 
 }  // namespace
 
-CommandLine parse_command_line(const CommandInfo& program, const std::string& version,
-                               std::span<const CommandInfo> commands,
-                               const std::vector<std::string>& arguments) {
+struct CommandLineParser::Impl {
   CommandLine line;
-  CLI::App app(program.help, program.name);
-  app.footer(program.footer);
+  CLI::App program;
+};
+
+CommandLineParser::CommandLineParser(const CommandInfo& program, const std::string& version,
+                                     std::span<const CommandInfo> commands)
+    : impl_(std::make_shared<Impl>()) {
+  CLI::App& app = impl_->program;
+  app.name(program.name)->description(program.help)->footer(program.footer);
   app.set_version_flag("--version", program.name + " " + version);
   app.require_subcommand(0, 1);
-  for (const CommandInfo& command : commands) add_command(app, command, line);
-  add_options(app, line.given, program.takes);
+  for (const CommandInfo& command : commands) add_command(app, command, impl_->line);
+  add_options(app, impl_->line.given, program.takes);
+}
+
+CommandLine CommandLineParser::parse(const std::vector<std::string>& arguments) {
+  CLI::App& app = impl_->program;
+  CommandLine& line = impl_->line = {};
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {

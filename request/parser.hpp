@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,10 +38,21 @@ struct CommandLine {
   std::string text{};
 };
 
-// Both throw Refusal.
-CommandLine parse_command_line(const CommandInfo& program, const std::string& version,
-                               std::span<const CommandInfo> commands,
-                               const std::vector<std::string>& arguments);
+/// Making one takes milliseconds, so it is kept for further lines.
+class CommandLineParser {
+ public:
+  CommandLineParser(const CommandInfo& program, const std::string& version,
+                    std::span<const CommandInfo> commands);
+
+  /// Throws Refusal.
+  CommandLine parse(const std::vector<std::string>& arguments);
+
+ private:
+  struct Impl;
+  std::shared_ptr<Impl> impl_;
+};
+
+/// Throws Refusal.
 Given parse_options(const std::string& line, OptionFilter takes);
 
 }  // namespace flushproof

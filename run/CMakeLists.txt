@@ -11,8 +11,8 @@ flushproof_unit(flushproof_props
   interpreter/primitives.cpp
   interpreter/sources.cpp
   interpreter/thread.cpp)
-flushproof_unit(flushproof_props races/races.cpp races/set_up.cpp races/sharing.cpp)
-flushproof_unit(flushproof_props state/parts.cpp)
+flushproof_unit(flushproof_props races/races.cpp races/set_up.cpp races/sharing.cpp races/twin.cpp)
+flushproof_unit(flushproof_props state/memories.cpp state/parts.cpp)
 flushproof_unit(flushproof_props state/perform.cpp state/state.cpp)
 flushproof_unit(flushproof_props
   reduction/classifier.cpp reduction/contention.cpp reduction/exact.cpp reduction/explorer.cpp

@@ -38,9 +38,9 @@ std::uint64_t resident_after_trim() {
 
 void Budget::begin_search() {
   worker_ = Worker::current();
-  const std::uint64_t resident = resident_after_trim();
   // Searches side by side have one limit between them.
-  resident_before_ = worker_ ? worker_->resident_before.value_or(resident) : resident;
+  resident_before_ = worker_ ? worker_->resident_before : std::nullopt;
+  if (!resident_before_) resident_before_ = resident_after_trim();
 }
 
 unsigned Budget::jobs() const {
@@ -58,13 +58,18 @@ double Budget::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
+bool Budget::is_out_of_time() const {
+  return (limits_.interrupted != nullptr && *limits_.interrupted) ||
+         (limits_.seconds && seconds() > *limits_.seconds);
+}
+
 void Budget::require(std::uint64_t bytes) const {
   if (!resident_before_) return;
   const std::uint64_t limit =
       limits_.mebibytes.value_or(bytes_in(sysconf(_SC_PHYS_PAGES)) / 2 >> 20);
-  if (resident_bytes() + bytes > *resident_before_ + (limit << 20)) {
+  const std::uint64_t most = *resident_before_ + (limit << 20);
+  if (resident_bytes() + bytes > most && resident_after_trim() + bytes > most)
     throw Stopped(std::string(memory_limit_name) + " " + std::to_string(limit));
-  }
 }
 
 Budget Budget::without_progress() const {

@@ -69,6 +69,8 @@ class Budget {
   /// A limit in states or runs, which unlike one in seconds is the same on every machine.
   void cap(std::uint64_t count) { cap_ = count; }
   [[nodiscard]] double seconds() const;
+  /// By the clock or a signal.
+  [[nodiscard]] bool is_out_of_time() const;
   /// The threads that this check may use: within spread(), only its own part of them.
   [[nodiscard]] unsigned jobs() const;
 

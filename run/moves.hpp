@@ -5,6 +5,7 @@
 #include <flushproof/shootdown/calls.hpp>
 
 #include "ir/trace.hpp"
+#include "run/drainable.hpp"
 #include "run/interpreter/thread.hpp"
 
 namespace flushproof::props {
@@ -49,26 +50,15 @@ std::span<const Buffered> window_of(const W& world, Cpu cpu) {
   return world.backlog(cpu).buffer;
 }
 
-struct Drainable {
-  std::size_t index = 0;
-  /// Only the read of an atomic.
-  bool in_part = false;
-};
-
-/// Calls `visit` with each item that may leave `cpu`'s window, and then with those that may in
-/// part.
 template <class W, class Visit>
 void for_each_drainable(const W& world, Cpu cpu, const Visit& visit) {
-  const Platform<>& platform = world.platform();
-  const auto window = window_of(world, cpu);
-  for (const bool in_part : {false, true}) {
-    for (std::size_t index = 0; index < window.size(); ++index) {
-      if ((!in_part || can_split(window[index], platform.switches())) &&
-          can_drain(world.backlog(cpu).buffer, index, platform.memory, platform.arch)) {
-        visit(Drainable{index, in_part});
-      }
-    }
-  }
+  if (window_of(world, cpu).empty()) return;
+  for (const Drainable& each : world.drainables(cpu)) visit(each);
+}
+
+template <class W>
+bool may_drain(const W& world, Cpu cpu, std::size_t index) {
+  return std::ranges::count(world.drainables(cpu), index, &Drainable::index) > 0;
 }
 
 /// The access that `statement` is, if it can take effect at some other time.

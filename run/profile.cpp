@@ -74,9 +74,8 @@ Profile::Profile(const Program& program, const std::set<std::string>& measured)
 
 void Profile::note_all(const Executed& executed) {
   for (std::uint32_t function = 0; function < executed.size(); ++function) {
-    for (std::uint32_t pc = 0; pc < executed[function].size(); ++pc) {
-      note(function, pc, executed[function][pc]);
-    }
+    std::ranges::transform(executed[function], executed_[function], executed_[function].begin(),
+                           std::bit_or<Seen>{});
   }
 }
 

@@ -11,6 +11,8 @@ namespace flushproof::props {
 
 class Profile;
 class Sharing;
+class Twin;
+struct Lessons;
 
 inline constexpr unsigned most_repeats_kept = 8;
 
@@ -26,6 +28,10 @@ struct System {
   /// null, and then all are.
   std::shared_ptr<const Start> start{};
   Sharing* sharing = nullptr;
+  /// If set, another version of the program is run beside this one. That needs `sharing`.
+  Twin* twin = nullptr;
+  /// If set, an explicit search under `weak` begins with these, and leaves its own there.
+  Lessons* lessons = nullptr;
 
   /// How many times over a search keeps one old value in a CPU's past, before it merges them. That
   /// can only add runs, so it is raised if a counterexample turns out to be one of those.
@@ -41,6 +47,8 @@ struct System {
 
   /// Whether a run may come to it.
   [[nodiscard]] bool uses(Primitive primitive) const;
+  /// Of what is shared. Then nothing that its runs have come to counts.
+  [[nodiscard]] bool has_wrong_guess() const;
 };
 
 }  // namespace flushproof::props

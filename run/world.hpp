@@ -35,6 +35,9 @@ class World {
   }
   /// Not under sc.
   [[nodiscard]] const Backlog<Concrete>& backlog(Cpu cpu) const { return machine_.backlogs[cpu]; }
+  [[nodiscard]] std::vector<Drainable> drainables(Cpu cpu) const {
+    return drainables_in(backlog(cpu).buffer, platform());
+  }
   /// What is in memory, whatever is buffered.
   [[nodiscard]] std::uint64_t peek(const Extent& at) const;
   [[nodiscard]] bool has_paging_and_requests_of(const World& other) const;

@@ -27,7 +27,10 @@ class Portfolio {
     while (note_explicit(explicit_.advance())) budget_->note(explicit_stats_.states, "states");
   }
 
-  void judge_vacuity() { explorer_.judge_vacuity(); }
+  void finish() {
+    explorer_.judge_vacuity();
+    explorer_.leave_lessons();
+  }
 
   /// Diagrams that can't do the job leave it to the explicit search, or else stop.
   void run_diagram(bool is_alone) {
@@ -140,7 +143,7 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
     } else {
       portfolio.run_diagram(strategy == Strategy::diagram);
     }
-    portfolio.judge_vacuity();
+    portfolio.finish();
   });
 }
 
@@ -150,6 +153,7 @@ Outcome tour(const System& system, Budget& budget, bool reduce, std::set<Symptom
     explorer.begin_run();
     for (ExplicitSearch search(explorer, outcome.stats, known); search.advance();)
       budget.note(outcome.stats.states, "states", search.effort());
+    explorer.leave_lessons();
   });
 }
 

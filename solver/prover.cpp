@@ -9,7 +9,7 @@ namespace flushproof::solver {
 
 class Prover::Impl {
  public:
-  explicit Impl(Problem problem) : problem_(std::move(problem)) {
+  explicit Impl(Problem problem) : terms_(problem.is_out_of_time), problem_(std::move(problem)) {
     if (problem_.platform.memory != MemoryModel::sc) throw Refusal("Z3 covers --memory sc only");
     for (const auto& [primitive, what] : {std::pair{Primitive::migratable, "fp_migratable()"},
                                           {Primitive::call_after_grace_period, "call_rcu()"},
@@ -72,7 +72,8 @@ class Prover::Impl {
       if (run_->must_begin_again()) return false;
       const unsigned count = rounds_->count();
       const bool is_large = run_->size() >= large;
-      complete_ = count > 1 && !is_large && !is_possible(run_->turns().needs_latest_round());
+      complete_ =
+          count > 1 && !is_large && !is_possible(run_->turns().needs_latest_round(), problem_.poll);
       enough = complete_ ||
                (problem_.rounds ? count == *problem_.rounds
                                 : count == most_rounds || (count >= fewest_rounds && is_large));
@@ -80,16 +81,6 @@ class Prover::Impl {
     rounds_->finish();
     violation_ = run_->violation() || rounds_->deadlock();
     return !run_->must_begin_again();
-  }
-
-  /// In doubt, it is.
-  [[nodiscard]] bool is_possible(const Truth& goal) const {
-    constexpr unsigned effort = 20'000'000;
-    try {
-      return satisfy({goal}, problem_.poll, effort).has_value();
-    } catch (const Unknown&) {
-      return true;
-    }
   }
 
   [[nodiscard]] std::vector<Truth> with_values(const Assumptions<Concrete>& assumed,
@@ -106,6 +97,7 @@ class Prover::Impl {
   [[nodiscard]] Plan plan_in(const Model& model) const {
     Plan plan;
     for (const LoggedStep& step : run_->log()) {
+      if (problem_.poll) problem_.poll();
       if (!model(step.happens)) continue;
       plan.push_back(step.planned);
       plan.back().action.choice = model(step.answer);

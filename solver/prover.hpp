@@ -25,6 +25,7 @@ struct Problem {
   std::function<void()> poll = [] {};
   /// For a race: what set-up has left.
   const Start* start = nullptr;
+  std::function<bool()> is_out_of_time{};
 };
 
 /// Runs a plan on the concrete machine, and gives the minimised violation that it leads to, if any.

@@ -109,6 +109,15 @@ std::optional<Model> satisfy(const std::vector<Truth>& conditions, const Poll& p
   return Model(Z3_solver_get_model(context, solver.get()));
 }
 
+bool is_possible(const Truth& goal, const Poll& poll) {
+  constexpr unsigned effort = 20'000'000;
+  try {
+    return satisfy({goal}, poll, effort).has_value();
+  } catch (const Unknown&) {
+    return true;
+  }
+}
+
 std::string to_smt2(const std::vector<Truth>& conditions) {
   std::vector<Z3_ast> terms;
   terms.reserve(conditions.size());

@@ -39,6 +39,9 @@ class Model {
 std::optional<Model> satisfy(const std::vector<Truth>& conditions, const Poll& poll = {},
                              unsigned effort = 0);
 
+/// In doubt, it is.
+bool is_possible(const Truth& goal, const Poll& poll);
+
 /// The same question in SMT-LIB 2.
 std::string to_smt2(const std::vector<Truth>& conditions);
 

@@ -165,14 +165,17 @@ std::optional<Bits> shift_by_cases(const Bits& count, const Shift& shift) {
 
 }  // namespace
 
-Terms::Terms()
-    : outer_(newest_terms), context_(new_context()), word_sort_(Z3_mk_bv_sort(context_, 64)) {
+Terms::Terms(std::function<bool()> is_out_of_time)
+    : outer_(newest_terms),
+      context_(new_context()),
+      word_sort_(Z3_mk_bv_sort(context_, 64)),
+      is_out_of_time_(std::move(is_out_of_time)) {
   newest_terms = this;
 }
 
 Terms::~Terms() {
   newest_terms = outer_;
-  Z3_del_context(context_);
+  if (!is_out_of_time_ || !is_out_of_time_()) Z3_del_context(context_);
 }
 
 Terms& Terms::current() {

@@ -10,6 +10,7 @@
 #include <concepts>
 #include <cstdint>
 #include <flushproof/domain/domain.hpp>
+#include <functional>
 #include <set>
 #include <span>
 #include <stdexcept>
@@ -30,7 +31,9 @@ using Values = std::vector<std::uint64_t>;
 /// Owns every term that its thread makes while it is the newest one alive.
 class Terms {
  public:
-  Terms();
+  /// Z3 takes as long to free a large formula as to make it. So if `is_out_of_time()` by then, that
+  /// is left to the end of the process.
+  explicit Terms(std::function<bool()> is_out_of_time = {});
   ~Terms();
   Terms(const Terms&) = delete;
   Terms& operator=(const Terms&) = delete;
@@ -51,6 +54,7 @@ class Terms {
   Z3_context context_;
   Z3_sort word_sort_;
   std::set<Values> values_;
+  std::function<bool()> is_out_of_time_;
 };
 
 class Truth {

@@ -2,6 +2,8 @@
 
 #include <flushproof/shootdown/calls.hpp>
 
+#include "solver/sat.hpp"
+
 namespace flushproof::solver {
 namespace {
 
@@ -218,6 +220,13 @@ bool Thread::finish_round(Path& path, Lap& lap) {
          .round = lap.round + 1,
          .uncounted = lap.uncounted + (is_counted ? 0 : 1),
          .constants = constants};
+  // Past a round in doubt, the constants may be those of no run at all.
+  constexpr std::uint64_t first_test = 8;
+  if (lap.uncounted > 0 && lap.round >= first_test && std::has_single_bit(lap.round) &&
+      !is_possible(path.guard && run_->alive(), run_->problem().poll)) {
+    some_have_left_ = true;
+    return false;
+  }
   if (lap.uncounted > run_->problem().unwind) {
     run_->end(path, true, unwinding());
   } else if (lap.round > most_rounds) {

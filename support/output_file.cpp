@@ -21,7 +21,7 @@ OutputFile::OutputFile(const OutputFormat& format, std::string path)
     if (extension == source) refuse("that is the name of a source file");
   }
   if (!fs::is_regular_file(path_, unreadable) || fs::is_empty(path_)) return;
-  if (extension == format.extension && fs::hard_link_count(path_) == 1) return;
+  if (extension.string() == format.extension && fs::hard_link_count(path_) == 1) return;
   std::string start(format.signature.size(), '\0');
   std::ifstream(path_).read(start.data(), std::ssize(start));
   if (start != format.signature) refuse(fmt::format("it exists, and is no {}", format.noun));
@@ -29,6 +29,11 @@ OutputFile::OutputFile(const OutputFormat& format, std::string path)
 
 void OutputFile::write(std::string_view text) const {
   if (!(std::ofstream(path_) << text << std::flush)) refuse(std::generic_category().message(errno));
+}
+
+void OutputFile::append(std::string_view text) const {
+  if (!(std::ofstream(path_, std::ios::app) << text << std::flush))
+    refuse(std::generic_category().message(errno));
 }
 
 void OutputFile::refuse(std::string_view why) const {

@@ -35,7 +35,7 @@ std::string read_text(const fs::path& path, std::string_view role) {
 
 std::string clean_text(std::string text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, text.find('\n') == std::string::npos ? "\r" : "\r\n", "\n");
   if (text.ends_with('\r')) text.pop_back();
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   return text;

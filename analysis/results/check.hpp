@@ -75,6 +75,8 @@ struct Result {
   std::vector<std::string> warnings{};
 
   Outcome outcome{};
+  /// The assumptions that its searches have asked about.
+  Consulted consulted{};
 
   /// The outcome's violations, each once. The first is its counterexample.
   std::vector<Finding> findings{};

@@ -12,13 +12,8 @@ namespace flushproof::analysis {
 
 /// Equal in all but line numbers, so that a search of one is a search of the other.
 bool have_same_steps(const Program& a, const Program& b);
-
-/// Whether each function and variable has one address in both.
-bool have_same_addresses(const Program& a, const Program& b);
-
-/// The first instructions of `program` at which `other` would do something else, counted through
-/// all functions. A run that reaches none of them is a run of both.
-std::vector<std::size_t> divergences(const Program& program, const Program& other);
+bool is_same_step(const Instruction& a, const Instruction& b);
+bool have_same_locals(const Program& a, const Program& b);
 
 /// The user's functions that differ, or that only one of them has. A changed macro, type or
 /// initialiser counts where it is used.

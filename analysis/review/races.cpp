@@ -1,6 +1,6 @@
 #include "analysis/review/races.hpp"
 
-#include "analysis/review/code.hpp"
+#include "run/workers.hpp"
 
 namespace flushproof::analysis {
 namespace {
@@ -18,8 +18,19 @@ RaceComparison::RaceComparison(Job& before, Job& after, SamePlace is_same)
     : before_(&before),
       after_(&after),
       is_same_(std::move(is_same)),
-      divergences_(divergences(*after.system().program, *before.system().program)),
-      has_same_addresses_(have_same_addresses(*after.system().program, *before.system().program)) {}
+      divergence_(divergence_of(*after.program(), *before.program())) {}
+
+/// That of the patched side. The first call runs the set-up of both.
+Racing& RaceComparison::racing() {
+  if (!has_twin_ && divergence_.functions) {
+    props::spread(2, jobs_of(after_->options()),
+                  [&](std::size_t side) { (side == 0 ? after_ : before_)->racing(); });
+    after_->racing().races().set_twin(before_->program(), before_->racing().races(),
+                                      *divergence_.functions);
+    has_twin_ = true;
+  }
+  return after_->racing();
+}
 
 void RaceComparison::narrow_to(const std::set<std::string>& races) {
   entering_.insert(races.begin(), races.end());
@@ -34,7 +45,8 @@ Delta RaceComparison::delta_in(const Outcome& old, const Outcome& now) const {
 bool RaceComparison::recurs_before(const Race& race, std::span<const Finding> found) {
   std::vector<Finding>& known = recurring_[race.name];
   for (const Finding& finding : beyond(known, found, is_same_)) {
-    const Outcome old{.counterexample = before_->racing().follow(*finding.run)};
+    props::Budget budget = before_->racing().budget();
+    const Outcome old{.counterexample = before_->racing().races().follow(*finding.run, budget)};
     std::ranges::copy(before_->findings_in(old), std::back_inserter(known));
   }
   return beyond(known, found, is_same_).empty();
@@ -42,7 +54,7 @@ bool RaceComparison::recurs_before(const Race& race, std::span<const Finding> fo
 
 bool RaceComparison::is_new(const Race& race) {
   note_entering(race);
-  if (!race.outcome.counterexample || !entering_.contains(race.name)) return false;
+  if (!race.outcome.counterexample || !differing_.contains(race.name)) return false;
   const auto is_it = [&](const std::string& name) { return name == race.name; };
   const std::vector<Finding> found = after_->findings_in(race.outcome);
   if (recurs_before(race, found)) return false;
@@ -60,21 +72,21 @@ bool RaceComparison::is_new(const Race& race) {
 
 void RaceComparison::note_entering(const Race& race) {
   const auto diverges = [&](const std::vector<bool>& reached) {
-    return std::ranges::any_of(divergences_,
+    return std::ranges::any_of(divergence_.instructions,
                                [&](std::size_t at) { return at < reached.size() && reached[at]; });
   };
-  const props::Races& races = after_->racing().races();
-  if (diverges(race.reached) ||
-      (diverges(races.reached_in_set_up()) &&
-       !(has_same_addresses_ && races.starts_as(before_->racing().races(), race.name)))) {
+  const props::Races& races = racing().races();
+  if (diverges(race.reached) || (diverges(races.reached_in_set_up()) &&
+                                 !(divergence_.has_same_addresses &&
+                                   races.starts_as(before_->racing().races(), race.name)))) {
     entering_.insert(race.name);
+    if (!race.keeps_step) differing_.insert(race.name);
   }
 }
 
 bool RaceComparison::hunt() {
   try {
-    if (!broken_)
-      found_ = after_->racing().hunt({}, [&](const Race& race) { return is_new(race); });
+    if (!broken_) found_ = racing().hunt({}, [&](const Race& race) { return is_new(race); });
   } catch (const props::Stopped&) {  // NOLINT(bugprone-empty-catch): finish() will say so
   }
   return broken_.has_value();
@@ -82,7 +94,7 @@ bool RaceComparison::hunt() {
 
 bool RaceComparison::hunt_among(const std::set<std::string>& races, unsigned times_longer) {
   try {
-    const Outcome found = after_->racing().settle(
+    const Outcome found = racing().settle(
         [&](const std::string& name) { return races.contains(name); },
         [&](const Race& race) { return is_new(race); }, short_search * times_longer);
     if (broken_) found_ = found;
@@ -94,21 +106,23 @@ bool RaceComparison::hunt_among(const std::set<std::string>& races, unsigned tim
 void RaceComparison::search_after() {
   const auto is_enough = [&](const Race& race) { return is_new(race); };
   const auto is_entering = [&](const std::string& name) { return entering_.contains(name); };
+  const auto differs = [&](const std::string& name) { return differing_.contains(name); };
   if (hunt()) return;
-  found_ = after_->racing().settle(is_entering, is_enough, {}, Depth::all);
-  if (broken_ || is_narrow_) return;
-  found_ = after_->racing().settle({}, is_enough, {}, Depth::causes);
+  found_ = racing().settle(differs, is_enough, {}, Depth::all);
   if (broken_) return;
-  const Outcome entered = after_->racing().settle(is_entering, is_enough, {}, Depth::all);
+  found_ = racing().settle(is_narrow_ ? Racing::Filter(is_entering) : nullptr, is_enough, {},
+                           Depth::causes);
+  if (broken_) return;
+  const Outcome entered = racing().settle(differs, is_enough, {}, Depth::all);
   if (broken_) found_ = entered;
 }
 
-/// If none runs changed code, one stands for all.
+/// If none differs, one stands for all.
 bool RaceComparison::is_compared(const std::string& name) const {
   if (broken_) return name == *broken_;
   const Race* race = race_named(found_, name);
   if (race == nullptr) return !is_narrow_;
-  return entering_.contains(name) || (entering_.empty() && race == &found_.races.front());
+  return differing_.contains(name) || (differing_.empty() && race == &found_.races.front());
 }
 
 Comparison RaceComparison::finish(bool is_brief) {
@@ -118,7 +132,7 @@ Comparison RaceComparison::finish(bool is_brief) {
   try {
     search_after();
     const auto wants = [&](const std::string& name) { return is_compared(name); };
-    now = after_->racing().settle(wants, {}, {}, broken_ ? Depth::first : Depth::all);
+    now = racing().settle(wants, {}, {}, broken_ ? Depth::first : Depth::all);
     old = before_->racing().settle(wants, {}, is_brief ? std::optional(short_search) : std::nullopt,
                                    Depth::all);
     comparison.before.is_partial = is_brief && is_whole(now) && !is_whole(old);
@@ -154,8 +168,21 @@ Comparison RaceComparison::finish(bool is_brief) {
   if (!broken_ && found_.verdict() == Verdict::vacuous) {
     comparison.after.result = after_->result_of(found_);
     comparison.delta.is_undecided = true;
+  } else if (comparison.delta.shift() == Shift::unchanged) {
+    add_uncompared(comparison);
   }
   return comparison;
+}
+
+/// What goes wrong in the other races does so without the patch too.
+void RaceComparison::add_uncompared(Comparison& comparison) {
+  comparison.races.clear();
+  for (const Race& race : found_.races) {
+    if (entering_.contains(race.name)) comparison.races.emplace_back(race.name, Shift::unchanged);
+  }
+  if (comparison.after.result.outcome.counterexample || !found_.counterexample) return;
+  comparison.after.result = after_->result_of(found_);
+  comparison.before.is_partial = true;
 }
 
 }  // namespace flushproof::analysis

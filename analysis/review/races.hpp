@@ -1,11 +1,13 @@
 // Before and after, race by race.
 //
 // Only a full search shows that a race never enters changed code, so the patched side searches all
-// of them. The other side then needs only those that did.
+// of them. The other side then needs only those that did, and in which it has not kept step as a
+// Twin.
 #pragma once
 
 #include "analysis/job.hpp"
 #include "analysis/results/review.hpp"
+#include "analysis/review/divergence.hpp"
 
 namespace flushproof::analysis {
 
@@ -30,21 +32,26 @@ class RaceComparison {
 
   /// After finish(): the races that run changed code.
   [[nodiscard]] const std::set<std::string>& entering() const { return entering_; }
+  /// Those of them in which that makes any CPU do something else.
+  [[nodiscard]] const std::set<std::string>& differing() const { return differing_; }
 
  private:
   [[nodiscard]] Delta delta_in(const Outcome& old, const Outcome& now) const;
   bool is_new(const Race& race);
   bool recurs_before(const Race& race, std::span<const Finding> found);
+  Racing& racing();
   void note_entering(const Race& race);
   void search_after();
+  void add_uncompared(Comparison& comparison);
   [[nodiscard]] bool is_compared(const std::string& name) const;
 
   Job* before_;
   Job* after_;
   SamePlace is_same_;
-  std::vector<std::size_t> divergences_;
-  bool has_same_addresses_;
+  Divergence divergence_;
   std::set<std::string> entering_;
+  std::set<std::string> differing_;
+  bool has_twin_ = false;
   bool is_narrow_ = false;
   Outcome found_;
   /// By race: the findings of the unpatched side that the other side's schedules have led to.

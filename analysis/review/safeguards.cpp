@@ -195,6 +195,16 @@ std::set<Location> lines_running(const Version& version,
   return lines;
 }
 
+/// Unset for a line that the patch has brought.
+std::optional<Location> old_place_of(const Sides& sides, const Location& where) {
+  const auto& files = sides.before().program()->files;
+  const std::string& file = sides.after().program()->files[where.file];
+  const auto line = sides.lines().across(file, where.line, false);
+  const auto old_file = std::ranges::find(files, file);
+  if (!line || old_file == files.end()) return std::nullopt;
+  return Location{static_cast<std::uint32_t>(old_file - files.begin()), *line};
+}
+
 /// Removes what is left, the nearest first, until that is noticed with the patch and not without.
 class SuccessorSearch {
  public:
@@ -213,7 +223,7 @@ class SuccessorSearch {
       const Program fewer = front::without(now, arch_, removal);
       const auto twin = twin_of(removal);
       const Program fewer_before = twin ? front::without(old, arch_, *twin) : old;
-      const auto race = noticing_race(sides_->after(), fewer, sides_->entering(), loss);
+      const auto race = noticing_race(sides_->after(), fewer, sides_->differing(), loss);
       if (!race) {
         std::tie(old, now) = std::tie(fewer_before, fewer);
         continue;
@@ -251,13 +261,9 @@ class SuccessorSearch {
 
   /// The same before the patch, unless the patch has brought it.
   [[nodiscard]] std::optional<Removal> twin_of(Removal removal) const {
-    const auto& files = sides_->before().program()->files;
-    const std::string& file = sides_->after().program()->files[removal.where.file];
-    const auto line = sides_->lines().across(file, removal.where.line, false);
-    const auto old_file = std::ranges::find(files, file);
-    if (replacements_.contains(removal.where) || !line || old_file == files.end())
-      return std::nullopt;
-    removal.where = {static_cast<std::uint32_t>(old_file - files.begin()), *line};
+    const auto before = old_place_of(*sides_, removal.where);
+    if (replacements_.contains(removal.where) || !before) return std::nullopt;
+    removal.where = *before;
     return removal;
   }
 
@@ -311,10 +317,10 @@ Exchange made_conditional(const Sides& sides, const Architecture& switches) {
   };
   Exchange exchange{unmatched(in_gated(sides.before(), {}), in_gated(sides.after(), false)),
                     in_gated(sides.after(), true)};
-  // If sc is all that was asked for, the order that an access carries has no work to do.
-  if (sides.after().asked().memory == MemoryModel::sc)
-    std::erase_if(exchange.lost,
-                  [](const Protection& it) { return it.what == Safeguard::ordering; });
+  // An access that is passed over takes its own ordering with it, and leaves nothing to order.
+  std::erase_if(exchange.lost, [kept = sides.lines_in_step()](const Protection& it) {
+    return it.what == Safeguard::ordering || kept.contains(it.from);
+  });
   return exchange;
 }
 
@@ -360,18 +366,21 @@ std::vector<std::string> dropped_checks(const Sides& sides) {
   using enum Primitive;
   for (const Primitive primitive :
        {retire, promise, free_page, write_code, enter_user, cover, check, assume}) {
-    const auto count = [&](const Version& version) {
-      // On arm64 the entry to user mode is a call.
-      const auto is_it = [&](const Instruction& it) {
-        return it.is(primitive) ||
-               (primitive == enter_user && it.opcode == Opcode::call && it.primitive == primitive);
-      };
-      return lines_running(version, is_it).size();
+    // On arm64 the entry to user mode is a call.
+    const auto is_it = [&](const Instruction& it) {
+      return it.is(primitive) ||
+             (primitive == enter_user && it.opcode == Opcode::call && it.primitive == primitive);
     };
+    const std::set<Location> old = lines_running(sides.before(), is_it);
+    std::set<Location> now = lines_running(sides.after(), is_it);
+    // The unpatched side has not run all races.
+    std::erase_if(now, [&](const Location& where) {
+      const auto before = old_place_of(sides, where);
+      return sides.after().has_races() && before && !old.contains(*before);
+    });
     const std::string_view function =
         primitive_table.at(static_cast<std::size_t>(primitive)).function;
-    if (primitive == assume ? count(sides.after()) > count(sides.before())
-                            : count(sides.after()) < count(sides.before())) {
+    if (primitive == assume ? now.size() > old.size() : now.size() < old.size()) {
       dropped.push_back(
           fmt::format("the patch {} {}, so less is checked than before",
                       primitive == assume ? "adds an" : "takes away an",

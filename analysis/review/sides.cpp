@@ -38,7 +38,7 @@ bool Sides::hunt() { return !same_steps_ && has_races() && races_under(0).hunt()
 bool Sides::hunt_under_weaker_memory() {
   if (same_steps_ || !has_races() || models() == 1) return false;
   RaceComparison& weakest = races_under(models() - 1);
-  if (!weakest.hunt_among(races_under(0).entering())) return false;
+  if (!weakest.hunt_among(races_under(0).differing())) return false;
   // A bug that needs no reordering is to be told as such.
   constexpr unsigned times_longer = 10;
   races_under(0).hunt_among({weakest.broken_race().value()}, times_longer);
@@ -50,10 +50,24 @@ void Sides::narrow_to(const Sides& smaller) {
     races_under(0).narrow_to(smaller.races_[0].entering());
 }
 
-Racing::Filter Sides::entering() const {
+std::set<Location> Sides::lines_in_step() const {
+  std::set<Location> lines;
+  if (races_.empty() || !races_.back().differing().empty()) return lines;
+  const auto& ran = after().job(races_.size() - 1).racing().races().twin_profile();
+  for (std::size_t f = 0; ran && f < ran->executed().size(); ++f) {
+    const auto& code = before().program()->functions[f].code;
+    for (std::size_t pc = 0; pc < code.size(); ++pc) {
+      if (ran->executed()[f][pc] != 0) lines.insert(code[pc].where);
+    }
+  }
+  return lines;
+}
+
+Racing::Filter Sides::differing() const {
   if (races_.empty()) return {};
-  return
-      [&races = races_.back().entering()](const std::string& name) { return races.contains(name); };
+  return [&races = races_.back().differing()](const std::string& name) {
+    return races.contains(name);
+  };
 }
 
 /// Side by side, unless one can take over what the other has found.
@@ -69,6 +83,10 @@ Comparison Sides::compare_under(std::size_t model, bool is_brief) {
     Comparison comparison = races_under(model).finish(is_brief);
     before().record(model, comparison.before);
     after().record(model, comparison.after);
+    if (!comparison.after.result.outcome.races.empty()) {
+      if (const auto& ran = after().job(model).racing().races().twin_profile())
+        before().record(*ran);
+    }
     if (same_steps_) before().adopt(after());
     return comparison;
   }
@@ -89,10 +107,11 @@ std::optional<NewNeed> Sides::need_of(Assumption assumption, std::size_t model,
   const auto bit = static_cast<std::size_t>(assumption);
   if (checked.platform.assumed[assumption] == weaker) return std::nullopt;
   std::set<std::string> asking;
+  const Racing::Filter differs = differing();
   for (const Race& race : checked.outcome.races) {
     const bool may_hold = !race.outcome.counterexample ||
                           after().job(model).system().platform.memory < comparison.memory;
-    if (race.consulted.test(bit) && may_hold) asking.insert(race.name);
+    if (race.consulted.test(bit) && may_hold && differs(race.name)) asking.insert(race.name);
   }
   const bool asks_as_whole =
       !checked.outcome.counterexample && after().job(model).consulted().test(bit);

@@ -46,8 +46,10 @@ class Sides {
   void complete_before(ProtocolReview& review);
   /// After that: they take several searches more.
   void add_costs_and_assumptions(ProtocolReview& review);
-  /// After compare(): passes the races that run changed code.
-  [[nodiscard]] Racing::Filter entering() const;
+  /// After compare(): passes the races in which the patch makes any CPU do something else.
+  [[nodiscard]] Racing::Filter differing() const;
+  /// After compare(): if there are none, the old lines that have run beside the new ones.
+  [[nodiscard]] std::set<Location> lines_in_step() const;
   [[nodiscard]] std::size_t models() const { return pick_.cpus ? 1 : after().memory_models(); }
 
  private:

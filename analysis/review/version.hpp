@@ -35,6 +35,8 @@ class Version {
   /// what the searches of that job have found.
   Job& job(std::size_t model) { return jobs_.at(model); }
   void record(std::size_t model, Side side);
+  /// What it has run beside the other side.
+  void record(const props::Profile& ran) { profile_.value().add(ran); }
   /// Then, in place of measure(): in a short search of each of those races.
   Measured measure_races(const std::set<std::string>& functions,
                          const std::set<std::string>& races);

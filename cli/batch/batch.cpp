@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cli/batch/children.hpp"
+#include "cli/batch/journal.hpp"
 #include "cli/batch/list.hpp"
 #include "cli/batch/ranks.hpp"
 #include "cli/commands.hpp"
@@ -128,10 +129,11 @@ class Dispatcher {
         batch_{invocation.subject(), others.count() + 1} {
     for (report::Listed& listed : read_list(invocation.subject()))
       batch_.rows.push_back({std::move(listed)});
+    if (given_.contains("--resume")) journal_.emplace(given_.at("--resume").back());
     add_places(0, children_.jobs());
   }
 
-  report::Batch run() {
+  const report::Batch& run() {
     const auto began = std::chrono::steady_clock::now();
     for (; ended_ < started_ || (!stopping_ && started_ < batch_.rows.size()); rest()) {
       if (is_interrupted()) stop();
@@ -143,7 +145,13 @@ class Dispatcher {
     }
     batch_.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    return std::move(batch_);
+    return batch_;
+  }
+
+  /// Once the results are reported.
+  void finish() const {
+    if (journal_ && std::ranges::all_of(batch_.rows, &report::BatchRow::has_ended_by_itself))
+      journal_->remove();
   }
 
  private:
@@ -152,18 +160,28 @@ class Dispatcher {
     for (std::size_t nth = 0; nth < jobs; ++nth) free_.emplace(nth, rank);
   }
 
-  void start_next() {
-    const int rank = free_.extract(free_.begin()).value().second;
-    Task task{started_, batch_.rows[started_].listed.words, batch_.rows.size()};
-    ++started_;
+  [[nodiscard]] std::vector<std::string> words_for(std::size_t index) const {
+    std::vector<std::string> words = batch_.rows.at(index).listed.words;
     // Ours go first, so that the line's own win.
-    const std::string command = task.words.front();
+    const std::string command = words.front();
     for (const std::string option : {"--timeout", "--max-memory"}) {
       if (given_.contains(option))
-        task.words.insert(task.words.begin() + 1, {option, given_.at(option).back()});
+        words.insert(words.begin() + 1, {option, given_.at(option).back()});
     }
     if (command == "check" || command == "replay" || (is_json() && command != "litmus"))
-      task.words.insert(task.words.begin() + 1, "--json");
+      words.insert(words.begin() + 1, "--json");
+    return words;
+  }
+
+  void start_next() {
+    const Task task{started_, words_for(started_), batch_.rows.size()};
+    report::BatchRow& row = batch_.rows[started_++];
+    if (auto earlier = journal_ ? journal_->take(task.words) : std::nullopt) {
+      row = report::judge(row.listed, std::move(earlier->ending), earlier->rank);
+      row.is_resumed = true;
+      return show(row);
+    }
+    const int rank = free_.extract(free_.begin()).value().second;
     rank == 0 ? children_.start(task) : others_->start(rank, task);
   }
 
@@ -180,6 +198,11 @@ class Dispatcher {
     report::BatchRow& row = batch_.rows.at(done.index);
     row = report::judge(row.listed, std::move(done.ending), rank);
     free_.emplace(0, rank);
+    if (journal_) journal_->add(words_for(done.index), row);
+    show(row);
+  }
+
+  void show(const report::BatchRow& row) {
     const std::string text = report::as_text(row, batch_, ++ended_);
     is_json() ? print_aside(text) : print(text);
   }
@@ -194,6 +217,7 @@ class Dispatcher {
   Others* others_;
   Children children_;
   report::Batch batch_;
+  std::optional<Journal> journal_;
   /// A place for each check that could start now: its order, and its rank.
   std::multiset<std::pair<std::size_t, int>> free_;
   std::size_t started_ = 0;
@@ -230,9 +254,11 @@ Exit batch(const Invocation& invocation) {
   }
   Others others(ranks.get());
   const auto junit = junit_file(invocation);
-  const report::Batch found = Dispatcher(invocation, others).run();
+  Dispatcher dispatcher(invocation, others);
+  const report::Batch& found = dispatcher.run();
   if (junit) junit->write(report::as_junit(found));
   print(invocation.given.contains("--json") ? report::as_json(found) : report::summary(found));
+  dispatcher.finish();
   return exit_of(found);
 }
 

@@ -83,7 +83,8 @@ constexpr std::array<std::string_view, 6> listable_commands{"check",  "review", 
 /// So that a command can be pasted as the reports and the manual give it, or begin with its target.
 std::vector<std::string> from_the_command_on(std::vector<std::string> words) {
   const auto is_command = [](const std::string& word) {
-    return std::ranges::count(listable_commands, word) > 0 || word == "batch" || word == "list";
+    static const std::vector<CommandInfo> all = commands();
+    return std::ranges::count(all, word, &CommandInfo::name) > 0;
   };
   const std::string& first = words.front();
   if (first == "flushproof" || first == own_command() ||
@@ -112,7 +113,8 @@ void require_runnable(const std::vector<std::string>& words) {
 std::vector<report::Listed> read_list(const std::string& path) {
   constexpr std::size_t most_shown = 20;
   const auto piped = read_if_piped("batch", path, std::nullopt);
-  const std::string text = piped ? clean_text(*piped) : read_text(path, "batch");
+  std::string text = piped ? clean_text(*piped) : read_text(path, "batch");
+  std::ranges::replace(text, '\r', '\n');
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
     throw Refusal(fmt::format("{}:{}: a NUL byte: the list must be text, such as UTF-8", path,
                               std::ranges::count(text.substr(0, nul), '\n') + 1));

@@ -18,9 +18,13 @@
 namespace flushproof::cli {
 namespace {
 
+const char* from_launcher(const char* variable) {
+  return std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+}
+
 /// What a launcher has put in the environment, or 1.
 unsigned launcher_count(const char* variable) {
-  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+  const char* value = from_launcher(variable);
   const std::string_view digits = value != nullptr ? value : "";
   unsigned count = 1;
   std::from_chars(digits.begin(), digits.end(), count);
@@ -129,7 +133,7 @@ std::unique_ptr<Ranks> Ranks::join() {
   const auto refusal = [](unsigned ranks, std::string_view why, std::string_view help) {
     return Refusal(fmt::format(
         "this batch is one of {} ranks, but {}, so each would run the whole list\n  help: {}",
-        ranks, why, help));
+        ranks > 0 ? std::to_string(ranks) : "several", why, help));
   };
   if (const unsigned ranks = launcher_count("OMPI_COMM_WORLD_SIZE"); ranks > 1) {
 #ifdef FLUSHPROOF_MPI_LIBRARY
@@ -139,8 +143,14 @@ std::unique_ptr<Ranks> Ranks::join() {
                   "install Open MPI's headers (libopenmpi-dev) and run CMake again");
 #endif
   }
-  if (const unsigned ranks = launcher_count("PMI_SIZE"); ranks > 1)
-    throw refusal(ranks, "not of Open MPI", "start it with Open MPI's mpirun");
+  // Under Slurm, mpirun's own daemons are the tasks of a step.
+  if (from_launcher("OMPI_COMM_WORLD_SIZE") != nullptr) return nullptr;
+  unsigned ranks = std::max(launcher_count("PMI_SIZE"), launcher_count("SLURM_STEP_NUM_TASKS"));
+  // A job's script has SLURM_NTASKS too, and runs once. PMIx does not say how many ranks there are.
+  if (from_launcher("PMIX_RANK") != nullptr && from_launcher("SLURM_STEP_NUM_TASKS") == nullptr)
+    ranks = from_launcher("SLURM_NTASKS") != nullptr ? launcher_count("SLURM_NTASKS") : 0;
+  if (ranks != 1)
+    throw refusal(ranks, "not of Open MPI's mpirun", "start it with that, also within a Slurm job");
   return nullptr;
 }
 

@@ -27,3 +27,25 @@ static void boot(unsigned int options)
 static void boot_cpu(void)
 {
 }
+
+#ifdef PRUNE_SIBLINGS
+/* x86-shootdown's patch, around the tree's own function. A CPU never drops itself. */
+FP_REPLACES(flush_tlb_multi)
+static void flush_fewer(const struct cpumask *cpus, const struct flush_tlb_info *info)
+{
+	unsigned int own = raw_smp_processor_id(), cpu;
+	bool coin = fp_choose(2);
+	struct cpumask fewer;
+
+	cpumask_copy(&fewer, cpus);
+	for_each_cpu(cpu, &fewer) {
+		const struct cpumask *siblings = topology_sibling_cpumask(cpu);
+		unsigned int dropped = coin ? cpumask_next(cpu, siblings) : cpu;
+
+		if (cpumask_weight(siblings) > 1 && cpumask_subset(siblings, &fewer) &&
+		    dropped < nr_cpu_ids && dropped != own)
+			cpumask_clear_cpu(dropped, &fewer);
+	}
+	flush_tlb_multi(&fewer, info);
+}
+#endif

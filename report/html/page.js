@@ -11,7 +11,7 @@ function add(parent, tag, className, text = "") {
 function makeStepper(trace) {
   const steps = [...trace.querySelectorAll(".step")];
   const panel = add(trace, "div", "panel");
-  const controls = add(panel, "div", "controls");
+  const controls = add(trace, "div", "controls");
   const back = add(controls, "button", "back", "Back");
   const next = add(controls, "button", "next", "Next");
   const position = add(controls, "output", "position");
@@ -36,35 +36,75 @@ function makeStepper(trace) {
       const copy = cards.appendChild(card.cloneNode(true));
       copy.classList.toggle("changed", steps[current].contains(card));
     }
-    trace.style.setProperty("--panel-height", `${panel.offsetHeight + 16}px`);
+    trace.style.setProperty("--panel-height", `${panel.offsetHeight + controls.offsetHeight + 16}px`);
   }
 
-  function move(by) {
+  function goTo(index) {
+    activate(stepper);
     trace.classList.add("engaged");
-    show(current + by);
+    show(index);
     steps[current].scrollIntoView({ block: "nearest" });
   }
 
+  // A fresh trace shows its violation, and going on from there begins at the top.
+  const move = (by) => goTo(by === 1 && !trace.classList.contains("engaged") ? 0 : current + by);
+  const stepper = { trace, steps, goTo, move };
   back.addEventListener("click", () => move(-1));
   next.addEventListener("click", () => move(1));
-  steps.forEach((step, index) => step.addEventListener("click", () => move(index - current)));
+  steps.forEach((step, index) => step.addEventListener("click", (event) => {
+    if (!event.target.closest("a")) goTo(index);
+  }));
   trace.classList.add("stepping");
-  show(0);
-  return { trace, move };
+  show(steps.length - 1);
+  return stepper;
+}
+
+// The one that the buttons and keys are for.
+let active;
+
+function activate(stepper) {
+  active?.trace.classList.remove("active");
+  active = stepper;
+  active?.trace.classList.add("active");
+}
+
+function followScrolling() {
+  const open = steppers.filter(({ trace }) => !trace.closest("details:not([open])"));
+  const inView = open.filter(({ trace }) => {
+    const { top, bottom } = trace.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  });
+  if (!inView.includes(active)) activate(inView[0] ?? (open.includes(active) ? active : open[0]));
 }
 
 const steppers = [...document.querySelectorAll(".trace")].map(makeStepper);
+followScrolling();
+addEventListener("scroll", followScrolling);
+for (const finding of document.querySelectorAll(".finding")) {
+  finding.addEventListener("toggle", () => {
+    if (finding.open) activate(steppers.find(({ trace }) => finding.contains(trace)));
+    else followScrolling();
+  });
+}
+for (const link of document.querySelectorAll("a.cite")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const step = document.getElementById(link.hash.slice(1));
+    const stepper = steppers.find(({ steps }) => steps.includes(step));
+    stepper.goTo(stepper.steps.indexOf(step));
+  });
+}
+
 const anywhere = { ArrowLeft: -1, k: -1, ArrowRight: 1, j: 1 };
 // Elsewhere these keys scroll the page.
 const withFocus = { ArrowUp: -1, ArrowDown: 1, Home: -Infinity, End: Infinity };
 
 document.addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
-  const focused = steppers.find(({ trace }) => trace.contains(document.activeElement));
-  const stepper = focused ?? steppers.find(({ trace }) => trace.getBoundingClientRect().bottom > 0);
-  const by = anywhere[event.key] ?? (focused && withFocus[event.key]);
-  if (!stepper || !by) return;
+  const hasFocus = active?.trace.contains(document.activeElement);
+  const by = anywhere[event.key] ?? (hasFocus && withFocus[event.key]);
+  if (!active || !by) return;
   event.preventDefault();
-  stepper.trace.focus({ preventScroll: true });
-  stepper.move(by);
+  active.trace.focus({ preventScroll: true });
+  active.move(by);
 });

@@ -1,5 +1,7 @@
 #include "report/html/parts.hpp"
 
+#include "report/words.hpp"
+
 namespace flushproof::report {
 
 Html badge(std::string_view words, bool is_good, bool is_bad) {
@@ -10,6 +12,15 @@ Html badge(std::string_view words, bool is_good, bool is_bad) {
 Html verdict_badge(const Result& result) {
   const Verdict verdict = result.outcome.verdict();
   return badge(verdict_words(result), verdict == Verdict::holds, verdict == Verdict::violated);
+}
+
+Html races_list(const std::vector<std::pair<std::string, Html>>& races) {
+  if (races.empty() || races.front().first.empty()) return {};
+  Html items;
+  for (const auto& [name, verdict] : races)
+    items += html("<li>{} <code>{}</code></li>\n", verdict, name);
+  return html("<details class=\"races\"><summary>{}</summary>\n<ul>\n{}</ul></details>\n",
+              counted(races.size(), "race"), items);
 }
 
 Html hunk_lines(const HunkReview& hunk) {

@@ -22,13 +22,16 @@ Html side_cell(const Side& side) {
               needs_words(side));
 }
 
+Html shift_badge(Shift shift) {
+  return badge(name(shift), shift <= Shift::fixed, shift == Shift::broken);
+}
+
 Html comparisons_table(const ProtocolReview& protocol) {
   Html rows;
   for (const Comparison& comparison : protocol.comparisons) {
-    const Shift shift = shift_of(comparison);
     rows += html("<tr><th>{}</th>{}{}<td>{}</td></tr>\n", name(comparison.memory),
                  side_cell(comparison.before), side_cell(comparison.after),
-                 badge(name(shift), shift <= Shift::fixed, shift == Shift::broken));
+                 shift_badge(shift_of(comparison)));
   }
   return html(R"(<div class="wide"><table class="verdicts">
 <tr><th>Memory</th><th>Before</th><th>After</th><th>The patch</th></tr>
@@ -57,50 +60,37 @@ Html cost_cell(const std::optional<CallCosts>& costs, std::size_t index, bool st
 
 Html costs_table(const ProtocolReview& protocol) {
   if (protocol.costs.empty()) return {};
-  Html heads;
-  std::vector<std::size_t> kinds;
-  for (std::size_t i = 0; i < cost_names.size(); ++i) {
-    const auto is_free = [&](const FunctionCosts& it) {
-      return it.before.value_or(CallCosts{}).at(i) == CostRange{} &&
-             it.after.value_or(CallCosts{}).at(i) == CostRange{};
-    };
-    if (i > 0 && std::ranges::all_of(protocol.costs, is_free)) continue;
-    kinds.push_back(i);
-    heads += html("<th>{}</th>", cost_names.at(i));
-  }
   Html rows;
-  for (const FunctionCosts& function : protocol.costs) {
-    Html before;
-    Html after;
-    for (const std::size_t i : kinds) {
-      const bool differs =
-          function.before && function.after && function.before->at(i) != function.after->at(i);
-      before += cost_cell(function.before, i, differs);
-      after += cost_cell(function.after, i, differs);
+  for (const auto& [function, before, after] : protocol.costs) {
+    rows += html("<tr><th colspan=\"3\"><code>{}()</code></th></tr>\n", function);
+    for (std::size_t i = 0; i < cost_names.size(); ++i) {
+      const CostRange old = before.value_or(CallCosts{}).at(i);
+      const CostRange now = after.value_or(CallCosts{}).at(i);
+      if (i > 0 && old == CostRange{} && now == CostRange{}) continue;
+      const bool differs = before && after && old != now;
+      rows += html("<tr><td>{}</td>{}{}</tr>\n", cost_names.at(i), cost_cell(before, i, differs),
+                   cost_cell(after, i, differs));
     }
-    rows += html(R"(<tr><th rowspan="2"><code>{}()</code></th><td>before</td>{}</tr>
-<tr><td>after</td>{}</tr>
-)",
-                 function.function, before, after);
   }
   return html(R"(<h3>Costs per call, least to most</h3>
-<div class="wide"><table class="costs">
-<tr><th>Function</th><td></td>{}</tr>
-{}</table></div>
+<table class="costs">
+<tr><td></td><th>Before</th><th>After</th></tr>
+{}</table>
 <p class="quiet">Counted under {}. A + means that a loop can add more. {}</p>
 )",
-              heads, rows, name(protocol.comparisons.front().memory),
+              rows, name(protocol.comparisons.front().memory),
               protocol.costs_cut_by.empty()
                   ? ""
                   : "Not every path was explored: " + protocol.costs_cut_by + ".");
 }
 
 /// The trace of what is new, or else of what was fixed, under the strongest model that shows it.
-Html telling_trace(const ProtocolReview& protocol, const TextStyle& style) {
+Html telling_trace(const ProtocolReview& protocol, const TextStyle& style,
+                   const std::string& anchor) {
   if (!protocol.needs.empty()) {
     const NewNeed& need = protocol.needs.front();
     return html("<h3>After the patch, {}: {}</h3>\n{}", need_words(need), verdict_badge(need.after),
-                trace_html(need.after, style));
+                trace_html(need.after, style, anchor));
   }
   for (const Shift shift : {Shift::broken, Shift::fixed}) {
     const auto found = std::ranges::find(protocol.comparisons, shift,
@@ -109,18 +99,45 @@ Html telling_trace(const ProtocolReview& protocol, const TextStyle& style) {
     const Result& result = (shift == Shift::broken ? found->after : found->before).result;
     return html("<h3>{} the patch, under {}: {}</h3>\n{}",
                 shift == Shift::broken ? "After" : "Before", name(found->memory),
-                verdict_badge(result), trace_html(result, style));
+                verdict_badge(result), trace_html(result, style, anchor));
   }
   return {};
 }
 
-Html patch_section(const Review& review, const PatchReview& patch, const TextStyle& style) {
-  Html body = html("<h1>{} {}</h1>\n<p>{}</p>\n", judgement_badge(judgement_of(patch)), patch.title,
-                   summary(patch));
-  for (const ProtocolReview& protocol : patch.protocols) {
+/// Those of the weakest model that was tried, which has all that the others find.
+Html findings_and_races(const ProtocolReview& protocol, const TextStyle& style,
+                        const std::string& anchor) {
+  const auto& [memory, before, after, delta, shifts] = protocol.comparisons.back();
+  std::vector<Finding> old = after.result.findings;
+  std::erase_if(old, [&fresh = delta.fresh](const Finding& it) {
+    return std::ranges::count(fresh, it.run, &Finding::run) > 0;
+  });
+  Html all;
+  const auto add = [&](const char* title, const Result& result, std::span<const Finding> findings) {
+    if (findings.empty()) return;
+    all += html("<h3>{}: {}</h3>\n{}", title, counted(findings.size(), "finding"),
+                findings_html(result, findings, style, anchor + title[0]));
+  };
+  add("New", after.result, delta.fresh);
+  add("Fixed", before.result, delta.fixed);
+  add("With or without the patch", after.result, old);
+  std::vector<std::pair<std::string, Html>> races;
+  races.reserve(shifts.size());
+  for (const auto& [race, shift] : shifts) races.emplace_back(race, shift_badge(shift));
+  return all += races_list(races);
+}
+
+Html patch_section(const Review& review, std::size_t index, const TextStyle& style) {
+  const PatchReview& patch = review.patches[index];
+  Html body =
+      html("<h1>{} {}</h1>\n<p>{} <a href=\"#reply-{}\">A reply to paste</a> is below.</p>\n",
+           judgement_badge(judgement_of(patch)), patch.title, summary(patch), index + 1);
+  for (unsigned number = 0; const ProtocolReview& protocol : patch.protocols) {
+    const std::string anchor = fmt::format("step-{}-{}", index + 1, ++number);
     body += html("<h2>{}</h2>\n{}", configuration(protocol), comparisons_table(protocol));
-    body += paragraphs(fine_print(review, protocol));
-    body += html("{}{}", costs_table(protocol), telling_trace(protocol, style));
+    body += paragraphs(fine_print(review, protocol, style));
+    body += html("{}{}{}", costs_table(protocol), telling_trace(protocol, style, anchor),
+                 findings_and_races(protocol, style, anchor));
   }
   body += paragraphs(news(patch));
   for (const Omission& omission : patch.left_out) {
@@ -133,8 +150,8 @@ Html patch_section(const Review& review, const PatchReview& patch, const TextSty
                  badge(hunk_words(hunk), hunk.coverage == Coverage::checked, false), hunk.reason,
                  hunk_lines(hunk));
   }
-  return html("{}<h2>For your reply</h2>\n<pre class=\"report\">{}</pre>\n", body,
-              reply(review, patch));
+  return html("{}<h2 id=\"reply-{}\">For your reply</h2>\n<pre class=\"report\">{}</pre>\n", body,
+              index + 1, reply(review, patch));
 }
 
 Html overview(const Review& review, std::string_view subject) {
@@ -157,8 +174,8 @@ std::string as_html(const Review& review, const TextStyle& style) {
   for (const std::string& note : review.notes)
     body += html("<p class=\"quiet\">Note: {}.</p>\n", note);
   for (std::size_t i = 0; i < review.patches.size(); ++i) {
-    body += html("<section id=\"patch-{}\">\n{}</section>\n", i + 1,
-                 patch_section(review, review.patches[i], style));
+    body +=
+        html("<section id=\"patch-{}\">\n{}</section>\n", i + 1, patch_section(review, i, style));
   }
   return document(fmt::format("{}: {}", name(judgement_of(review)), subject), body);
 }

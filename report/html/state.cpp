@@ -44,8 +44,8 @@ std::vector<Held> held_in(const Cached& cache, const Describe& describe) {
 
 std::string entry_text(const Entry& entry, const Names& names) {
   const std::string freed = entry.is_leaf() ? "a freed page" : "a freed table";
-  std::string text =
-      fmt::format("{:#x} → {}", entry.va, entry.target_freed ? freed : names.page(entry.target));
+  std::string text = fmt::format("{} → {}", names.address(entry.va),
+                                 entry.target_freed ? freed : names.page(entry.target));
   if (entry.is_leaf()) {
     const auto flag = [&](Rights bit, char c) { return (entry.rights & bit) != 0 ? c : '-'; };
     text += {' ', flag(right::read, 'r'), flag(right::write, 'w'), flag(right::exec, 'x')};

@@ -1,6 +1,7 @@
 #include "report/html/trace.hpp"
 
 #include <map>
+#include <ranges>
 
 #include "report/words.hpp"
 
@@ -44,8 +45,9 @@ std::vector<Arrow> request_arrows(const Story& story, Cpu cpus) {
 
 class Lanes {
  public:
-  Lanes(const Result& result, bool in_full)
+  Lanes(const Result& result, bool in_full, std::string anchor)
       : result_(&result),
+        anchor_(std::move(anchor)),
         story_(tell(result)),
         layout_(lay_out(story_, *result.program, in_full)),
         arrows_(request_arrows(story_, result.platform.cpus())) {
@@ -62,7 +64,8 @@ class Lanes {
     std::size_t next = 0;
     for (auto& lane : lanes_) lane.second = next++;
     tell(result, [this](std::size_t index, const Machine<>& machine, const Names& names) {
-      if (std::ranges::binary_search(layout_.shown, index)) note_state(machine, names);
+      while (states_.size() < layout_.shown.size() && end_of_row(states_.size()) == index)
+        note_state(machine, names);
     });
   }
 
@@ -76,7 +79,7 @@ class Lanes {
     Html steps;
     for (std::size_t row = 0; row < layout_.shown.size(); ++row) steps += step(row);
     for (const Arrow& each : arrows_) lines += arrow(each);
-    return html(R"(<p>{} {}</p>
+    return html(R"(<p class="diagnosis">{} {}</p>
 <div class="trace" tabindex="0" style="--lanes:{};--rows:{}">
 <div class="heads">{}</div>
 <div class="steps">
@@ -85,7 +88,7 @@ class Lanes {
 <p class="quiet">Minimised and replayed; {} folded. An arrow is an IPI, a firmware call or a
 broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
 )",
-                layout_.diagnosis,
+                with_links(layout_.marked_diagnosis),
                 repair(*result_) + (result_->repair ? " " : "") + dependence(*result_),
                 lanes_.size(), layout_.shown.size(), heads, steps, lines,
                 counted(layout_.steps_folded, "step"));
@@ -105,6 +108,31 @@ broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
       open_broadcasts_.emplace_back(row.first, arrows_.size());
       arrows_.push_back({row.first.issuer, row.first.target, index});
     }
+  }
+
+  /// The last moment that is part of it: a store that nothing passes drains within its own row.
+  [[nodiscard]] std::size_t end_of_row(std::size_t row) const {
+    const auto& moments = story_.moments;
+    const std::size_t next =
+        row + 1 < layout_.shown.size() ? layout_.shown[row + 1] : moments.size();
+    std::size_t last = layout_.shown[row];
+    for (std::size_t i = last + 1;
+         i < next && (moments[i].event->item || moments[i].statement->attached); ++i) {
+      if (moments[i].event->item) last = i;
+    }
+    return last;
+  }
+
+  /// Each number of a step leads to its row.
+  [[nodiscard]] Html with_links(std::string_view text) const {
+    Html linked;
+    for (bool is_number = false; const auto part : text | std::views::split(Story::citation)) {
+      const std::string words(part.begin(), part.end());
+      linked += std::exchange(is_number, !is_number)
+                    ? html(R"(<a class="cite" href="#{0}-{1}">{1}</a>)", anchor_, words)
+                    : html("{}", words);
+    }
+    return linked;
   }
 
   /// A row holds only the cards that differ from the row before.
@@ -133,13 +161,14 @@ broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
       if (remark.moment != layout_.shown[row]) continue;
       const bool is_last = row + 1 == layout_.shown.size();
       remarks += html(R"(<div class="remark {}" style="--lane:{}">{}</div>)",
-                      is_last ? "bad" : "open", lanes_.at(remark.cpu), remark.text);
+                      is_last ? "bad" : "open", lanes_.at(remark.cpu), with_links(remark.text));
     }
     return html(
-        R"(<div class="step" style="--row:{0}"><span class="number">{0}</span>)"
-        R"(<div class="event" style="--lane:{1}"><span class="what">{2}</span>{3}</div>{4}</div>)"
+        R"(<div class="step" id="{5}-{0}" style="--row:{0}"><span class="number">{0}</span>)"
+        R"(<div class="event" style="--lane:{1}"><span class="what{6}">{2}</span>{3}</div>{4}</div>)"
         "\n",
-        row + 1, lanes_.at(moment.cpu), moment.text, detail, remarks);
+        row + 1, lanes_.at(moment.cpu), moment.text, detail, remarks, anchor_,
+        moment.is_held || moment.statement->issue.age > 0 ? " reordered" : "");
   }
 
   [[nodiscard]] Html arrow(const Arrow& arrow) const {
@@ -162,6 +191,7 @@ broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
   }
 
   const Result* result_;
+  std::string anchor_;
   Story story_;
   Layout layout_;
   std::vector<Arrow> arrows_;
@@ -173,8 +203,24 @@ broadcast; a dashed one is never taken. A cache shows all that it may hold.</p>
 
 }  // namespace
 
-Html trace_html(const Result& result, const TextStyle& style) {
-  return Lanes(result, style.full_trace).draw();
+Html trace_html(const Result& result, const TextStyle& style, const std::string& anchor) {
+  return Lanes(result, style.full_trace, anchor).draw();
+}
+
+Html findings_html(const Result& result, std::span<const Finding> findings, const TextStyle& style,
+                   const std::string& anchor) {
+  Html all;
+  // What the first depends on says nothing of the others.
+  Result other = result;
+  other.alternatives.clear();
+  other.repair.reset();
+  for (const Finding& finding : findings) {
+    other.outcome.counterexample = *finding.run;
+    all += html("<details class=\"finding\"><summary>{} <code>{}</code></summary>\n{}</details>\n",
+                finding_words(finding), finding.id(),
+                trace_html(other, style, anchor + "-" + finding.id()));
+  }
+  return all;
 }
 
 }  // namespace flushproof::report

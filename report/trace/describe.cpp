@@ -1,26 +1,45 @@
 // One event in a few words, and how much it matters.
 #include <fmt/format.h>
 
+#include <flushproof/memory/annotation.hpp>
+
 #include "report/trace/story.hpp"
 
 namespace flushproof::report {
 namespace {
 
-std::string flush_scope(std::uint64_t asid, Address va) {
-  if (asid == every) return va == every ? "the whole TLB" : fmt::format("TLB at {:#x}", va);
-  return fmt::format("TLB, ASID {}{}", asid, va == every ? "" : fmt::format(" at {:#x}", va));
+std::string flush_scope(std::uint64_t asid, Address va, const Names& names) {
+  if (asid == every) return va == every ? "the whole TLB" : "TLB at " + names.address(va);
+  return fmt::format("TLB, ASID {}{}", asid, va == every ? "" : " at " + names.address(va));
+}
+
+/// As the instruction, if C's name for it is not sure.
+std::string barrier_words(Barrier barrier, const Architecture& switches) {
+  if (barrier == Barrier::isb) return "ISB";
+  const auto [after_reads, after_writes] = sets_of(barrier, switches);
+  const Kinds later = after_reads | after_writes;
+  const auto letter = [](bool is, const char* text) { return is ? text : ""; };
+  if (switches.arch == Arch::riscv) {
+    return fmt::format("barrier: fence {}{},{}{}{}", letter(after_reads != 0, "r"),
+                       letter(after_writes != 0, "w"), letter((later & counts::device) != 0, "o"),
+                       letter((later & counts::read) != 0, "r"),
+                       letter((later & counts::write) != 0, "w"));
+  }
+  if (!switches.has_dsb) return (after_writes & counts::read) != 0 ? "full barrier" : "barrier";
+  return fmt::format("barrier: {}{}{}", (later & counts::device) != 0 ? "DSB" : "DMB",
+                     letter(after_reads == 0, " ST"), letter(after_writes == 0, " LD"));
 }
 
 std::string flush_verb(std::uint32_t how) {
   return (how & how::broadcast) != 0 ? "broadcasts: flush" : "flushes";
 }
 
-std::string bare_flush_words(const op::Invalidate& flush, Arch arch) {
+std::string bare_flush_words(const op::Invalidate& flush, Arch arch, const Names& names) {
   constexpr std::array mnemonics{"sinval.vma", "INVLPGB", "TLBI"};
   std::string text =
       fmt::format("{}{}: {}", mnemonics.at(static_cast<std::size_t>(arch)),
                   arch == Arch::arm64 && (flush.how & how::broadcast) == 0 ? " (local)" : "",
-                  flush_scope(flush.asid, flush.va));
+                  flush_scope(flush.asid, flush.va, names));
   if (flush.further > 0) text += fmt::format(" and {} more", flush.further);
   if ((flush.how & how::leaf) != 0) text += ", leaf only";
   if (flush.hint == Reach::no_level) return text + ", for another granule";
@@ -49,9 +68,7 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
   const auto page = [&](Address address) { return names.page(address); };
   return std::visit(
       Overloaded{
-          [](const Fence& fence) -> Text {
-            return fence.barrier == Barrier::isb ? "ISB" : "barrier";
-          },
+          [&](const Fence& fence) { return barrier_words(fence.barrier, platform.switches()); },
           [&](const BeginLocal& begin) {
             return names.cell({begin.at.address, 0}) + " comes into scope";
           },
@@ -63,7 +80,7 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
           [&](const AllocateLarge&) { return "allocates " + page(event.value); },
           [&](const Translate& access) { return access_words(access, event.value, names); },
           [](const EndAccess&) -> Text { return "its access is issued"; },
-          [&](const Invalidate& flush) { return bare_flush_words(flush, platform.arch); },
+          [&](const Invalidate& flush) { return bare_flush_words(flush, platform.arch, names); },
           [](const OrderInvalidations&) -> Text { return "sfence.w.inval"; },
           [&](const FinishFlushes&) -> Text {
             return platform.arch == Arch::riscv ? "sfence.inval.ir" : "DSB NSH";
@@ -99,8 +116,9 @@ std::string describe_operation(const Event& event, const Names& names, const Pla
             return fmt::format("TTBRs: {}, ASID {}", page(stage.root), stage.asid);
           },
           [](const Synchronise&) -> Text { return "ISB: the TTBRs take effect"; },
-          [](const FlushTlb& flush) {
-            return fmt::format("{} {}{}", flush_verb(flush.how), flush_scope(flush.asid, flush.va),
+          [&](const FlushTlb& flush) {
+            return fmt::format("{} {}{}", flush_verb(flush.how),
+                               flush_scope(flush.asid, flush.va, names),
                                (flush.how & how::leaf) != 0 ? ", leaf only" : "");
           },
           [&](const FlushIcache& flush) {

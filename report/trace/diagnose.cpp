@@ -3,20 +3,10 @@
 
 #include <flushproof/property/hazard.hpp>
 
-#include "report/trace/narrator.hpp"
+#include "report/trace/life.hpp"
 
 namespace flushproof::report {
 namespace {
-
-/// The life of the entry, or the old code, that a CPU can use.
-struct Life {
-  Entry entry{};
-  /// When the CPU last came to hold it, it stopped being current, and it was promised dead or
-  /// freed.
-  Index filled{};
-  Index outdated{};
-  Index declared_dead{};
-};
 
 std::string_view label_of(Violation kind) {
   if (kind == Violation::foreign_tlb) return "FOREIGN";
@@ -62,82 +52,48 @@ class Diagnosis : Narrator {
   }
 
   [[nodiscard]] Life follow(const Entry& entry) const {
-    const auto is_it = [&](const Entry& other) {
-      return other.size() == entry.size() && other.level == entry.level && other.va == entry.va &&
-             other.asid == entry.asid && other.target == entry.target &&
-             other.rights == entry.rights && other.root == entry.root;
-    };
-    Life life{entry};
-    std::array<bool, 3> was{};
-    rerun(*result_, [&](std::size_t index, const Machine<>& machine) {
-      bool held = false;
-      bool dead = false;
-      for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
-        const auto& mmu = machine.paging.mmus[cpu];
-        if (kind_ == Violation::stale_icache && cpu == victim()) {
-          held = mmu.icache.any([&](const OldCode& c) { return c.page == entry.target; });
-          dead = mmu.icache.any([&](const OldCode& c) {
-            return c.page == entry.target && c.mark.standing == Standing::dead;
-          });
-        } else if (kind_ != Violation::stale_icache &&
-                   shares(machine, victim(), cpu, Assumption::smt_shared_hits)) {
-          held = held || mmu.tlb.any(is_it) || mmu.walk_cache.any(is_it) ||
-                 (entry.slot == 0 && mmu.root == entry.root);
-          dead = dead || mmu.tlb.any([&](const Entry& e) {
-            return is_it(e) && e.mark.standing == Standing::dead;
-          });
-        }
-      }
-      const auto is_current = [&](const Machine<>& tables) {
-        bool found = entry.slot == 0;
-        walk(tables, root_link(tables, entry.root, entry.asid), entry.va,
-             [&](const Entry& now, bool) {
-               found = found || (is_it(now) && now.memory_type == entry.memory_type);
-             });
-        return found;
-      };
-      // A change dates from its store, however long that is buffered.
-      bool current = is_current(machine);
-      for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
-        if (const auto view = own_view(machine, cpu)) current = current && is_current(*view);
-      }
-      const std::array now{held, kind_ == Violation::stale_icache ? held : !current, dead};
-      const std::array moments{&life.filled, &life.outdated, &life.declared_dead};
-      for (std::size_t i = 0; i < now.size(); ++i) {
-        if (!now.at(i)) moments.at(i)->reset();
-        if (now.at(i) && !was.at(i)) *moments.at(i) = index;
-      }
-      was = now;
-    });
+    Life life = life_of(entry, victim(), *result_);
     if (kind_ == Violation::freed_page || kind_ == Violation::freed_table)
       life.declared_dead = freeing_of(entry.target);
+    story().outdated = life.outdated;
+    story().declared_dead = life.declared_dead;
     return life;
   }
 
   void explain_hazard(const Life& life, Address space) {
     const Entry& entry = life.entry;
     const std::string target = names_->page(entry.target);
-    const std::size_t filled = life.filled.value_or(end());
+    const std::string va = names_->address(entry.va);
+    const std::optional<Refill> refill = refill_in(life);
+    const std::size_t filled = refill ? refill->flush : life.filled.value_or(end());
+    const std::string fill = refill ? "REFILL" : "FILL";
     if (kind_ == Violation::stale_icache) {
       say("CPU {} can still run the old code of {}.", victim(), target);
       remark(filled, victim(), "FILL: icache keeps the old code");
     } else if (kind_ == Violation::freed_table) {
       say("CPU {}'s walker can still read {}.", victim(), target);
-      if (entry.slot != 0) remark(filled, victim(), "FILL: walk cache links to " + target);
+      if (entry.slot != 0) remark(filled, victim(), fill + ": walk cache links to " + target);
     } else {
       if (kind_ == Violation::foreign_tlb) {
-        say("CPU {} runs {}, but can use a translation of {:#x} that came from {}: {}.", victim(),
-            names_->page(space), entry.va,
+        say("CPU {} runs {}, but can use a translation of {} that came from {}: {}.", victim(),
+            names_->page(space), va,
             entry.root_freed ? "a root since freed" : names_->page(entry.root),
             entry.global() ? "it is global" : fmt::format("both have ASID {}", entry.asid));
       } else {
-        say("CPU {} can still use the old {}translation of {:#x}, to {}.", victim(),
-            entry.size() > page_size ? size_words(entry.size()) + " " : "", entry.va, target);
+        say("CPU {} can still use the old {}translation of {}, to {}.", victim(),
+            entry.size() > page_size ? size_words(entry.size()) + " " : "", va, target);
       }
-      remark(filled, victim(), fmt::format("FILL: TLB maps {:#x} to {}", entry.va, target));
+      remark(filled, victim(), fmt::format("{}: TLB maps {} to {}", fill, va, target));
     }
     explain_fate(life);
-    explain_missed_flush(life);
+    if (!refill) {
+      explain_missed_flush(life);
+    } else {
+      say("CPU {}'s flush at {} removed it, but a walk can cache it again at once: {}.", victim(),
+          cite(filled),
+          refill->is_from_memory ? "the change has not reached memory"
+                                 : "the walk cache still links to its table (R4)");
+    }
     const std::string_view label = label_of(kind_);
     std::string use = kind_ == Violation::stale_icache ? "run the old code" : "use the entry";
     if (kind_ == Violation::freed_table) use = "walk " + target;
@@ -198,6 +154,15 @@ class Diagnosis : Narrator {
     } else if (is_riscv && fading == Fading::no && latest(0, is_bare)) {
       say("sinval.vma follows only the stores before an sfence.w.inval (R7).");
     }
+  }
+
+  [[nodiscard]] std::optional<Refill> refill_in(const Life& life) const {
+    if (!life.outdated || kind_ == Violation::stale_icache) return std::nullopt;
+    std::set<std::size_t> flushes;
+    for (std::size_t i = std::max(*life.outdated, life.filled.value_or(0)); i <= end(); ++i) {
+      if (moment(i).cpu == victim() && is_flush(moment(i))) flushes.insert(i);
+    }
+    return last_refill(story(), flushes, life.entry, *result_);
   }
 
   void explain_missed_flush(const Life& life) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <ranges>
 #include <set>
 
 #include "report/trace/story.hpp"
@@ -29,14 +30,14 @@ class Table {
     for (const Cpu cpu : cpus) start_.emplace(cpu, start_.size() * pitch_);
   }
 
-  /// Replaces each citation by the number of its row.
-  [[nodiscard]] std::string resolve(std::string_view text) const {
+  /// Replaces each citation by the number of its row, between two of `mark`.
+  [[nodiscard]] std::string resolve(std::string_view text, std::string_view mark = "") const {
     std::string resolved;
     for (std::size_t open = 0; (open = text.find(Story::citation)) != std::string_view::npos;) {
       std::size_t index = 0;
       const char* last = std::from_chars(&text[open] + 1, text.data() + text.size(), index).ptr;
       const auto row = std::ranges::lower_bound(shown_, index) - shown_.begin() + 1;
-      resolved += fmt::format("{}{}", text.substr(0, open), row);
+      resolved += fmt::format("{0}{2}{1}{2}", text.substr(0, open), row, mark);
       text.remove_prefix(std::min(static_cast<std::size_t>(last - text.data()) + 1, text.size()));
     }
     return resolved.append(text);
@@ -119,6 +120,56 @@ std::vector<std::size_t> select(const Story& story, Weight least, std::size_t mo
   return shown;
 }
 
+bool is_barrier(const Statement& statement) {
+  return statement.as<op::Fence>() != nullptr || statement.as<op::AwaitBroadcasts>() != nullptr ||
+         statement.as<op::FinishFlushes>() != nullptr ||
+         statement.as<op::OrderInvalidations>() != nullptr;
+}
+
+/// Adds the barriers between each two of one CPU's moments, since the tables were changed: the last
+/// of each kind.
+std::vector<std::size_t> with_barriers(const Story& story, std::set<std::size_t> shown) {
+  const auto is_bare = [&](std::size_t index) {
+    const Statement& statement = *story.moments[index].statement;
+    return statement.as<op::Invalidate>() != nullptr ||
+           statement.as<op::InvalidateCode>() != nullptr;
+  };
+  const bool matter = story.reorders || std::ranges::any_of(shown, is_bare);
+  std::map<Cpu, std::map<std::string, std::size_t>> pending;
+  for (std::size_t i = 0; matter && i < story.moments.size(); ++i) {
+    const Moment& moment = story.moments[i];
+    if (shown.contains(i)) {
+      for (const auto& barrier : std::exchange(pending[moment.cpu], {}))
+        shown.insert(barrier.second);
+    } else if (pending.contains(moment.cpu) && is_barrier(*moment.statement) &&
+               i > story.outdated.value_or(0)) {
+      pending[moment.cpu][moment.text] = i;
+    }
+  }
+  return {shown.begin(), shown.end()};
+}
+
+/// What the diagnosis cites, and as much of what else is relevant as fits.
+std::vector<std::size_t> slice(const Story& story, const Program& program, std::size_t most_lines) {
+  std::set<std::size_t> shown;
+  const auto add = [&](std::set<std::size_t>& to, std::size_t index) {
+    const Moment& moment = story.moments[index];
+    to.insert(index);
+    if (moment.is_held && moment.lands) to.insert(*moment.lands);
+    if (moment.issued) to.insert(*moment.issued);
+  };
+  for (const std::size_t index : select(story, Weight::cited, 0)) add(shown, index);
+  const auto fits = [&](std::vector<std::size_t> rows) {
+    return Table(story, program, std::move(rows)).lines().size() <= most_lines;
+  };
+  for (const std::vector<std::size_t>& group : story.relevant | std::views::take(most_lines)) {
+    std::set<std::size_t> more = shown;
+    for (const std::size_t index : group) add(more, index);
+    if (fits(with_barriers(story, more))) shown = std::move(more);
+  }
+  return with_barriers(story, shown);
+}
+
 }  // namespace
 
 Layout lay_out(const Story& story, const Program& program, bool in_full) {
@@ -133,15 +184,24 @@ Layout lay_out(const Story& story, const Program& program, bool in_full) {
     if (Table(story, program, shown).lines().size() > short_table &&
         essential.size() >= fewest_rows)
       shown = essential;
+    // With its diagnosis, a real kernel's is to fit a screen.
+    constexpr std::size_t screen = 28;
+    const std::size_t lines = Table(story, program, shown).lines().size();
+    if (story.is_of_real_code || lines > 2 * short_table) shown = slice(story, program, screen);
   }
 
   std::set<std::size_t> steps;
   for (const std::size_t index : shown) steps.insert(story.moments[index].step);
   Table table(story, program, shown);
+  const std::string mark(1, Story::citation);
   std::vector<Remark> remarks = story.remarks;
-  for (Remark& remark : remarks) remark.text = table.resolve(remark.text);
-  return {table.resolve(story.diagnosis), fmt::format("{}\n", fmt::join(table.lines(), "\n")),
-          story.moments.back().step + 1 - steps.size(), shown, remarks};
+  for (Remark& remark : remarks) remark.text = table.resolve(remark.text, mark);
+  return {table.resolve(story.diagnosis),
+          fmt::format("{}\n", fmt::join(table.lines(), "\n")),
+          story.moments.back().step + 1 - steps.size(),
+          shown,
+          remarks,
+          table.resolve(story.diagnosis, mark)};
 }
 
 }  // namespace flushproof::report

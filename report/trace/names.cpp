@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <flushproof/mmu/address.hpp>
+
 namespace flushproof::report {
 
 std::string cpu_set(std::uint64_t bits, std::uint64_t first) {
@@ -22,6 +24,33 @@ std::string size_words(std::uint64_t bytes) {
 void Names::name_page(Address page, std::string name, bool is_table) {
   pages_[page] = {std::move(name), is_table};
   slots_.erase(slots_.lower_bound(page), slots_.lower_bound(page + page_size));
+}
+
+void Names::learn_addresses(const Machine<>& machine) {
+  translated_ = level_shift(machine.platform().levels);
+  is_sign_extended_ = has_real_depth(machine) && !machine.platform().switches().has_upper_root;
+  for (const auto& [va, is] : machine.paging.watched)
+    full_addresses_[translated_bits(machine, va)] = va;
+  // arm64's upper root has the whole top of the address space.
+  for (const auto& mmu : machine.paging.mmus) {
+    for (const auto& [entry, is] : mmu.tlb) {
+      if (entry.is_upper) full_addresses_.try_emplace(entry.va, entry.va | ~low_bits(translated_));
+    }
+  }
+}
+
+std::string Names::address(Address va) const {
+  // That of a table or a large page is where its range begins.
+  const Address low = va & low_bits(translated_);
+  const Address range = low == 0 ? page_size : std::min(low & -low, Address{1} << level_shift(2));
+  const auto named = full_addresses_.lower_bound(page_of(low));
+  const bool is_cut = va == low || va >> translated_ == low_bits(56 - std::min(56U, translated_));
+  if (is_cut && named != full_addresses_.end() && named->first < low + range) {
+    va = (named->second & ~low_bits(translated_)) | low;
+  } else if (is_cut && is_sign_extended_) {
+    va = sign_extend(low, translated_);
+  }
+  return fmt::format("{:#x}", va);
 }
 
 std::string Names::page(Address page) const {

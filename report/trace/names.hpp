@@ -18,12 +18,16 @@ class Names {
   void name_slot(Address slot, std::string name) { slots_[slot] = std::move(name); }
   /// Names what set-up has allocated by the pointers and the tables that lead to it.
   void learn_from(const Machine<>& machine);
+  /// From the machine at the end, which has all the addresses that the scenario has named.
+  void learn_addresses(const Machine<>& machine);
   [[nodiscard]] bool knows_page(Address page) const { return pages_.contains(page); }
 
   /// "mm.context.icache_stale_mask", "PTE of 0x1000".
   [[nodiscard]] std::string cell(const Extent& at) const { return resolve(at).name; }
   /// As the cell's type would have it: "{0,2}", "-1", "&mm".
   [[nodiscard]] std::string value(const Extent& at, std::uint64_t value) const;
+  /// A virtual address in full, of which tables and instructions have only some bits.
+  [[nodiscard]] std::string address(Address va) const;
   [[nodiscard]] std::string page(Address page) const;
   [[nodiscard]] std::string pointer(Address address) const;
 
@@ -61,7 +65,12 @@ class Names {
 
   const Program* program_;
   Arch arch_;
+  /// How many bits the tables translate, and by those bits the addresses that have more.
+  unsigned translated_ = 0;
+  std::map<Address, Address> full_addresses_;
+  bool is_sign_extended_ = false;
   std::map<Address, NamedPage> pages_;
+  unsigned pages_named_ = 0;
   std::map<Address, std::string> slots_;
   std::map<Address, Pointee> pointees_;
   /// By fp_builtin_add_memory().

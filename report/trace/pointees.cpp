@@ -65,11 +65,11 @@ void Names::name_tables(const Machine<>& machine, Address root, const std::strin
   if (pages_.at(root).name.empty()) pages_.at(root).name = name;
   walk(machine, root_link(machine, root), every, [&](const Entry& entry, bool) {
     const bool is_top = entry.level + 1 == machine.platform().levels;
-    slots_.try_emplace(
-        entry.slot, fmt::format("{} of {:#x}", is_top ? "PGD" : levels.at(entry.level), entry.va));
+    slots_.try_emplace(entry.slot, fmt::format("{} of {}", is_top ? "PGD" : levels.at(entry.level),
+                                               address(entry.va)));
     const auto target = pages_.find(entry.target);
     if (target == pages_.end() || !target->second.name.empty()) return;
-    target->second.name = entry.is_leaf() ? fmt::format("page at {:#x}", entry.va)
+    target->second.name = entry.is_leaf() ? fmt::format("page{}", ++pages_named_)
                                           : fmt::format("{} table", levels.at(entry.level - 1));
   });
 }

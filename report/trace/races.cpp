@@ -131,18 +131,10 @@ class TimingNarrator : Narrator {
 
   /// For each CPU, its last read that another CPU's write came too late for.
   void explain_races() {
-    std::map<Address, std::size_t> next_write;
     std::map<Cpu, std::pair<std::size_t, std::size_t>> races;
-    for (std::size_t i = end() + 1; i-- > 0;) {
-      const Moment& access = moment(i);
-      if (!access.at || access.in_setup || access.weight < Weight::key) continue;
-      const auto write = next_write.find(access.at->address);
-      const bool reads = access.statement->as<op::Store<>>() == nullptr && !access.changes &&
-                         !access.issued && !access.is_held && !explained_.contains(i);
-      if (reads && write != next_write.end() && moment(write->second).cpu != access.cpu) {
-        races.try_emplace(access.cpu, i, write->second);
-      }
-      if (access.changes) next_write[access.at->address] = i;
+    for (const auto& [read, write] : missed_writes(story())) {
+      if (!explained_.contains(read) && bears_on_violation(story(), read, write))
+        races.try_emplace(moment(read).cpu, read, write);
     }
     std::vector<std::pair<std::size_t, std::size_t>> told;
     told.reserve(races.size());

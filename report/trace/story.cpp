@@ -166,6 +166,7 @@ Story tell(const Result& result, const Onlooker& onlooker) {
   }
 
   Names names(program, result.platform.arch);
+  names.learn_addresses(rerun(result, [](std::size_t, const Machine<>&) {}));
   std::uint64_t before = 0;
   if (const auto& start = result.outcome.counterexample->start) {
     for (const Event& event : start->namings) learn_names(names, event, program, start->machine);
@@ -209,6 +210,8 @@ Story tell(const Result& result, const Onlooker& onlooker) {
   fold_ranges(story.moments);
   annotate_buffering(story.moments);
   diagnose(story, result, names, last);
+  story.is_of_real_code = !result.kernel_version.empty();
+  rank_by_relevance(story, result);
   return story;
 }
 

@@ -54,6 +54,16 @@ struct Story {
   std::string diagnosis{};
   /// The CPU that can use what it must not, or else the one that took the last step.
   Cpu culprit = 0;
+  /// For a stale or freed entry: when the tables stopped giving it, and when it was promised gone
+  /// or freed.
+  std::optional<std::size_t> outdated{};
+  std::optional<std::size_t> declared_dead{};
+  /// What a trace that is too long keeps besides the cited moments, the most telling first. Each
+  /// group is shown whole or not at all.
+  std::vector<std::vector<std::size_t>> relevant{};
+  /// Some accesses are out of order, so barriers are worth a row.
+  bool reorders = false;
+  bool is_of_real_code = false;
 
   static constexpr char citation = '\x1f';
 };
@@ -72,6 +82,8 @@ struct Layout {
   /// For other forms of the table: each row's moment, and the remarks with their rows cited.
   std::vector<std::size_t> shown{};
   std::vector<Remark> remarks{};
+  /// There and here, each row's number stands between two Story::citation.
+  std::string marked_diagnosis{};
 };
 
 Layout lay_out(const Story& story, const Program& program, bool in_full);
@@ -92,5 +104,15 @@ Weight weight_of(const Statement& statement);
 void annotate_buffering(std::vector<Moment>& moments);
 
 void diagnose(Story& story, const Result& result, const Names& names, const Machine<>& last);
+
+// relevance.cpp.
+
+/// Pairs of a read and another CPU's later write, with nothing that orders the two. The latest
+/// come first.
+std::vector<std::pair<std::size_t, std::size_t>> missed_writes(const Story& story);
+/// Whether the violation can be owed to such a pair.
+bool bears_on_violation(const Story& story, std::size_t read, std::size_t write);
+/// After diagnose().
+void rank_by_relevance(Story& story, const Result& result);
 
 }  // namespace flushproof::report

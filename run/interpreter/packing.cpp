@@ -65,6 +65,12 @@ Packed Thread::pack() const {
   return packed;
 }
 
+Packed Thread::identity() const {
+  Packed packed = pack();
+  packed.push_back(static_cast<std::uint64_t>(statement_.kind));
+  return packed;
+}
+
 void Thread::unpack_task(Reader word) {
   frames_.clear();
   registers_.clear();

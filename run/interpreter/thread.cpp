@@ -3,6 +3,8 @@
 #include <bit>
 #include <flushproof/core/refusal.hpp>
 
+#include "run/races/twin.hpp"
+
 namespace flushproof::props {
 
 Thread::Thread(const System& system, Budget& budget, Cpu cpu)
@@ -241,6 +243,7 @@ void Thread::push(std::uint32_t function, Level entered_as) {
           : frames_.back().base + program().functions[frames_.back().function].registers;
   frames_.push_back({function, 0, base, entered_as});
   registers_.resize(base + program().functions[function].registers);
+  if (system_->twin != nullptr) system_->twin->note_frame(function);
   if (system_->profile != nullptr)
     system_->profile->enter(ledger_, function, frames_.size() - 1, context_floor());
 }

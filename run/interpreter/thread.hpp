@@ -36,24 +36,29 @@ struct Tasks {
 
   /// It has nothing to finish.
   [[nodiscard]] bool rests() const { return idle || loop == InLoop::endless; }
+  friend bool operator==(const Tasks&, const Tasks&) = default;
 };
 
 class Thread {
  public:
   /// About to begin.
   Thread(const System& system, Budget& budget, Cpu cpu);
-  /// Its statement() is not set until it has been resumed or interrupted.
+  /// Its statement() is not set until it has been resumed, interrupted or restated.
   Thread(const System& system, Budget& budget, const Packed& packed);
 
   [[nodiscard]] const Statement& statement() const { return statement_; }
   [[nodiscard]] Cpu cpu() const { return cpu_; }
   [[nodiscard]] Packed pack() const;
+  /// That and the kind of its statement, as a fault can leave a thread as it was.
+  [[nodiscard]] Packed identity() const;
 
   /// The statement has been carried out, with this result. `is_unsettled` is Effect::unsettled.
   void resume(std::uint64_t value, bool is_unsettled = false);
   /// What was left in the window under that name has taken effect, as it was guessed to.
   void settle(Address name);
   void interrupt(const Call& call);
+  /// Sets statement(), after it was unpacked.
+  void restate() { run(); }
   /// Drops all that it was doing, and idles.
   void halt();
 

@@ -12,10 +12,10 @@ void note_reached(std::vector<bool>& reached, const Profile& profile) {
   std::size_t index = 0;
   for (const std::vector<Seen>& function : profile.executed()) {
     reached.resize(std::max(reached.size(), index + function.size()));
-    for (const Seen seen : function) {
-      if (seen != 0) reached[index] = true;
-      ++index;
+    for (std::size_t pc = 0; pc < function.size(); ++pc) {
+      if (function[pc] != 0) reached[index + pc] = true;
     }
+    index += function.size();
   }
 }
 
@@ -45,6 +45,7 @@ void add_outcome(Outcome& sum, const Outcome& part) {
 Outcome until_right(const System& system, const std::function<Outcome()>& search) {
   for (Sharing* sharing = system.sharing; sharing != nullptr; sharing->renew()) {
     if (system.profile != nullptr) system.profile->clear();
+    if (system.twin != nullptr) system.twin->profile().clear();
     try {
       Outcome outcome = search();
       if (!sharing->is_wrong()) return outcome;
@@ -150,6 +151,14 @@ bool Races::starts_as(const Races& other, const std::string& name) const {
   });
 }
 
+void Races::set_twin(std::shared_ptr<const Program> program, const Races& other,
+                     std::vector<bool> changed) {
+  twin_ = std::move(program);
+  changed_ = std::move(changed);
+  twin_profile_.emplace(*twin_);
+  for (Way& way : ways_) way.race.keeps_step = way.cap == 0 && starts_as(other, way.race.name);
+}
+
 std::optional<Counterexample> Races::follow(const Counterexample& run, Budget& budget) const {
   const auto way = std::ranges::find_if(ways_, [&](const Way& it) {
     return it.start->race == run.start->race && it.start->answers == run.start->answers;
@@ -180,6 +189,9 @@ void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSe
   if (round.learns_sharing && !way.sharing) way.sharing = std::make_unique<Sharing>(system);
   if (round.learns_sharing) system.sharing = way.sharing.get();
   if (round.cap) budget.cap(*round.cap);
+  std::optional<Twin> twin;
+  if (std::exchange(way.race.keeps_step, false) && round.learns_sharing)
+    system.twin = &twin.emplace(*twin_, changed_);
 
   Outcome outcome =
       with_room([&] { return until_right(system, [&] { return search(system, budget); }); });
@@ -190,12 +202,14 @@ void Races::search_way(Way& way, const Round& round, Budget budget, const RaceSe
     way.race.outcome = std::move(outcome);
   }
   way.race.consulted |= consulted;
+  way.race.keeps_step = twin && !twin->has_parted();
   way.is_settled = !known.stopped_by;
   if (way.is_settled && !known.counterexample) way.sharing.reset();
   if (profile) note_reached(way.race.reached, *profile);
   const std::scoped_lock lock(mutex_);
   consulted_ |= consulted;
   if (profile && profile_) profile_->add(*profile);
+  if (twin && twin_profile_ && way.race.keeps_step) twin_profile_->add(twin->profile());
 }
 
 Outcome Races::run(const Round& round, Budget& budget, const RaceSearch& search) {

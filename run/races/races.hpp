@@ -8,6 +8,7 @@
 #include "run/profile.hpp"
 #include "run/races/set_up.hpp"
 #include "run/races/sharing.hpp"
+#include "run/races/twin.hpp"
 
 namespace flushproof::props {
 
@@ -51,6 +52,12 @@ class Races {
   /// As Race::reached, for all ways through it.
   [[nodiscard]] const std::vector<bool>& reached_in_set_up() const { return reached_in_set_up_; }
 
+  /// From now on `program`, whose races `other` has, runs as a Twin where that can be.
+  void set_twin(std::shared_ptr<const Program> program, const Races& other,
+                std::vector<bool> changed);
+  /// What that has run.
+  [[nodiscard]] const std::optional<Profile>& twin_profile() const { return twin_profile_; }
+
   /// Of set-up and all searches so far.
   [[nodiscard]] const std::optional<Profile>& profile() const { return profile_; }
   [[nodiscard]] const Consulted& consulted() const { return consulted_; }
@@ -73,6 +80,9 @@ class Races {
   System system_;
   std::optional<Profile> profile_;
   std::vector<bool> reached_in_set_up_;
+  std::shared_ptr<const Program> twin_;
+  std::vector<bool> changed_;
+  std::optional<Profile> twin_profile_;
   Consulted consulted_;
   std::vector<Way> ways_;
   std::mutex mutex_;

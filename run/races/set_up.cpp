@@ -20,8 +20,11 @@ class SetUp {
 
   std::vector<Prepared> run() {
     const World first(system_, *budget_);
-    pending_.push_back(
-        {first, {}, {{}, {}, Machine<>{}, {}, std::vector<bool>(system_.program->covers.size())}});
+    pending_.push_back({first,
+                        {},
+                        {.machine = Machine<>{},
+                         .reached = std::vector<bool>(system_.program->covers.size()),
+                         .primitives = system_.program->primitives()}});
     while (!pending_.empty()) {
       Way way = std::move(pending_.back());
       pending_.pop_back();
@@ -94,7 +97,11 @@ class SetUp {
       if (status == Status::ended) return;
       if (status == Status::overflow) throw Refusal("fp_setup needs more than " + overflow_bound());
       if (status != Status::blocked) way.schedule.push_back(*action);
-      const bool may_be_stuck = status == Status::blocked || way.world.statement(0).attached;
+      // Set-up waits all through a handler, and the test copies the whole machine.
+      constexpr std::size_t steps_per_test = 256;
+      const bool may_be_stuck =
+          status == Status::blocked ||
+          (way.world.statement(0).attached && way.schedule.size() % steps_per_test == 0);
       if (status == Status::violated || (may_be_stuck && is_deadlocked(way.world)))
         return fail(way, first);
       if (status == Status::blocked) throw Refusal("a handler that fp_setup has called is blocked");

@@ -6,6 +6,8 @@ bool System::uses(Primitive primitive) const {
   return sharing != nullptr ? sharing->uses(primitive) : program->uses(primitive);
 }
 
+bool System::has_wrong_guess() const { return sharing != nullptr && sharing->is_wrong(); }
+
 Sharing::Sharing(const System& system, std::span<const Address> shared)
     : program_(system.program), start_(system.start), shared_locals_(program_->locals.size()) {
   for (const Address word : shared) {
@@ -107,6 +109,7 @@ void Sharing::renew() {
   for (const std::uint32_t local : std::exchange(locals_to_share_, {}))
     shared_locals_[local] = true;
   denied_.reset();
+  ++version_;
   is_wrong_ = misleads_ = false;
   accesses_since_ = 0;
 }

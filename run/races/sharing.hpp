@@ -60,6 +60,8 @@ class Sharing {
   }
   /// Makes a new guess from all that was seen.
   void renew();
+  /// How often that was done.
+  [[nodiscard]] unsigned version() const { return version_; }
 
   /// Takes out what the machine does not need.
   void keep_shared(Cells<Concrete>& cells) const;
@@ -92,6 +94,7 @@ class Sharing {
   std::vector<std::uint32_t> locals_to_share_;
   Primitives used_;
   Primitives denied_;
+  unsigned version_ = 0;
   bool is_wrong_ = false;
   bool misleads_ = false;
   std::uint64_t accesses_since_ = 0;

@@ -54,6 +54,7 @@ bool Contention::is_calm(Id position, const Extent& at) {
 
 void Contention::trust() {
   for (Place& each : places_) each.is_trusted = each.is_asked;
+  is_trusted_ = true;
 }
 
 void Contention::withdraw_claims() {

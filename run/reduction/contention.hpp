@@ -24,6 +24,7 @@ class Contention {
   /// A search has run to its end, so much is known of each place that it asked about. Before that,
   /// a claim would only cost a restart.
   void trust();
+  [[nodiscard]] bool is_trusted() const { return is_trusted_; }
   [[nodiscard]] bool claim_broken() const { return claim_broken_; }
   void withdraw_claims();
 
@@ -43,6 +44,7 @@ class Contention {
   void note_write(const State& state, Cpu cpu, const Extent& at);
 
   std::vector<Place> places_;
+  bool is_trusted_ = false;
   bool claim_broken_ = false;
 };
 

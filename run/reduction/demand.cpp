@@ -123,7 +123,7 @@ void Demand::note_step(Cpu cpu, const Edge& edge, Id to) {
   node(edge.from);
   if (std::ranges::count(node(to).predecessors, edge) > 0) return;
   nodes_[to].predecessors.push_back(edge);
-  for (const auto& [word, needs] : std::map{nodes_[to].needs})
+  for (const auto& [word, needs] : WordMap{nodes_[to].needs})
     note_read(cpu, edge.from, word, needs_before(edge, word, needs.known));
   if ((nodes_[to].any_needs.known & loading) != 0) note_placing(cpu, edge);
   for (const Passed passed : {writes, reads}) {
@@ -173,14 +173,6 @@ CpuSet Demand::keepers(Address word) {
   Claimed<CpuSet>& keepers = keepers_[word];
   keepers.denied |= ~keepers.known;
   return keepers.known;
-}
-
-void Demand::learn_from(const Demand& other) {
-  nodes_ = other.nodes_;
-  keepers_ = other.keepers_;
-  only_listens_ = other.only_listens_;
-  ++version_;
-  claim_broken_ = other.claim_broken_;
 }
 
 void Demand::withdraw_claims() {

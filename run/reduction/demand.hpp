@@ -9,10 +9,9 @@
 
 #include <array>
 #include <flushproof/memory/cells.hpp>
-#include <map>
 #include <vector>
 
-#include "run/state/tables.hpp"
+#include "run/state/word_map.hpp"
 
 namespace flushproof::props {
 
@@ -103,7 +102,8 @@ class Demand {
   [[nodiscard]] bool knows_same_as(const Demand& other) const {
     return nodes_ == other.nodes_ && keepers_ == other.keepers_;
   }
-  void learn_from(const Demand& other);
+  /// It takes the place of one that had come to that version.
+  void follow(Id version) { version_ = version + 1; }
 
  private:
   /// What is known, and what was said not to be.
@@ -117,7 +117,7 @@ class Demand {
 
   struct Node {
     std::vector<Edge> predecessors;
-    std::map<Address, Claimed<Needs>> needs;
+    WordMap<Claimed<Needs>> needs;
     Claimed<Needs> any_needs;
     bool has_past = false;
     /// By Passed: from here on, and from after the statement that is here.
@@ -135,7 +135,7 @@ class Demand {
   void note_beyond(Id position, Passed passed, const Passers& passers);
 
   std::vector<Node> nodes_;
-  std::map<Address, Claimed<CpuSet>> keepers_;
+  WordMap<Claimed<CpuSet>> keepers_;
   Id version_ = 1;
   bool only_listens_ = false;
   bool claim_broken_ = false;

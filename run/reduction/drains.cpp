@@ -39,7 +39,7 @@ std::optional<Action> Reordering::due_drain(const State& state, Cpu cpu) const {
 
 /// A store that is held may join the window instead.
 bool Reordering::has_to_wait(const State& state, Cpu cpu) {
-  return is_held(state, cpu) &&
+  return state.is_held(cpu) &&
          (state.statement(cpu).as<op::Store<>>() == nullptr || !is_worth_queueing(state, cpu));
 }
 
@@ -61,7 +61,8 @@ bool Reordering::are_stores_awaited(const State& state, Cpu cpu) {
   return state.statement(cpu).kind != Statement::Kind::operation || !held_up(state, cpu).empty() ||
          std::ranges::any_of(std::array{Move::interrupt, Move::migrate, Move::arrive},
                              is_offered) ||
-         demand_.needs(state.position(cpu), word_for(Past::Kind::last_write), Demand::placing);
+         known_.demand.needs(state.position(cpu), word_for(Past::Kind::last_write),
+                             Demand::placing);
 }
 
 std::optional<Action> Reordering::oldest_hidden_drain(const State& state, Cpu cpu) {
@@ -80,17 +81,15 @@ std::vector<FenceSets> Reordering::held_up(const State& state, Cpu cpu) {
   const std::vector<Buffered>& window = state.backlog(cpu).buffer;
   std::vector<FenceSets> rows(has_to_wait(state, cpu) ? 1 : 0);
   for (std::size_t index = 0; index < window.size(); ++index) {
-    if (!is_hidden(window[index]) &&
-        !can_drain(window, index, MemoryModel::weak, state.platform().arch)) {
+    if (!is_hidden(window[index]) && !may_drain(state, cpu, index))
       rows.push_back(window[index].sets);
-    }
   }
   return rows;
 }
 
 std::optional<Action> Reordering::further_drain(const State& before, const Action& drain,
                                                 const State& state) {
-  if (!exposure_ || oldest_hidden_drain(before, drain.cpu) != drain ||
+  if (!known_.exposure || oldest_hidden_drain(before, drain.cpu) != drain ||
       held_up(before, drain.cpu) != held_up(state, drain.cpu)) {
     return std::nullopt;
   }

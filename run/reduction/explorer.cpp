@@ -3,6 +3,7 @@
 #include "run/minimise.hpp"
 #include "run/races/sharing.hpp"
 #include "run/reduction/exact.hpp"
+#include "run/reduction/lessons.hpp"
 #include "run/replay.hpp"
 #include "run/vacuity.hpp"
 
@@ -46,7 +47,7 @@ bool Explorer::knows_same_as(const Explorer& other) const {
 
 void Explorer::learn_from(const Explorer& other) {
   classifier_ = other.classifier_;
-  reordering_.learn_from(other.reordering_);
+  reordering_.learn(other.reordering_.knowledge());
   contention_ = other.contention_;
   outcome_->limit = other.outcome_->limit;
   hit_in_run_ = other.hit_in_run_;
@@ -54,8 +55,29 @@ void Explorer::learn_from(const Explorer& other) {
   outcome_->bounds = other.outcome_->bounds;
 }
 
+unsigned Explorer::sharing_version() const {
+  return system_->sharing != nullptr ? system_->sharing->version() : 0;
+}
+
+void Explorer::take_lessons() {
+  const Lessons* lessons = system_->lessons;
+  if (lessons == nullptr || !lessons->classifier || lessons->sharing != sharing_version()) return;
+  space_.number(lessons->positions);
+  classifier_ = *lessons->classifier;
+  reordering_.learn(lessons->reordering);
+  contention_ = lessons->contention;
+}
+
+void Explorer::leave_lessons() const {
+  if (system_->lessons == nullptr || memory() != MemoryModel::weak || !reduces()) return;
+  require_right_sharing();
+  *system_->lessons = {classifier_, reordering_.knowledge(), contention_, space_.positions(),
+                       sharing_version()};
+}
+
 /// A long set-up is much quicker on the plain model, where nothing is kept of its states.
 State Explorer::boot() {
+  take_lessons();
   const World initial(*system_, *budget_);
   if (system_->start) hit_at_boot_ = system_->start->reached;
   if (!system_->program->setup || system_->start) return space_.intern(initial);
@@ -117,10 +139,14 @@ void Explorer::note_wait(const State& state, Cpu cpu) {
 /// that the caller judges.
 StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                           Mover& moves, bool spares_first) {
+  if (memory() == MemoryModel::sc) return step(state, action, covers, moves, spares_first, nullptr);
+  Reordering::Notes notes = Reordering::begin(state, action);
+  return step(state, action, covers, moves, spares_first, &notes);
+}
+
+StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                          Mover& moves, bool spares_first, Reordering::Notes* notes) {
   const Cpu cpu = action.cpu;
-  std::unique_ptr<Reordering::Notes> notes;
-  if (memory() != MemoryModel::sc)
-    notes = std::make_unique<Reordering::Notes>(Reordering::begin(state, action));
   if (contention_ && action.move == Move::drain)
     contention_->note(state, cpu, window_of(state, cpu)[drained_by(state, action).index]);
   bool is_first = true;
@@ -132,12 +158,12 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
         if (!std::exchange(is_first, false) || !spares_first)
           moves = moves & classifier_.of(state, cpu, statement);
         if (contention_) contention_->note(state, cpu, statement);
-        if (notes) reordering_.note(*notes, state, statement, value);
+        if (notes != nullptr) reordering_.note(*notes, state, statement, value);
       });
   if (result.status == Status::overflow) outcome_->limit = overflow_bound();
   if (result.bounded) outcome_->limit = buffer_bound();
   if (result.status == Status::blocked && runs(action.move)) note_wait(state, cpu);
-  if (notes) moves = moves & reordering_.finish(*notes, state, result);
+  if (notes != nullptr) moves = moves & reordering_.finish(*notes, state, result);
   return result;
 }
 

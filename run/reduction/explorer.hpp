@@ -61,6 +61,8 @@ class Explorer {
   /// Of accesses, claims, covers and bounds. Two that know the same make the same transitions.
   [[nodiscard]] bool knows_same_as(const Explorer& other) const;
   void learn_from(const Explorer& other);
+  /// In System::lessons.
+  void leave_lessons() const;
   /// To wait for a lock is to use it, even if it is never seen free.
   void note_wait(const State& state, Cpu cpu);
   [[nodiscard]] bool reduces() const { return fusion_ == Fusion::optimistic; }
@@ -68,6 +70,8 @@ class Explorer {
   Reordering& reordering() { return reordering_; }
   /// Whether it learns Contention and Exposure, which need whole states. Diagrams have none.
   void study_whole_states(bool studies);
+  [[nodiscard]] bool studies_whole_states() const { return contention_.has_value(); }
+  [[nodiscard]] bool trusts_contention() const { return contention_ && contention_->is_trusted(); }
   void trust_contention() { contention_.value().trust(); }
 
   /// `move` is one of `all_moves`.
@@ -149,6 +153,8 @@ class Explorer {
   void judge_vacuity();
 
  private:
+  [[nodiscard]] unsigned sharing_version() const;
+  void take_lessons();
   State boot();
   Counterexample counterexample_for(const Schedule& path, Violation kind, bool keeps_ends);
   void require_right_sharing() const;
@@ -157,6 +163,8 @@ class Explorer {
   bool is_calm_load(const State& state, const Action& action, Id opened_at);
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                   Mover& moves, bool spares_first);
+  StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
+                  Mover& moves, bool spares_first, Reordering::Notes* notes);
   [[nodiscard]] bool may_be_idle(const Statement& statement) const {
     return skips_idle_flushes_ && tlb_flush_in(statement);
   }

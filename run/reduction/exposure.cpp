@@ -30,8 +30,7 @@ void Exposure::note(const State& state, Cpu cpu, const Statement& statement) {
   }
   for (Address word = word_of(at.address); meets && word < at.address + at.size;
        word += word_size) {
-    Known& known = words_.try_emplace(word, Known::exposed).first->second;
-    claim_broken_ = std::exchange(known, Known::exposed) == Known::hidden || claim_broken_;
+    claim_broken_ = std::exchange(words_[word], Known::exposed) == Known::hidden || claim_broken_;
   }
 }
 
@@ -39,14 +38,18 @@ bool Exposure::is_hidden(const Buffered& item) {
   const Address word = word_of(item.at.address);
   const bool is_plain = item.kind == Buffered::Kind::store && !item.releases && !item.acquires &&
                         !item.is_paired && !item.is_named && !item.is_ghost;
-  // Walkers read pages, and both pages and locals may be gone before a store to them drains.
-  return is_plain && !in_pool(word) && !in_stack(word) &&
-         word == word_of(item.at.address + item.at.size - 1) &&
-         words_.try_emplace(word, Known::hidden).first->second == Known::hidden;
+  // Walkers read pages, and a page is freed with no access. The end of a local is one.
+  if (!is_plain || in_pool(word) || word != word_of(item.at.address + item.at.size - 1))
+    return false;
+  Known& known = words_[word];
+  if (known == Known::nothing) known = Known::hidden;
+  return known == Known::hidden;
 }
 
 void Exposure::withdraw_claims() {
-  std::erase_if(words_, [](const auto& row) { return row.second == Known::hidden; });
+  for (auto& [word, known] : words_) {
+    if (known == Known::hidden) known = Known::nothing;
+  }
   claim_broken_ = false;
 }
 

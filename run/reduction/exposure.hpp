@@ -7,9 +7,8 @@
 // late as they can be, so one that ends with no claim broken has lost nothing.
 #pragma once
 
-#include <map>
-
 #include "run/state/state.hpp"
+#include "run/state/word_map.hpp"
 
 namespace flushproof::props {
 
@@ -25,9 +24,9 @@ class Exposure {
   friend bool operator==(const Exposure&, const Exposure&) = default;
 
  private:
-  enum class Known : std::uint8_t { hidden, exposed };
+  enum class Known : std::uint8_t { nothing, hidden, exposed };
 
-  std::map<Address, Known> words_;
+  WordMap<Known> words_;
   bool claim_broken_ = false;
 };
 

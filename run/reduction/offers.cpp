@@ -1,5 +1,4 @@
 // The ways in which a search runs an access.
-#include <flushproof/memory/reorder.hpp>
 #include <ranges>
 
 #include "run/reduction/reordering.hpp"
@@ -33,12 +32,6 @@ void offer_early(const State& state, Cpu cpu, const Extent& at, Offers& offers) 
 
 }  // namespace
 
-bool Reordering::is_held(const State& state, Cpu cpu) {
-  const Statement& statement = state.statement(cpu);
-  return !window_of(state, cpu).empty() &&
-         in_the_way(state.platform(), state.backlog(cpu), statement.op, statement.issue);
-}
-
 Offers Reordering::of_statement(const State& state, Cpu cpu) {
   if (due_drain(state, cpu)) return {};
   const Statement& statement = state.statement(cpu);
@@ -63,7 +56,7 @@ Offers Reordering::of_statement(const State& state, Cpu cpu) {
 void Reordering::offer_all(const State& state, Cpu cpu, const Asked& asked, Offers& offers) {
   const bool is_prompt = is_never_late(state, cpu);
   // A store that is held would be left in the window.
-  if (!is_prompt || !is_held(state, cpu)) offers.add({cpu, Move::run, 0});
+  if (!is_prompt || !state.is_held(cpu)) offers.add({cpu, Move::run, 0});
   if (!is_prompt && may_be_late(state.platform(), asked)) offers.add({cpu, Move::late, 0});
   offer_early(state, cpu, asked.at, offers);
   if (may_guess_) offer_guesses(state, cpu, asked.at, offers);
@@ -96,8 +89,8 @@ bool Reordering::is_worth_queueing(const State& state, Cpu cpu) {
     pending |= item.counts_as;
   }
   const Id position = state.position(cpu);
-  return demand_.has_passer(position, Demand::writes, free) ||
-         ((pending & counts::read) != 0 && demand_.has_passer(position, Demand::reads, free));
+  return known_.demand.has_passer(position, Demand::writes, free) ||
+         ((pending & counts::read) != 0 && known_.demand.has_passer(position, Demand::reads, free));
 }
 
 /// A late write that drains at once is a prompt one, so only one of the two is offered.
@@ -114,7 +107,7 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
       asked.order == Order::relaxed && std::ranges::none_of(window, &Buffered::is_read)) {
     return offers.add({cpu, Move::ahead, 0});
   }
-  if (is_held(state, cpu)) {
+  if (state.is_held(cpu)) {
     if (!is_never_late(state, cpu) && is_worth_queueing(state, cpu)) {
       offers.add({cpu, Move::late, 0});
     } else {
@@ -123,8 +116,8 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
     return;
   }
   const bool is_late = sight >= Sight::lifetime && !is_never_late(state, cpu) &&
-                       demand_.has_passer(state.position(cpu), Demand::writes, counts::anything,
-                                          Demand::cell_of(asked.at));
+                       known_.demand.has_passer(state.position(cpu), Demand::writes,
+                                                counts::anything, Demand::cell_of(asked.at));
   offers.add({cpu, is_late ? Move::late : Move::run, 0});
 }
 
@@ -137,7 +130,7 @@ void Reordering::offer_read(const State& state, Cpu cpu, const Asked& asked, Sig
   if (sight == Sight::racy) offer_early(state, cpu, asked.at, offers);
   if (is_never_late(state, cpu)) return;
   if (sight >= Sight::lifetime && may_be_late(state.platform(), asked) &&
-      demand_.has_passer(position, Demand::writes, counts::anything, cell) &&
+      known_.demand.has_passer(position, Demand::writes, counts::anything, cell) &&
       !is_silent(statement, latest_value(state, cpu, asked.at))) {
     offers.add({cpu, Move::late, 0});
   }
@@ -149,9 +142,10 @@ void Reordering::offer_read(const State& state, Cpu cpu, const Asked& asked, Sig
       });
   const bool may_be_passed =
       sight >= Sight::lifetime && !stands_for_page &&
-      demand_.has_passer(position, asked.order >= Order::no_return ? Demand::writes : Demand::reads,
-                         counts::anything, cell);
-  if ((may_be_passed || (is_held(state, cpu) && is_worth_queueing(state, cpu))) &&
+      known_.demand.has_passer(position,
+                               asked.order >= Order::no_return ? Demand::writes : Demand::reads,
+                               counts::anything, cell);
+  if ((may_be_passed || (state.is_held(cpu) && is_worth_queueing(state, cpu))) &&
       (asked.shape != Shape::load || !is_needed_at_once(state, cpu, asked.at)))
     offer_guesses(state, cpu, asked.at, offers);
 }
@@ -168,7 +162,7 @@ void Reordering::offer_guesses(const State& state, Cpu cpu, const Extent& at, Of
   Guesses::Read read{cpu, at.address};
   if (has_own_probe(statement)) read.from = latest;
   std::set<std::uint64_t> values;
-  for (const std::uint64_t value : guesses_.for_read(read, latest))
+  for (const std::uint64_t value : known_.guesses.for_read(read, latest))
     values.insert(value & low_bits(bits_in(at)));
   // A compare goes on in two ways.
   if (const auto* swap = statement.as<op::CompareExchange<>>()) {

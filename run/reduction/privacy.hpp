@@ -5,8 +5,9 @@
 #include <cstdint>
 #include <flushproof/op.hpp>
 #include <span>
-#include <unordered_map>
 #include <vector>
+
+#include "run/state/word_map.hpp"
 
 namespace flushproof::props {
 
@@ -81,9 +82,9 @@ class Privacy {
   template <class Visit>
   bool all_cells(const Extent& at, const Visit& visit);
 
-  std::unordered_map<Address, Cell> cells_;
+  WordMap<Cell> cells_;
   /// By word.
-  std::unordered_map<Address, std::vector<Use>> uses_;
+  WordMap<std::vector<Use>> uses_;
   std::vector<Address> locks_;
   Locks improper_ = 0;
   Locks relied_on_ = 0;

@@ -42,7 +42,7 @@ void Reordering::prune(State& state, const State& before) {
     }
     const bool is_fresh = !has_moved && before.backlog(cpu).past.empty();
     state.edit_backlog(
-        cpu, {is_fresh ? pruning_fresh : pruning, join(demand_.version(), state.thread(cpu))},
+        cpu, {is_fresh ? pruning_fresh : pruning, join(known_.demand.version(), state.thread(cpu))},
         [&](Backlog<Concrete>& backlog) { prune(backlog, state, cpu, is_fresh); });
   }
 }
@@ -56,11 +56,11 @@ void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, 
     // A translated load follows the write of its entry.
     if (!reduces() || (state.context().translates && in_pool(point.at.address))) return true;
     if (point.kind > Past::Kind::read)
-      return demand_.needs(position, word_for(point.kind), Demand::placing);
+      return known_.demand.needs(position, word_for(point.kind), Demand::placing);
     return std::ranges::any_of(
         std::array{point.at.address, point.at.address + point.at.size - 1}, [&](Address byte) {
-          return demand_.needs(position, word_of(byte),
-                               needs & Demand::bytes_of(point.at, word_of(byte)));
+          return known_.demand.needs(position, word_of(byte),
+                                     needs & Demand::bytes_of(point.at, word_of(byte)));
         });
   };
   // What comes before the first value that can be loaded places nothing.
@@ -79,7 +79,7 @@ void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, 
   }
   merge_repeats(past, system_->repeats_kept);
   tidy(past);
-  if (reduces() && !past.empty()) demand_.note_past(cpu, position);
+  if (reduces() && !past.empty()) known_.demand.note_past(cpu, position);
 }
 
 }  // namespace flushproof::props

@@ -24,8 +24,8 @@ Reordering::Notes Reordering::begin(const State& state, const Action& action) {
 void Reordering::note(Notes& notes, const State& state, const Statement& statement,
                       std::uint64_t value) {
   if (system_->platform.memory == MemoryModel::weak) refuse_if_torn(notes, state, statement);
-  if (exposure_)
-    exposure_->note(notes.is_first ? notes.before : state, notes.action.cpu, statement);
+  if (known_.exposure)
+    known_.exposure->note(notes.is_first ? notes.before : state, notes.action.cpu, statement);
   const bool could_overtake = std::exchange(notes.may_overtake, false);
   if (reduces() && statement.kind == Statement::Kind::operation && !statement.issue.at_once &&
       statement.as<op::Drain>() == nullptr) {
@@ -50,8 +50,9 @@ void Reordering::refuse_if_torn(const Notes& notes, const State& state,
   if (!asked) return;
   const bool is_misaligned = asked->at.address % asked->at.size != 0;
   // Without the reduction, nothing has recorded the earlier accesses.
-  if (is_misaligned && !reduces() && !std::exchange(records_accesses_, true)) claim_broken_ = true;
-  if (!is_misaligned && !records_accesses_) return;
+  if (is_misaligned && !reduces() && !std::exchange(known_.records_accesses, true))
+    known_.claim_broken = true;
+  if (!is_misaligned && !known_.records_accesses) return;
   const Sight sight =
       classifier_->sight_of(notes.is_first ? notes.before : state, notes.action.cpu, statement);
   if (!is_misaligned || sight != Sight::racy) return;
@@ -66,8 +67,8 @@ void Reordering::note_barrier(Notes& notes, const FenceSets& sets, bool follows_
   const bool is_tso = system_->platform.memory == MemoryModel::tso;
   if (!is_tso &&
       (sets.after_writes & ~(sets.after_reads | edge.orders.after_reads) & counts::read) != 0)
-    demand_.note_read(notes.action.cpu, edge.from, word_for(Past::Kind::last_write),
-                      Demand::placing);
+    known_.demand.note_read(notes.action.cpu, edge.from, word_for(Past::Kind::last_write),
+                            Demand::placing);
   edge.orders = edge.orders | sets;
   if (edge.orders_own && follows_own) edge.orders_own = *edge.orders_own | sets;
   const bool holds_back = is_tso ? (sets.after_writes & ~counts::write) != 0
@@ -84,10 +85,12 @@ void Reordering::note_passer(Notes& notes, Kinds of_writes, Kinds of_reads, Addr
     of_reads = 0;
   }
   const auto add = [&](const FenceSets& held, bool is_own) {
-    demand_.note_passers(edge.from, Demand::writes,
-                         Demand::Passers::of(of_writes, cell).without(held.after_writes), is_own);
-    demand_.note_passers(edge.from, Demand::reads,
-                         Demand::Passers::of(of_reads, cell).without(held.after_reads), is_own);
+    known_.demand.note_passers(edge.from, Demand::writes,
+                               Demand::Passers::of(of_writes, cell).without(held.after_writes),
+                               is_own);
+    known_.demand.note_passers(edge.from, Demand::reads,
+                               Demand::Passers::of(of_reads, cell).without(held.after_reads),
+                               is_own);
   };
   add(edge.orders, true);
   if (!notes.is_first && edge.orders_own) add(*edge.orders_own, false);
@@ -106,9 +109,10 @@ void Reordering::note_needs(const Notes& notes, const Statement& statement, cons
     needs = Demand::loading | Demand::floors;
   }
   for (Address word = word_of(at.address); word < at.address + at.size; word += word_size)
-    demand_.note_read(cpu, notes.edge.from, word, needs & Demand::bytes_of(at, word));
+    known_.demand.note_read(cpu, notes.edge.from, word, needs & Demand::bytes_of(at, word));
   if (how.acquires && how.is_rcsc)
-    demand_.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_release), Demand::placing);
+    known_.demand.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_release),
+                            Demand::placing);
 }
 
 void Reordering::note_access(Notes& notes, const State& state, const Statement& statement,
@@ -137,7 +141,8 @@ void Reordering::note_access(Notes& notes, const State& state, const Statement& 
   const bool is_weak_read = is_weak && reads;
   if (is_weak_read) note_needs(notes, statement, asked.at, how, sight);
   if (is_weak && is_seen && writes && notes.is_first)
-    guesses_.note_write(cpu, asked.at.address, notes.before.peek(asked.at), state.peek(asked.at));
+    known_.guesses.note_write(cpu, asked.at.address, notes.before.peek(asked.at),
+                              state.peek(asked.at));
   if (asked.shape != Shape::conditional || swap->expected == value) {
     notes.edge.at = statement.as<op::WriteCode>() == nullptr ? asked.at : Extent{};
     notes.edge.is_placed =
@@ -172,7 +177,8 @@ void Reordering::note_other(Notes& notes, const State& state, const Statement& s
                             statement.as<op::ReturnFromInterrupt>() != nullptr ||
                             statement.as<op::EnterUser>() != nullptr;
   if (synchronises && platform.switches().has_isb && platform.memory == MemoryModel::weak)
-    demand_.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_control), Demand::placing);
+    known_.demand.note_read(cpu, notes.edge.from, word_for(Past::Kind::last_control),
+                            Demand::placing);
 
   const Buffering buffering = trait_of<&Traits::buffering, Concrete>(statement.op);
   const Mover mover = classifier_->movers().of<Concrete>(statement.op, true);
@@ -200,7 +206,7 @@ void Reordering::note_other(Notes& notes, const State& state, const Statement& s
 /// While a statement waits, later loads may take place.
 void Reordering::note_wait(const State& state, Cpu cpu) {
   const Statement& statement = state.statement(cpu);
-  if (exposure_) exposure_->note(state, cpu, statement);
+  if (known_.exposure) known_.exposure->note(state, cpu, statement);
   const auto window = window_of(state, cpu);
   const auto holds_loads = [](const Buffered& item) {
     return (item.sets.after_either() & counts::read) != 0;
@@ -210,7 +216,8 @@ void Reordering::note_wait(const State& state, Cpu cpu) {
       std::ranges::any_of(window, holds_loads)) {
     return;
   }
-  demand_.note_step(cpu, {.from = state.position(cpu), .takes_time = true}, state.position(cpu));
+  known_.demand.note_step(cpu, {.from = state.position(cpu), .takes_time = true},
+                          state.position(cpu));
 }
 
 Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
@@ -220,7 +227,7 @@ Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
         window_of(notes.before, cpu)[drained_by(notes.before, notes.action).index];
     Guesses::Read read{cpu, item.at.address};
     if ((item.tag & probe) != 0) read.from = item.guess;
-    if ((item.tag & other_guess) == 0) guesses_.note_found(read, *result.found);
+    if ((item.tag & other_guess) == 0) known_.guesses.note_found(read, *result.found);
   }
   if (result.status != Status::done) return moves::neither;
   if (!reduces()) {
@@ -228,7 +235,7 @@ Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
     return moves::both;
   }
   if (runs(notes.action.move) || state.position(cpu) != notes.edge.from)
-    demand_.note_step(cpu, notes.edge, state.position(cpu));
+    known_.demand.note_step(cpu, notes.edge, state.position(cpu));
   mark_window(notes, state);
   tag_guess(notes, state);
   prune(state, notes.before);
@@ -245,12 +252,13 @@ void Reordering::mark_window(const Notes& notes, State& state) {
   const auto window = window_of(state, cpu);
   const bool has_grown = static_cast<std::uint64_t>(std::ranges::count_if(window, is_access)) > old;
   if (in_handler(notes.before.hart(cpu)) && (has_grown || notes.may_overtake)) {
-    reordering_handlers_ |= cpu_or_every(cpu);
-    claim_broken_ = claim_broken_ || (reordering_handlers_ & denied_handlers_) != 0;
+    known_.reordering_handlers |= cpu_or_every(cpu);
+    known_.claim_broken =
+        known_.claim_broken || (known_.reordering_handlers & known_.denied_handlers) != 0;
   }
   if (window.empty()) return;
   for (const Buffered& item : window) {
-    if (item.is_paired) demand_.note_keeper(cpu, word_of(item.at.address));
+    if (item.is_paired) known_.demand.note_keeper(cpu, word_of(item.at.address));
   }
   if (has_grown && notes.sight < Sight::lifetime) {
     state.edit_backlog(cpu, {tagging, old}, [&](Backlog<Concrete>& backlog) {
@@ -282,8 +290,8 @@ void Reordering::mark_window(const Notes& notes, State& state) {
 }
 
 bool Reordering::handlers_reorder(Cpu cpu) {
-  denied_handlers_ |= cpu_or_every(cpu) & ~reordering_handlers_;
-  return (reordering_handlers_ & cpu_or_every(cpu)) != 0;
+  known_.denied_handlers |= cpu_or_every(cpu) & ~known_.reordering_handlers;
+  return (known_.reordering_handlers & cpu_or_every(cpu)) != 0;
 }
 
 /// Of a guess that was just made. While no request has come, it could as well be made later.
@@ -295,11 +303,8 @@ bool Reordering::may_be_passed_by_handler(const State& state, Cpu cpu) {
 bool Reordering::is_hopeless(const State& state, Cpu cpu) {
   const auto window = window_of(state, cpu);
   for (std::size_t index = 0; index < window.size(); ++index) {
-    if (!window[index].is_overtaken && is_unused(state, cpu, index) &&
-        can_drain(state.backlog(cpu).buffer, index, system_->platform.memory,
-                  system_->platform.arch)) {
+    if (!window[index].is_overtaken && is_unused(state, cpu, index) && may_drain(state, cpu, index))
       return true;
-    }
   }
   const Statement& statement = state.statement(cpu);
   if (statement.kind != Statement::Kind::stalled) return false;
@@ -336,40 +341,37 @@ Mover Reordering::mover_of(const Notes& notes, const State& state) {
   if (!notes.orders) {
     const bool is_mark =
         is_weak && notes.writes &&
-        demand_.needs(position, word_for(Past::Kind::last_write), Demand::placing) &&
-        demand_.needs_any_fresh(position);
+        known_.demand.needs(position, word_for(Past::Kind::last_write), Demand::placing) &&
+        known_.demand.needs_any_fresh(position);
     return is_mark ? moves::left : moves::both;
   }
   const bool is_loss = before.buffer != after.buffer || !before.past.empty();
-  const bool is_early = is_weak && demand_.needs_any_fresh(position);
+  const bool is_early = is_weak && known_.demand.needs_any_fresh(position);
   return {.left = !(is_interruptible && is_loss),
           .right = before.buffer == after.buffer && !is_early &&
                    !(is_interruptible && notes.holds_back && handlers_reorder(cpu))};
 }
 
 void Reordering::withdraw_claims() {
-  demand_.withdraw_claims();
-  if (exposure_) exposure_->withdraw_claims();
-  guesses_.withdraw_claims();
-  denied_handlers_ = 0;
-  claim_broken_ = false;
+  known_.demand.withdraw_claims();
+  if (known_.exposure) known_.exposure->withdraw_claims();
+  known_.guesses.withdraw_claims();
+  known_.denied_handlers = 0;
+  known_.claim_broken = false;
 }
 
 bool Reordering::knows_same_as(const Reordering& other) const {
-  return demand_.knows_same_as(other.demand_) && exposure_ == other.exposure_ &&
-         guesses_ == other.guesses_ && records_accesses_ == other.records_accesses_ &&
-         reordering_handlers_ == other.reordering_handlers_ &&
-         denied_handlers_ == other.denied_handlers_;
+  return known_.demand.knows_same_as(other.known_.demand) &&
+         known_.exposure == other.known_.exposure && known_.guesses == other.known_.guesses &&
+         known_.records_accesses == other.known_.records_accesses &&
+         known_.reordering_handlers == other.known_.reordering_handlers &&
+         known_.denied_handlers == other.known_.denied_handlers;
 }
 
-void Reordering::learn_from(const Reordering& other) {
-  demand_.learn_from(other.demand_);
-  exposure_ = other.exposure_;
-  guesses_ = other.guesses_;
-  records_accesses_ = other.records_accesses_;
-  reordering_handlers_ = other.reordering_handlers_;
-  denied_handlers_ = other.denied_handlers_;
-  claim_broken_ = other.claim_broken_;
+void Reordering::learn(const Knowledge& knowledge) {
+  const Id version = known_.demand.version();
+  known_ = knowledge;
+  known_.demand.follow(version);
 }
 
 }  // namespace flushproof::props

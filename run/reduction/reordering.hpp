@@ -63,6 +63,19 @@ class Reordering {
     bool writes = false;
   };
 
+  /// What it has learned, and claimed.
+  struct Knowledge {
+    Demand demand;
+    Guesses guesses;
+    std::optional<Exposure> exposure;
+    bool records_accesses = false;
+    /// The CPUs whose handlers leave anything in the window, or can pass what is there. And those
+    /// that were said not to.
+    CpuSet reordering_handlers = 0;
+    CpuSet denied_handlers = 0;
+    bool claim_broken = false;
+  };
+
   Reordering(const System& system, Fusion fusion, Classifier& classifier)
       : system_(&system), fusion_(fusion), classifier_(&classifier) {}
 
@@ -70,9 +83,9 @@ class Reordering {
   Offers of_statement(const State& state, Cpu cpu);
   /// A search that reorders nothing is quick, and teaches most of what a full one needs to know. If
   /// it finds nothing, that is no verdict.
-  void keep_in_order(bool keeps) { demand_.only_listen(keeps); }
+  void keep_in_order(bool keeps) { known_.demand.only_listen(keeps); }
   /// It is learned only if it is set.
-  std::optional<Exposure>& exposure() { return exposure_; }
+  std::optional<Exposure>& exposure() { return known_.exposure; }
   /// Random runs seldom get far with a guess, so only some of them make any.
   void allow_guesses(bool allow) { may_guess_ = allow; }
 
@@ -93,15 +106,16 @@ class Reordering {
   // pruning.cpp.
   /// Drops the old values that no load will need. `state` is one operation on from `before`.
   void prune(State& state, const State& before);
-  CpuSet keepers(Address word) { return reduces() ? demand_.keepers(word) : every; }
+  CpuSet keepers(Address word) { return reduces() ? known_.demand.keepers(word) : every; }
 
   [[nodiscard]] bool claim_broken() const {
-    return claim_broken_ || demand_.claim_broken() || guesses_.claim_broken() ||
-           (exposure_ && exposure_->claim_broken());
+    return known_.claim_broken || known_.demand.claim_broken() || known_.guesses.claim_broken() ||
+           (known_.exposure && known_.exposure->claim_broken());
   }
   void withdraw_claims();
   [[nodiscard]] bool knows_same_as(const Reordering& other) const;
-  void learn_from(const Reordering& other);
+  [[nodiscard]] const Knowledge& knowledge() const { return known_; }
+  void learn(const Knowledge& knowledge);
 
  private:
   /// The bits of Buffered::tag.
@@ -124,13 +138,14 @@ class Reordering {
   bool is_needed_at_once(const State& state, Cpu cpu, const Extent& at);
   [[nodiscard]] bool has_own_probe(const Statement& statement) const;
   void tag_guess(const Notes& notes, State& state);
-  static bool is_held(const State& state, Cpu cpu);
   static bool is_ahead_of_memory(const State& state, Cpu cpu);
   bool is_worth_queueing(const State& state, Cpu cpu);
 
   static bool is_unused(const State& state, Cpu cpu, std::size_t index);
   bool has_to_wait(const State& state, Cpu cpu);
-  bool is_hidden(const Buffered& item) { return exposure_ && exposure_->is_hidden(item); }
+  bool is_hidden(const Buffered& item) {
+    return known_.exposure && known_.exposure->is_hidden(item);
+  }
   std::optional<Action> oldest_hidden_drain(const State& state, Cpu cpu);
   std::vector<FenceSets> held_up(const State& state, Cpu cpu);
   bool is_awaited_alone(const State& state, Cpu cpu, std::size_t index);
@@ -155,17 +170,8 @@ class Reordering {
   const System* system_;
   Fusion fusion_;
   Classifier* classifier_;
-  Demand demand_;
-  Guesses guesses_;
-  std::optional<Exposure> exposure_;
+  Knowledge known_;
   bool may_guess_ = true;
-  bool records_accesses_ = false;
-
-  /// The CPUs whose handlers leave anything in the window, or can pass what is there. And those
-  /// that were said not to.
-  CpuSet reordering_handlers_ = 0;
-  CpuSet denied_handlers_ = 0;
-  bool claim_broken_ = false;
 };
 
 }  // namespace flushproof::props

@@ -62,12 +62,12 @@ const Machine<>& Assembler::assemble(const PieceIds& ids) {
 }
 
 void Assembler::join_memory(const PieceIds& ids) {
-  machine_.memory = store_->memories[ids.of(SharedPiece::memory)];
+  store_->memories.read(ids.of(SharedPiece::memory), machine_.memory);
   if (!ownership_) return;
   Cells<Concrete>& cells = machine_.memory.cells;
   for (const Id owned : ids.of(Piece::owned)) {
-    for (const auto& [word, bits] : store_->memories[owned].cells)
-      cells.set(word, cells.get(word) | bits);
+    store_->memories.read(owned, memory_);
+    for (const auto& [word, bits] : memory_.cells) cells.set(word, cells.get(word) | bits);
   }
   memory_ = machine_.memory;
 }
@@ -98,7 +98,9 @@ void Assembler::save(PieceIds& ids, bool is_new) {
     if (is_new || !(now == interner[id])) id = interner.intern(now);
   };
   if (!ownership_) {
-    keep(ids.of(SharedPiece::memory), store_->memories, machine_.memory);
+    Id& id = ids.of(SharedPiece::memory);
+    id = is_new ? store_->memories.intern(machine_.memory)
+                : store_->memories.intern(machine_.memory, id);
   } else if (is_new || machine_.memory != memory_) {
     split_memory(ids, *ownership_);
   }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "run/state/ids.hpp"
+#include "run/state/memories.hpp"
 #include "run/state/ownership.hpp"
 
 namespace flushproof::props {
@@ -66,7 +67,7 @@ class PieceIds {
 struct PieceStore {
   const Budget* budget;
   /// The shared piece, and the owned ones.
-  Interner<Memory<Concrete>> memories{*budget};
+  Memories memories{*budget};
   /// With no MMUs and no broadcasts.
   Interner<Paging<Concrete>> tables{*budget};
   Interner<Hart<Concrete>> harts{*budget};

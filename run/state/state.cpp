@@ -1,16 +1,11 @@
 #include "run/state/state.hpp"
 
+#include <flushproof/memory/reorder.hpp>
+
 #include "ir/reduction.hpp"
 
 namespace flushproof::props {
 namespace {
-
-/// A fault can leave the thread as it was, so it must be told apart by hand.
-Packed identity_of(const Thread& thread) {
-  Packed packed = thread.pack();
-  packed.push_back(static_cast<std::uint64_t>(thread.statement().kind));
-  return packed;
-}
 
 /// Whether others could tell that the statement has been carried out, with that result.
 Link link_past(const Statement& statement, std::uint64_t value) {
@@ -84,7 +79,7 @@ State StateSpace::redivide(const State& state, const Ownership& ownership) {
 Id StateSpace::intern(const Thread& thread) {
   budget_->poll();
   const Id performance = intern(thread.cpu(), thread.statement());
-  return store_->threads.intern(identity_of(thread), [&] {
+  return store_->threads.intern(thread.identity(), [&] {
     std::vector<Id> positions;
     for (const std::uint64_t each : thread.positions())
       positions.push_back(store_->positions.intern(each));
@@ -94,12 +89,32 @@ Id StateSpace::intern(const Thread& thread) {
   });
 }
 
-Id StateSpace::intern(const Thread& thread, Id from, Link link) {
-  const Id to = intern(thread);
+void StateSpace::link(Id from, Id to, Link link) {
   const std::scoped_lock lock(store_->mutex);
   Link& known = store_->links.try_emplace(join(from, to), link).first->second;
   known = std::max(known, link);
+}
+
+Id StateSpace::edited(Id from, Link link, const std::function<void(Thread&)>& edit, bool resumes) {
+  Thread own = thread(from);
+  edit(own);
+  const Id to = intern(own);
+  this->link(from, to, link);
+  if (system_->twin != nullptr) {
+    store_->twins.follow(*system_, *budget_, store_->threads, {{from, to, &own, resumes}},
+                         [&](Thread& twin, Thread&) { edit(twin); });
+  }
   return to;
+}
+
+std::vector<std::uint64_t> StateSpace::positions() const {
+  std::vector<std::uint64_t> all(store_->positions.size());
+  for (Id id = 0; id < all.size(); ++id) all[id] = store_->positions[id];
+  return all;
+}
+
+void StateSpace::number(std::span<const std::uint64_t> positions) {
+  for (const std::uint64_t each : positions) store_->positions.intern(each);
 }
 
 ThreadGraph StateSpace::graph() const {
@@ -165,12 +180,28 @@ const Statement& State::draining(Cpu cpu, const Drainable& drained) const {
   return variant.statement;
 }
 
+const std::vector<Drainable>& State::drainables(Cpu cpu) const {
+  auto& all = space_->drainables_;
+  const Id id = ids_.of(Piece::backlog, cpu);
+  if (id >= all.size()) all.resize(id + 1);
+  auto& known = all[id];
+  return known ? *known : known.emplace(drainables_in(backlog(cpu).buffer, platform()));
+}
+
+bool State::is_held(Cpu cpu) const {
+  if (window_of(*this, cpu).empty()) return false;
+  const Statement& next = statement(cpu);
+  return space_->held_.get({join(ids_.of(Piece::backlog, cpu), performance(cpu, next))}, [&] {
+    return in_the_way(platform(), backlog(cpu), next.op, next.issue).has_value();
+  });
+}
+
 std::uint64_t State::peek(const Extent& at) const {
   const PieceStore& store = space_->store_->pieces;
   if (in_pool(at.address))
     return read_cells(store.tables[ids_.of(SharedPiece::tables)].pool.cells, at);
-  std::uint64_t value = read_cells(shared_memory().cells, at);
-  for (const Id owned : ids_.of(Piece::owned)) value |= read_cells(store.memories[owned].cells, at);
+  std::uint64_t value = store.memories.peek(ids_.of(SharedPiece::memory), at);
+  for (const Id owned : ids_.of(Piece::owned)) value |= store.memories.peek(owned, at);
   return value ^ blank(at);
 }
 
@@ -185,9 +216,10 @@ bool State::has_paging_and_requests_of(const State& other) const {
 Packed State::imagine(Cpu cpu, std::uint64_t value) const {
   System unwatched = system();
   unwatched.profile = nullptr;
+  unwatched.twin = nullptr;
   Thread copy(unwatched, budget(), space_->store_->threads[thread(cpu)]);
   copy.resume(value);
-  return identity_of(copy);
+  return copy.identity();
 }
 
 const Machine<>& State::machine() const { return space_->assembler_.assemble(ids_); }
@@ -199,18 +231,16 @@ void State::edit_machine(const std::function<void(Machine<>&)>& edit) {
 void State::resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
   Id& id = ids_.of(Piece::thread, cpu);
   id = space_->resumed_.get({join(is_unsettled ? 1 : 0, id), value}, [&] {
-    Thread thread = space_->thread(id);
-    thread.resume(value, is_unsettled);
-    return space_->intern(thread, id, link_past(statement(cpu), value));
+    return space_->edited(
+        id, link_past(statement(cpu), value),
+        [&](Thread& thread) { thread.resume(value, is_unsettled); }, true);
   });
 }
 
 void State::settle(Cpu cpu, Address name) {
   Id& id = ids_.of(Piece::thread, cpu);
   id = space_->resumed_.get({join(2, id), name}, [&] {
-    Thread thread = space_->thread(id);
-    thread.settle(name);
-    return space_->intern(thread, id, Link::quiet);
+    return space_->edited(id, Link::quiet, [&](Thread& thread) { thread.settle(name); });
   });
 }
 
@@ -225,20 +255,30 @@ void State::interrupt(const Call& call) {
   Id& id = ids_.of(Piece::thread, call.target);
   id = space_->interrupted_.get(
       {join(id, static_cast<Id>(call.level)), call.function, call.argument}, [&] {
-        Thread thread = space_->thread(id);
-        thread.interrupt(call);
-        return space_->intern(thread, id, Link::detour);
+        return space_->edited(id, Link::detour, [&](Thread& thread) { thread.interrupt(call); });
       });
 }
 
 void State::edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit) {
-  Thread first = space_->thread(thread(a));
-  Thread second = space_->thread(thread(b));
-  edit(first, a == b ? first : second);
+  StateSpace& space = *space_;
+  if (a == b) {
+    Id& id = ids_.of(Piece::thread, a);
+    id = space.edited(id, Link::detour, [&](Thread& only) { edit(only, only); });
+    return;
+  }
+  Thread first = space.thread(thread(a));
+  Thread second = space.thread(thread(b));
+  edit(first, second);
+  const TwinThreads::Step here{thread(a), space.intern(first), &first};
+  const TwinThreads::Step there{thread(b), space.intern(second), &second};
+  space.link(here.from, here.to, Link::detour);
+  space.link(there.from, there.to, Link::detour);
   // A task that arrives brings its history along.
-  if (a != b) space_->intern(first, thread(b), Link::detour);
-  ids_.of(Piece::thread, a) = space_->intern(first, thread(a), Link::detour);
-  if (a != b) ids_.of(Piece::thread, b) = space_->intern(second, thread(b), Link::detour);
+  space.link(there.from, here.to, Link::detour);
+  if (system().twin != nullptr)
+    space.store_->twins.follow(system(), budget(), space.store_->threads, {here, there}, edit);
+  ids_.of(Piece::thread, a) = here.to;
+  ids_.of(Piece::thread, b) = there.to;
 }
 
 }  // namespace flushproof::props

@@ -2,11 +2,13 @@
 // and the interpreter make of those is remembered, so most steps are table look-ups.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
 #include <unordered_map>
 
+#include "run/races/twin.hpp"
 #include "run/state/graph.hpp"
 #include "run/state/memo.hpp"
 #include "run/state/parts.hpp"
@@ -26,6 +28,7 @@ class State {
   [[nodiscard]] const Requests<Concrete>& requests(Cpu cpu) const;
   [[nodiscard]] const Set<Concrete, Broadcast>& broadcasts(Cpu cpu) const;
   [[nodiscard]] const Backlog<Concrete>& backlog(Cpu cpu) const;
+  [[nodiscard]] const std::vector<Drainable>& drainables(Cpu cpu) const;
   [[nodiscard]] std::uint64_t peek(const Extent& at) const;
   [[nodiscard]] bool has_paging_and_requests_of(const State& other) const;
   [[nodiscard]] const Platform<>& platform() const;
@@ -58,12 +61,14 @@ class State {
   /// may be measuring.
   [[nodiscard]] Packed imagine(Cpu cpu, std::uint64_t value) const;
   [[nodiscard]] Violation hazard(Cpu cpu) const;
+  /// Whether something in its window is in the way of its statement.
+  [[nodiscard]] bool is_held(Cpu cpu) const;
 
   /// Pieces of different states of one space can be mixed freely.
   [[nodiscard]] const PieceIds& pieces() const { return ids_; }
   PieceIds& pieces() { return ids_; }
   /// The bits that no CPU owns.
-  [[nodiscard]] const Memory<Concrete>& shared_memory() const;
+  [[nodiscard]] Memory<Concrete> shared_memory() const;
   [[nodiscard]] const Pool<Concrete>& pool() const;
   /// Equal for statements that do the same, whatever their place in the code.
   [[nodiscard]] Id performance(Cpu cpu, const Statement& statement) const;
@@ -105,6 +110,10 @@ class StateSpace {
   /// Both are of all spaces with these ids, none of which may be in use meanwhile.
   [[nodiscard]] ThreadGraph graph() const;
   [[nodiscard]] const Uses& uses() const { return store_->uses; }
+  /// What the numbers of State::positions() stand for.
+  [[nodiscard]] std::vector<std::uint64_t> positions() const;
+  /// Gives them the numbers that they had in another space. It must have none yet.
+  void number(std::span<const std::uint64_t> positions);
 
  private:
   friend class State;
@@ -152,6 +161,7 @@ class StateSpace {
     /// By the two threads.
     std::unordered_map<std::uint64_t, Link> links{};
     Uses uses{};
+    TwinThreads twins{};
   };
   /// A function of some pieces, for a PieceMemo. It is 0 until it has been worked out.
   struct Dependence {
@@ -162,8 +172,9 @@ class StateSpace {
   StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget);
 
   Id intern(const Thread& thread);
-  /// The same, for what thread `from` has come to.
-  Id intern(const Thread& thread, Id from, Link link);
+  void link(Id from, Id to, Link link);
+  /// What thread `from` comes to. `resumes` says that the edit carries out its statement.
+  Id edited(Id from, Link link, const std::function<void(Thread&)>& edit, bool resumes = false);
   Id intern(Cpu cpu, const Statement& statement, Packed distinction = {});
   [[nodiscard]] Thread thread(Id id) const { return {*system_, *budget_, store_->threads[id]}; }
   [[nodiscard]] const ThreadInfo& info(const State& state, Cpu cpu) const {
@@ -197,6 +208,9 @@ class StateSpace {
   Memo<2, Id> resumed_;
   Memo<3, Id> interrupted_;
   Memo<3, Id> edited_;
+  Memo<1, bool> held_;
+  /// By backlog.
+  std::deque<std::optional<std::vector<Drainable>>> drainables_;
 };
 
 inline const Statement& State::statement(Cpu cpu) const {
@@ -214,8 +228,10 @@ inline const Set<Concrete, Broadcast>& State::broadcasts(Cpu cpu) const {
 inline const Backlog<Concrete>& State::backlog(Cpu cpu) const {
   return space_->store_->pieces.backlogs[ids_.of(Piece::backlog, cpu)];
 }
-inline const Memory<Concrete>& State::shared_memory() const {
-  return space_->store_->pieces.memories[ids_.of(SharedPiece::memory)];
+inline Memory<Concrete> State::shared_memory() const {
+  Memory<Concrete> memory{};
+  space_->store_->pieces.memories.read(ids_.of(SharedPiece::memory), memory);
+  return memory;
 }
 inline const Pool<Concrete>& State::pool() const {
   return space_->store_->pieces.tables[ids_.of(SharedPiece::tables)].pool;

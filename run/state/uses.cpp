@@ -61,7 +61,8 @@ void note_retire(Uses& uses, const Machine<>& machine, Cpu cpu, const op::Retire
 }  // namespace
 
 void Uses::note_start(const System& system, const Machine<>& machine) {
-  writes_code = system.program->uses(Primitive::write_code);
+  const Primitives used = system.start ? system.start->primitives : system.program->primitives();
+  writes_code = used.test(static_cast<std::size_t>(Primitive::write_code));
   note_kernel_use(*this, machine);
   if (writes_code) note_executable(executable, machine);
   cpus.resize(machine.cpus());

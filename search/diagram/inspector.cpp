@@ -141,14 +141,16 @@ bool Inspector::is_quiet(const State& before, Cpu cpu, const State& after) const
            item.value != before.peek(item.at);
   };
   const auto variables = [](const State& state) {
-    return state.shared_memory().cells.range(0, StackSlot::base);
+    Cells<Concrete> cells = state.shared_memory().cells;
+    cells.erase_if([](Address word) { return word >= StackSlot::base; });
+    return cells;
   };
   return after.has_paging_and_requests_of(before) &&
          std::ranges::none_of(window_of(after, cpu), is_change) &&
          after.pieces().of(Piece::owned, cpu) == before.pieces().of(Piece::owned, cpu) &&
          after.hart(cpu).user == before.hart(cpu).user &&
          after.statement(cpu).stage == before.statement(cpu).stage &&
-         std::ranges::equal(variables(after), variables(before));
+         variables(after) == variables(before);
 }
 
 bool Inspector::has_standstill(Id shared, Node node, std::size_t level, Id traits) {

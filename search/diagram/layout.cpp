@@ -39,7 +39,7 @@ Id Layout::shared_of(const State& state) {
   const Id shared = shareds_.intern({ids.of(SharedPiece::memory), ids.of(SharedPiece::tables)},
                                     [&] { is_new = true; });
   if (!is_new) return shared;
-  const Cells<Concrete>& cells = state.shared_memory().cells;
+  const Cells<Concrete> cells = state.shared_memory().cells;
   ownership_->require_no_spare_bits(cells);
   if (!first_cells_) first_cells_ = cells;
   ownership_->learn_from(*first_cells_, cells);

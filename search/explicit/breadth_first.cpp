@@ -1,5 +1,7 @@
 #include "search/explicit/breadth_first.hpp"
 
+#include <flushproof/core/refusal.hpp>
+
 #include "run/livelock.hpp"
 #include "run/workers.hpp"
 
@@ -192,6 +194,32 @@ void BreadthFirst::look_for_deadlock(const std::vector<DeadEnd>& dead_ends) {
     stats_ = stats;
     return;
   }
+}
+
+std::uint64_t BreadthFirst::scout(std::uint64_t most_states) {
+  constexpr unsigned longest_run = 200;
+  std::uint64_t draws = 0;
+  const auto draw = [&](std::uint64_t bound) {
+    return hash_mix(hash_mix(1, ++draws), next_) % bound;
+  };
+  std::uint64_t states = 0;
+  while (states < most_states && next_ < visited_.size()) {
+    std::optional<State> at = state(static_cast<Id>(next_ + draw(visited_.size() - next_)));
+    for (unsigned length = 0; at && length < longest_run; ++length, ++states) {
+      const State from = *std::exchange(at, std::nullopt);
+      std::uint64_t seen = 0;
+      const auto pick = [&](const State& next, const StepResult& result) {
+        if (result.status == Status::done && next != from && draw(++seen) == 0) at = next;
+        return false;
+      };
+      try {
+        explorer_->for_each_successor(from, path_, pick);
+      } catch (const Refusal&) {
+        return states;  // a violation may lie before it, and else the search will come here too
+      }
+    }
+  }
+  return states;
 }
 
 void BreadthFirst::look_for_livelock() {

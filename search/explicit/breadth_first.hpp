@@ -38,6 +38,10 @@ class BreadthFirst {
   /// Goes on from some thousand states. False once none is left, or there is a violation.
   bool advance();
 
+  /// Goes on at random from states that are still to be expanded, as far as that many. It keeps
+  /// none, but the explorer learns from runs far deeper than the search has come.
+  std::uint64_t scout(std::uint64_t most_states);
+
   /// Once none is left.
   void look_for_livelock();
 

@@ -4,12 +4,18 @@ namespace flushproof::props {
 
 ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, Schedule lead_in)
     : explorer_(&explorer), stats_(&stats), lead_in_(std::move(lead_in)) {
-  begin(phase_);
+  begin(first_phase());
 }
 
 ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, std::set<Symptom>* known)
     : explorer_(&explorer), stats_(&stats), goes_on_(true), known_(known) {
-  begin(phase_);
+  begin(first_phase());
+}
+
+/// An earlier search may have rehearsed, or begun to.
+ExplicitSearch::Phase ExplicitSearch::first_phase() const {
+  if (explorer_->trusts_contention()) return Phase::rehearsed;
+  return explorer_->studies_whole_states() ? Phase::rehearsing : Phase::unrehearsed;
 }
 
 bool ExplicitSearch::advance() {
@@ -31,7 +37,10 @@ bool ExplicitSearch::advance() {
   if (explorer_->claim_broken()) {
     // Going on for a while finds further shared cells, and so saves further restarts.
     restart_at_ = std::min(restart_at_, 2 * std::uint64_t{before});
-    if (!goes_on || expanded >= restart_at_) begin(phase_);
+    // A large search would learn each deeper thing only by another restart.
+    constexpr Id large = 8'000;
+    if (goes_on && before >= large) effort_ += search_->scout(before / 2);
+    if (!goes_on || before >= large || expanded >= restart_at_) begin(phase_);
   } else if (search_->violation() != Violation::none) {
     conclude();
     return false;

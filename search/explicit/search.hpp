@@ -30,6 +30,7 @@ class ExplicitSearch {
   /// A rehearsal reorders nothing, and so soon sees most of what the search has to know.
   enum class Phase : std::uint8_t { unrehearsed, rehearsing, rehearsed };
 
+  [[nodiscard]] Phase first_phase() const;
   [[nodiscard]] bool is_due_to_rehearse() const;
   void begin(Phase phase);
   void conclude();

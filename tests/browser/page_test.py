@@ -55,7 +55,7 @@ class PageTest(unittest.TestCase):
         for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
                      "disable-background-networking", "disable-component-update",
                      "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
-                     "window-size=1000,900"):
+                     "window-size=1280,800"):
             options.add_argument("--" + flag)
         if os.geteuid() == 0:
             options.add_argument("--no-sandbox")
@@ -113,6 +113,51 @@ class PageTest(unittest.TestCase):
         card = f".panel .card[data-cpu='{cpu}']"
         return dict(zip(self.texts(card + " dt"), self.texts(card + " dd")))[title]
 
+    def is_in_view(self, element):
+        return self.browser.execute_script("""
+            const { top, bottom, left, right } = arguments[0].getBoundingClientRect();
+            return top >= -1 && bottom <= innerHeight && left >= 0 && right <= innerWidth;""", element)
+
+    def test_a_fresh_page_shows_the_violation_and_links_its_steps(self):
+        self.open("check", *LATE_MASK)
+        self.assertEqual(self.current(), len(self.all(".step")))
+        self.assertIn("(dead)", self.held(1, "Icache"))
+        for link in self.all(".diagnosis a"):
+            self.browser.execute_script("arguments[0].click()", link)
+            self.assertEqual(self.current(), int(link.text))
+            self.assertTrue(self.is_in_view(self.all(".step[aria-current]")[0]))
+        self.assertGreater(len(self.all(".diagnosis a")), 3)
+
+    def test_the_buttons_stay_under_the_mouse(self):
+        self.open("check", *LATE_MASK)
+        webdriver.ActionChains(self.browser).move_to_element(self.all(".next")[0]).perform()
+        for expected in range(1, len(self.all(".step")) + 1):
+            webdriver.ActionChains(self.browser).click().perform()
+            self.assertEqual(self.current(), expected)
+
+    def test_the_buffer_holds_only_what_a_row_marks_and_an_old_value_stands_out(self):
+        self.open("check", "riscv-icache")
+        self.assertEqual([text.endswith("(OLD value)") for text in self.texts("main > .trace .reordered")], [True])
+        for _ in self.all("main > .trace .step"):
+            self.press(Keys.RIGHT)
+            self.assertEqual({each for each in self.texts("main > .trace .panel dd") if " = " in each or "new code" in each}, set())
+
+    def test_every_finding_opens_to_its_own_trace(self):
+        self.open("check", "riscv-icache")
+        self.assertEqual(len(self.all(".finding")), 2)
+        self.all(".finding > summary")[1].click()
+        self.all(".finding .step")[-1].click()
+        self.assertRegex(self.texts(".finding[open] .reordered")[0], r"\((BUFFERED|OLD value)\)$")
+        self.assertEqual([each.is_displayed() for each in self.all(".next")], [False, False, True])
+
+    def test_races_are_listed_with_their_verdicts(self):
+        (self.folder / "races.c").write_text(
+            '#include <flushproof.h>\nint bad;\nvoid fp_setup(void) { if (!(bad = fp_race("bad"))) fp_name_race("good"); }\n'
+            "void fp_main(unsigned int cpu) { fp_assert(!bad); }\n")
+        self.open("check", "races.c")
+        self.all(".races summary")[0].click()
+        self.assertEqual(self.texts(".races li"), ["violated bad", "holds good"])
+
     def test_a_trace_has_the_text_reports_steps_in_a_lane_per_cpu(self):
         printed = self.open("check", *LATE_MASK)
         self.assertIn("violated: stale-icache", self.texts(".verdicts")[0])
@@ -127,7 +172,7 @@ class PageTest(unittest.TestCase):
     def test_keys_and_buttons_step_through_the_trace(self):
         self.open("check", *LATE_MASK)
         last = len(self.all(".step"))
-        for key, expected in ((Keys.LEFT, 1), (Keys.RIGHT, 2), ("j", 3), ("k", 2), (Keys.DOWN, 3),
+        for key, expected in ((Keys.RIGHT, 1), (Keys.LEFT, 1), (Keys.RIGHT, 2), ("j", 3), ("k", 2), (Keys.DOWN, 3),
                               (Keys.HOME, 1), (Keys.END, last), (Keys.RIGHT, last)):
             self.press(key)
             self.assertEqual(self.current(), expected)
@@ -176,6 +221,10 @@ class PageTest(unittest.TestCase):
     def test_a_broadcast_has_an_arrow_to_each_other_cpu(self):
         (self.folder / "broadcasts.c").write_text(BROADCASTS)
         self.open("check", "broadcasts.c", "--arch", "arm64", "--cpus", "3")
+        lanes = [each.rect["x"] for each in self.all(".lifeline")]
+        self.assertEqual(len(set(lanes)), 3)
+        (far,) = (each.rect for each in self.all(".arrow[title='CPU 0 to CPU 2']"))
+        self.assertAlmostEqual(far["x"] + far["width"], lanes[2], delta=3)
         self.assertLessEqual({"CPU 0 to CPU 1", "CPU 0 to CPU 2"},
                              {each.get_attribute("title") for each in self.all(".arrow.taken")})
 
@@ -219,6 +268,8 @@ class PageTest(unittest.TestCase):
             self.keep_picture(command)
             self.assertLessEqual(
                 self.browser.execute_script("return document.documentElement.scrollWidth"), 390)
+            for cell in self.all(".verdicts span, .costs td"):
+                self.assertLessEqual(cell.rect["x"] + cell.rect["width"], 390, cell.text)
         self.press(Keys.RIGHT, Keys.END)
 
     def test_source_and_names_stay_text(self):
@@ -252,14 +303,17 @@ class PageTest(unittest.TestCase):
         self.assertEqual([MARKUP in title for title in self.texts("h1")], [True, True])
         self.assertEqual(self.texts("nav li"), self.texts("h1"))
         self.assertIn(MARKUP, self.texts(".diff .added")[0])
-        self.all(".trace .step")[-1].click()
+        self.all("section > .trace .step")[-1].click()
         self.press(Keys.HOME, Keys.RIGHT)
-        self.assertEqual(self.texts(".step[aria-current] .number"), ["1", "2"])
+        self.assertEqual(self.texts("section > .trace .step[aria-current] .number")[1], "2")
+        self.assertEqual([each.is_displayed() for each in self.all("section > .trace .next")], [False, True])
+        self.all("a[href='#reply-2']")[0].click()
+        self.assertTrue(self.is_in_view(self.all("#reply-2")[0]))
 
     def test_a_proof_has_no_trace_and_says_what_it_assumed(self):
         self.open("check", TUTORIAL, exit=0)
         self.assertEqual(self.texts(".verdicts .good"), ["holds"])
-        self.assertIn("Assumed: firmware-fence-waits", self.texts(".report")[0])
+        self.assertIn("No CPU can use a translation", " ".join(self.texts(".report")[0].split()))
         self.assertEqual(self.all(".trace"), [])
 
 

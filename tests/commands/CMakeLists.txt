@@ -12,6 +12,7 @@ flushproof_unit(command_test
   litmus_models_test.cpp
   litmus_test.cpp
   litmus_vmsa_test.cpp
+  manual_test.cpp
   mutate_test.cpp
   options_test.cpp
   patch_test.cpp

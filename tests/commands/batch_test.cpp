@@ -99,6 +99,31 @@ TEST_F(Batch, NamesEveryBadLineAndRunsNothing) {
   EXPECT_TRUE(is_refused(flushproof({"batch", "absent"}), {"absent"}));
 }
 
+TEST_F(Batch, ACarriageReturnEndsALine) {
+  for (const char* list : {"# a comment\rquick.c\rquick.c -D BUG_IN=1\r",
+                           "# a comment\rquick.c\rquick.c -D BUG_IN=1\n"})
+    EXPECT_EQ(column(run(list, "--json"), "status"), "passed failed");
+}
+
+TEST_F(Batch, ResumingRunsOnlyWhatIsMissingOrHasChanged) {
+  const std::string options = "--json --jobs 1 --resume journal";
+  const auto interrupt = [&] {
+    const Finished cut = run("quick.c\nspins.c\n", options, {}, {.interrupt_after = "passed"});
+    EXPECT_EQ(column(cut, "status"), "passed skipped");
+  };
+  const std::string list = "quick.c -D BUG_IN=1\nquick.c\n";
+  interrupt();
+  EXPECT_EQ(column(run(list, options), "resumed"), "false true");
+  EXPECT_EQ(column(run(list, options), "resumed"), "false false");
+
+  interrupt();
+  folder().write("quick.c",
+                 "#include <flushproof.h>\nvoid fp_main(unsigned cpu) { fp_assert(0); }\n");
+  EXPECT_EQ(column(run("quick.c\n", options), "status"), "failed");
+  EXPECT_TRUE(is_refused(run("quick.c\n", "--resume list"), {"--resume list"}));
+  EXPECT_TRUE(is_refused(run("quick.c\n", "--resume /dev/null"), {"not a regular file"}));
+}
+
 TEST_F(Batch, ReadsStandardInput) {
   const Launch launch{.folder = folder().path(), .input = folder().write("in", "quick.c")};
   EXPECT_EQ(column(flushproof({"batch", "-", "--json"}, launch), "status"), "passed");
@@ -156,6 +181,13 @@ TEST_F(Batch, JunitOverwritesOnlyAReport) {
 
 TEST_F(Batch, RanksThatCannotTalkRefuse) {
   EXPECT_TRUE(is_refused(run("quick.c\n", "", {"env", "PMI_SIZE=2"}), {"the whole list"}));
+  for (const char* launcher :
+       {"env PMIX_RANK=0", "env PMIX_RANK=1 SLURM_NTASKS=2", "env SLURM_STEP_NUM_TASKS=2"})
+    EXPECT_TRUE(is_refused(run("quick.c\n", "", words_of(launcher)), {"the whole list"}))
+        << launcher;
+  for (const char* alone :
+       {"env SLURM_NTASKS=4", "env PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1 SLURM_NTASKS=4"})
+    EXPECT_EQ(run("quick.c\n", "", words_of(alone)).exit, 0) << alone;
 #ifndef HAS_MPI
   EXPECT_TRUE(is_refused(run("quick.c\n", "", {"env", "OMPI_COMM_WORLD_SIZE=2"}), {"without MPI"}));
 #endif

@@ -72,6 +72,50 @@ TEST(Explain, ABugThatNeedsNoReorderingIsShownWithout) {
   }
 }
 
+TEST(Explain, AProofSaysWhatItHasProvedAndOnWhatHardware) {
+  const std::string by_ipi = prose_of(words_of("riscv-icache --memory sc"));
+  EXPECT_THAT(by_ipi, HasSubstr("No CPU can run old code once it is promised gone"));
+  EXPECT_THAT(by_ipi, HasSubstr("That assumes nothing that the manuals leave open"));
+  EXPECT_THAT(by_ipi, Not(HasSubstr("Not assumed")));
+  const std::string by_firmware = prose_of(words_of("riscv-icache --memory sc -D SBI=1 --verbose"));
+  EXPECT_THAT(by_firmware, HasSubstr("waits for its targets (firmware-fence-waits)"));
+  EXPECT_THAT(by_firmware, HasSubstr("Not assumed"));
+}
+
+TEST(Explain, AFlushThatComesTooEarlyShowsItsRefillAtTheWholeAddress) {
+  const std::string prose = prose_about(R"(
+    #define VA 0x2a00401000
+    void *root; fp_pte_t *slot; int done;
+    void fp_setup(void) { root = fp_alloc_table("root"); slot = fp_map(root, VA, fp_alloc_page("page"), FP_READ); }
+    static void flush(void *unused) { fp_flush_tlb(0, VA, 0); done = 1; }
+    void fp_main(unsigned cpu) {
+      if (cpu) { fp_load_root(root, 0, 0); fp_enter_user(root); return; }
+      fp_retire(root, VA); *slot = 0; fp_send_ipi(1, flush, NULL);
+      while (!READ_ONCE(done)) {}
+      fp_promise(root);
+    })");
+  EXPECT_THAT(prose, HasSubstr("REFILL: TLB maps 0x2a00401000"));
+  EXPECT_THAT(prose, HasSubstr("the change has not reached memory"));
+  EXPECT_THAT(prose, Not(HasSubstr("0x401000")));
+}
+
+TEST(Explain, AReadAndAWriteThatAHandOverOrdersAreNoRace) {
+  const auto prose = [](const std::string& wait) {
+    return prose_about(R"(
+      int turn, x, y;
+      void fp_main(unsigned cpu) {
+        if (cpu) { )" + wait +
+                           R"( x = 2; y = 1; return; }
+        x = 1; int seen = x; smp_store_release(&turn, 1);
+        while (!y) {}
+        fp_assert(seen == x);
+      })",
+                       "--memory sc");
+  };
+  EXPECT_THAT(prose(""), HasSubstr("read x"));
+  EXPECT_THAT(prose("while (!smp_load_acquire(&turn)) {}"), Not(HasSubstr("read x")));
+}
+
 TEST(Explain, AProtocolSaysWhatIsKnownOfItsWeakGaps) {
   EXPECT_THAT(prose_of({"riscv-icache"}), HasSubstr("We know of no report of them from hardware."));
   EXPECT_EQ(violation_of("riscv-icache").at("needs_memory"), "weak");

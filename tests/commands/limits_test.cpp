@@ -39,6 +39,42 @@ TEST(Limits, SigintGivesAVerdict) {
       "SIGINT"));
 }
 
+TEST(Limits, SigtermAndSighupLeaveNoTemporaryFolder) {
+  Folder folder;
+  Folder temporary;
+  // The header never comes, so the signal finds the compiler at work.
+  folder.write("test.c", "#include \"slow.h\"\n");
+  ASSERT_EQ(run_program({"mkfifo", "slow.h"}, {.folder = folder.path()}).exit, 0);
+  for (const auto& [name, number] : {std::pair{"TERM", 15}, {"HUP", 1}}) {
+    const Finished run =
+        run_program({"env", "TMPDIR=" + temporary.path().string(), "timeout", "--foreground",
+                     "--preserve-status", "-s", name, "1", FLUSHPROOF_BINARY, "check", "test.c"},
+                    {.folder = folder.path()});
+    EXPECT_EQ(run.exit, 128 + number) << run.err;
+    EXPECT_TRUE(std::filesystem::is_empty(temporary.path())) << name;
+  }
+}
+
+TEST(Limits, FillingALargeArrayTakesLittleMemory) {
+  EXPECT_EQ(without_and_with_bug(R"(
+    char bytes[65536];
+    void fp_main(unsigned cpu) {
+      if (cpu) return;
+      __builtin_memset(bytes, 1, sizeof bytes - BUG_IN);
+      fp_assert(bytes[0] && bytes[40000] && bytes[65535]);
+    })",
+                                 "--max-memory 64"),
+            "holds, violated:assertion");
+}
+
+TEST(Limits, Z3EndsALoopWhoseCountIsChosen) {
+  const Finished run =
+      check("int x; void fp_main(unsigned cpu) { int k = fp_choose(2) + 4; while (k--) x++; }",
+            "--engine z3 --cpus 1");
+  EXPECT_EQ(verdict_of(run), "holds");
+  EXPECT_LT(nlohmann::json::parse(run.out).at("stats").at("transitions"), 50);
+}
+
 TEST(Limits, FourGibibytesOfAddressSpaceAreEnough) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer reserves terabytes";

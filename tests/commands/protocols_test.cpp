@@ -74,21 +74,25 @@ TEST(Protocols, EveryVariantIsListedAndHasAnExpectedVerdict) {
   }
 }
 
-TEST(Protocols, TheMainJobCoversAllFourPatchesOnOneScreen) {
+TEST(Protocols, TheMainJobGivesAVerdictOnEachOfFourPatchesOnOneScreen) {
   const Finished run = flushproof({});
   EXPECT_EQ(run.exit, 0) << run.err;
+  for (const char* text :
+       {"our own C, not Linux's", "adds no bug, but with or without it a CPU can run stale code",
+        "The patch brings a bug: a CPU can use a stale translation",
+        "With or without the patch, a CPU can walk a freed page table", "Safe: nothing goes wrong",
+        "Full search: bug. Random: bug. Z3 (in order): bug.", "flushproof check"})
+    EXPECT_NE(run.out.find(text), std::string::npos) << text << " in\n" << run.out;
   const Words lines = words_of(run.out, '\n');
-  const auto count = [&](const char* text) {
-    return std::ranges::count_if(lines,
-                                 [&](const auto& line) { return line.find(text) != line.npos; });
-  };
-  for (const char* text : {"stale-icache", "stale-tlb", "freed-table", "foreign-tlb",
-                           "smt-shared-tlb", "not known from hardware", "flushproof check"}) {
-    EXPECT_GE(count(text), 1) << text << " in\n" << run.out;
-  }
-  EXPECT_EQ(count("  no  "), 6) << run.out;
-  EXPECT_EQ(count("  YES "), 9) << run.out;
-  EXPECT_LE(lines.size(), 24U);
+  EXPECT_LE(std::ranges::count(run.out, '\n'), 24);
+  EXPECT_LE(std::ranges::max(lines, {}, &std::string::size).size(), 80U);
+}
+
+TEST(Protocols, TheMainJobClaimsNothingOnceItsTimeIsUp) {
+  const Finished run = flushproof({"--timeout", "0.01", "--max-memory", "1000"});
+  EXPECT_EQ(run.exit, 3) << run.err;
+  EXPECT_NE(run.out.find("Not decided: stopped by --timeout"), std::string::npos) << run.out;
+  EXPECT_EQ(run.out.find("nothing goes wrong"), std::string::npos) << run.out;
 }
 
 }  // namespace

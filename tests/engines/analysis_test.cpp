@@ -81,9 +81,10 @@ TEST(Requests, KeepEveryOptionThatDecidesAResult) {
   }
   // --git goes with no --patch.
   for (const Words& given : {words, words_of("mine --tree t --git a..b --upto 1")}) {
-    const CommandLine line = parse_command_line(
-        {"program", "", [](const OptionInfo&) { return false; }}, "",
-        std::array{CommandInfo{"check", "", decides, "TARGET"}}, Words{"check"} + given);
+    const std::array commands{CommandInfo{"check", "", decides, "TARGET"}};
+    const CommandLine line =
+        CommandLineParser({"program", "", [](const OptionInfo&) { return false; }}, "", commands)
+            .parse(Words{"check"} + given);
     const Target target = target_from(line.operands.at(0), line.given);
     EXPECT_EQ(to_arguments({target, options_from(line.given)}), given);
     EXPECT_EQ(to_arguments({target, overlay({}, options_from(line.given))}), given);

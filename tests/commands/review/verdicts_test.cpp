@@ -208,6 +208,40 @@ void fp_main(unsigned cpu) {
   EXPECT_EQ(harmful.json["comparisons"][0]["races"].dump(), R"({"early":"new"})");
 }
 
+TEST_F(Verdicts, CodeThatKeepsStepInOrderIsStillComparedWhereReorderingPartsThem) {
+  const std::string races = R"c(#include <flushproof.h>
+int data, flag, result;
+static int weigh(int seen, int value) {
+  return seen * 0 + 1;
+}
+void fp_setup(void) { fp_name_race("only"); }
+void fp_main(unsigned cpu) {
+  if (cpu == 0) {
+    WRITE_ONCE(data, 1);
+    WRITE_ONCE(flag, 1);
+    return;
+  }
+  int seen = READ_ONCE(flag);
+  fp_assert(weigh(seen, READ_ONCE(data)));
+}
+)c";
+  EXPECT_EQ(review_edit(races, "seen * 0 + 1", "value + 1 - seen", "--memory sc").exit, 0);
+  EXPECT_EQ(review_edit(races, "seen * 0 + 1", "value + 1 - seen", "").exit, 1);
+  EXPECT_EQ(review_edit(races, "seen * 0 + 1", "value + 2 - seen", "").exit, 0);
+}
+
+TEST_F(Verdicts, ALoopThatOnlyAsksForItsModeIsNoLongerInStep) {
+  const std::string races = R"c(#include <flushproof.h>
+void fp_setup(void) { fp_name_race("only"); }
+void fp_main(unsigned cpu) {
+  local_irq_disable();
+  while (irqs_disabled() - 1) {}
+  local_irq_enable();
+}
+)c";
+  EXPECT_EQ(review_edit(races, " - 1", " - 0").exit, 1);
+}
+
 TEST_F(Verdicts, NeedsAPatchAndSomethingToCheck) {
   EXPECT_TRUE(is_refused(flushproof({"review", "riscv-icache"}), {"--patch, --git or --variant"}));
   EXPECT_TRUE(is_refused(flushproof({"review", "--variant", "fenced"}), {"TARGET"}));

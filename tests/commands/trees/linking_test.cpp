@@ -73,7 +73,8 @@ TEST_F(Linking, AResultWhoseStepsNoLongerLineUpIsFoundAgain) {
 TEST_F(Linking, AVerdictOfNoViolationSaysWhatWasNotChecked) {
   folder.write("mine/left-out.txt", "a third\nuser.\n");
   for (const std::string command : {"check", "assumptions"}) {
-    const std::string text = run(words_of(command + " mine --tree linux -D ENTRY=get")).out;
+    const std::string text =
+        run(words_of(command + " mine --tree linux -D ENTRY=get --verbose")).out;
     for (const char* part : {"Not run in mm/count.c: delegate, idle.", "Left out: a third user."})
       EXPECT_THAT(text, HasSubstr(part));
   }
