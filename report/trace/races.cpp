@@ -49,13 +49,20 @@ class TimingNarrator : Narrator {
                    [](const OneOf<LoadRoot, StageRoot, Synchronise> auto&) -> Text {
                      return "root write";
                    },
-                   [](const OneOf<FlushTlb, FlushIcache> auto&) -> Text { return "flush"; },
+                   [](const OneOf<FlushTlb, FlushIcache, Invalidate, InvalidateCode, Receive> auto&)
+                       -> Text { return "flush"; },
+                   [](const CleanCode&) -> Text { return "cleaning of the data cache"; },
+                   [](const OneOf<Fence, OrderInvalidations, FinishFlushes, AwaitBroadcasts> auto&)
+                       -> Text { return "barrier"; },
+                   [](const OneOf<Translate, EndAccess> auto&) -> Text { return "access"; },
                    [](const OneOf<SendIpi, FirmwareCall> auto&) -> Text { return "request"; },
                    [](const Interrupt&) -> Text { return "interrupt"; },
                    [](const Promise&) -> Text { return "promise"; },
                    [](const Free&) -> Text { return "free"; },
                    [](const EnterUser&) -> Text { return "entry to user mode"; },
-                   [](const auto&) -> Text { return "grace period"; }},
+                   [](const OneOf<BeginGracePeriod, AwaitGracePeriod, CallAfterGracePeriod> auto&)
+                       -> Text { return "grace period"; },
+                   [](const auto&) -> Text { return "step"; }},
         moment.statement->op);
   }
 

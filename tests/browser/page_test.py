@@ -103,6 +103,11 @@ class PageTest(unittest.TestCase):
     def press(self, *keys):
         webdriver.ActionChains(self.browser).send_keys(*keys).perform()
 
+    def click(self, element):
+        """The driver would not scroll it out from behind the buttons."""
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
+
     def current(self):
         return int(self.texts(".step[aria-current] .number")[0])
 
@@ -145,17 +150,17 @@ class PageTest(unittest.TestCase):
     def test_every_finding_opens_to_its_own_trace(self):
         self.open("check", "riscv-icache")
         self.assertEqual(len(self.all(".finding")), 2)
-        self.all(".finding > summary")[1].click()
-        self.all(".finding .step")[-1].click()
+        self.click(self.all(".finding > summary")[1])
+        self.click(self.all(".finding .step")[-1])
         self.assertRegex(self.texts(".finding[open] .reordered")[0], r"\((BUFFERED|OLD value)\)$")
         self.assertEqual([each.is_displayed() for each in self.all(".next")], [False, False, True])
 
     def test_races_are_listed_with_their_verdicts(self):
         (self.folder / "races.c").write_text(
-            '#include <flushproof.h>\nint bad;\nvoid fp_setup(void) { if (!(bad = fp_race("bad"))) fp_name_race("good"); }\n'
+            '#include <flushproof.h>\nint bad;\nvoid fp_setup(void) { if (!(bad = fp_race("bad"))) fp_assume(fp_race("good")); }\n'
             "void fp_main(unsigned int cpu) { fp_assert(!bad); }\n")
         self.open("check", "races.c")
-        self.all(".races summary")[0].click()
+        self.click(self.all(".races summary")[0])
         self.assertEqual(self.texts(".races li"), ["violated bad", "holds good"])
 
     def test_a_trace_has_the_text_reports_steps_in_a_lane_per_cpu(self):
@@ -215,8 +220,8 @@ class PageTest(unittest.TestCase):
 
     def test_an_ipi_that_is_never_taken_is_dashed(self):
         self.open("check", TUTORIAL, "--variant", "no-wait")
-        self.assertEqual([each.value_of_css_property("border-top-style") for each in self.all(".arrow")],
-                         ["dashed"])
+        self.assertEqual([each.value_of_css_property("border-top-style")
+                          for each in self.all("main > .trace .arrow")], ["dashed"])
 
     def test_a_broadcast_has_an_arrow_to_each_other_cpu(self):
         (self.folder / "broadcasts.c").write_text(BROADCASTS)
@@ -303,11 +308,11 @@ class PageTest(unittest.TestCase):
         self.assertEqual([MARKUP in title for title in self.texts("h1")], [True, True])
         self.assertEqual(self.texts("nav li"), self.texts("h1"))
         self.assertIn(MARKUP, self.texts(".diff .added")[0])
-        self.all("section > .trace .step")[-1].click()
+        self.click(self.all("section > .trace .step")[-1])
         self.press(Keys.HOME, Keys.RIGHT)
         self.assertEqual(self.texts("section > .trace .step[aria-current] .number")[1], "2")
         self.assertEqual([each.is_displayed() for each in self.all("section > .trace .next")], [False, True])
-        self.all("a[href='#reply-2']")[0].click()
+        self.click(self.all("a[href='#reply-2']")[0])
         self.assertTrue(self.is_in_view(self.all("#reply-2")[0]))
 
     def test_a_proof_has_no_trace_and_says_what_it_assumed(self):

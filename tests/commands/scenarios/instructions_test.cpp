@@ -24,6 +24,13 @@ TEST(Instructions, R5_AWrongLevelHintRemovesNothingWhereItIsHeeded) {
   EXPECT_EQ(on_arm64(tlbi, "--engine z3 --memory sc"), holds_then_stale);
 }
 
+TEST(Instructions, R7_ATlbiThatPassesItsStoreIsCalledAFlush) {
+  const Finished run = check(unmapped(R"(DO("dmb ish\n tlbi vmalle1is\n dsb ish\n isb"))"),
+                             "--arch arm64 --memory weak");
+  EXPECT_EQ(run.exit, 1) << run.err;
+  EXPECT_NE(run.out.find("CPU 0's flush ("), std::string::npos) << run.out;
+}
+
 TEST(Instructions, R8_ALocalTlbiNeedsItsDsb) {
   EXPECT_EQ(without_and_with_bug(unmapped(R"(DO("dsb nshst\n tlbi vmalle1");
                                              if (!BUG_IN) DO("dsb nsh"); DO("isb"))"),
