@@ -88,6 +88,7 @@ std::vector<CommandInfo> commands() {
 
 Invocation parse(const std::vector<std::string>& arguments) {
   static const std::vector<CommandInfo> all = commands();
+  // NOLINTNEXTLINE(misc-use-internal-linkage): it is local
   thread_local CommandLineParser parser(program_info(), FLUSHPROOF_VERSION, all);
   Invocation invocation{parser.parse(arguments)};
   const auto command = std::ranges::find(all, invocation.command, &CommandInfo::name);

@@ -53,7 +53,7 @@ struct BatchRow {
 };
 
 /// A line of the file of --resume.
-struct Entry {
+struct JournalEntry {
   std::vector<std::string> words;
   /// Of the files that it names.
   std::uint64_t stamp = 0;
@@ -62,8 +62,8 @@ struct Entry {
 };
 
 inline constexpr std::string_view journal_start = "flushproof batch --resume, version 1\n";
-std::string as_line(const Entry& entry);
-std::optional<Entry> parse_entry(const std::string& line);
+std::string as_line(const JournalEntry& entry);
+std::optional<JournalEntry> parse_entry(const std::string& line);
 
 struct Batch {
   std::string file;

@@ -69,7 +69,7 @@ std::string tree_scope(const Result& result, bool in_full) {
   if (!in_full) return fmt::format("{} --verbose lists what was read from the tree.", trusted);
   std::set<std::string> linked;
   for (const auto& function : result.tree_functions) linked.insert(function.second);
-  const std::string text =
+  std::string text =
       fmt::format("Read from the tree: {}, with its own headers. {}",
                   linked.empty() ? "no C file" : fmt::to_string(fmt::join(linked, ", ")), trusted);
   std::vector<std::string> erased;

@@ -42,7 +42,7 @@ Journal::Journal(const std::string& path)
   file_.append(fs::exists(path) && !fs::is_empty(path) ? "\n" : report::journal_start);
 }
 
-std::optional<report::Entry> Journal::take(const Words& words) {
+std::optional<report::JournalEntry> Journal::take(const Words& words) {
   const std::uint64_t stamp = stamp_of(words);
   for (auto [row, end] = earlier_.equal_range(words); row != end; ++row) {
     if (row->second.stamp == stamp) return std::move(earlier_.extract(row).mapped());

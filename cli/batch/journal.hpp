@@ -19,7 +19,7 @@ class Journal {
 
   /// What an earlier batch has left for one such check, unless its files have changed since. It
   /// must be asked before the check begins.
-  std::optional<report::Entry> take(const Words& words);
+  std::optional<report::JournalEntry> take(const Words& words);
   void add(const Words& words, const report::BatchRow& row);
   /// So that the next batch runs every check anew.
   void remove() const;
@@ -30,7 +30,7 @@ class Journal {
 
   std::string path_;
   OutputFile file_;
-  std::multimap<Words, report::Entry> earlier_;
+  std::multimap<Words, report::JournalEntry> earlier_;
   std::map<std::filesystem::path, std::uint64_t> stamps_;
 };
 
