@@ -28,15 +28,15 @@ Life life_of(const Entry& entry, Cpu victim, const Result& result) {
   rerun(result, [&](std::size_t index, const Machine<>& machine) {
     bool held = false;
     bool dead = false;
-    for (Cpu cpu = 0; cpu < machine.cpus(); ++cpu) {
-      const auto& mmu = machine.paging.mmus[cpu];
-      if (kind == Violation::stale_icache && cpu == victim) {
+    for (Cpu holder = 0; holder < machine.cpus(); ++holder) {
+      const auto& mmu = machine.paging.mmus[holder];
+      if (kind == Violation::stale_icache && holder == victim) {
         held = mmu.icache.any([&](const OldCode& c) { return c.page == entry.target; });
         dead = mmu.icache.any([&](const OldCode& c) {
           return c.page == entry.target && c.mark.standing == Standing::dead;
         });
       } else if (kind != Violation::stale_icache &&
-                 shares(machine, victim, cpu, Assumption::smt_shared_hits)) {
+                 shares(machine, victim, holder, Assumption::smt_shared_hits)) {
         held = held || mmu.tlb.any(is_it) || mmu.walk_cache.any(is_it) ||
                (entry.slot == 0 && mmu.root == entry.root);
         dead = dead || mmu.tlb.any([&](const Entry& e) {
