@@ -243,8 +243,10 @@ class Reviewer {
     bool is_broken = picks_protocols() && pick_readers(index, patch, picked);
     is_broken = is_broken || pick_larger_machines(index, picked);
     if (!picks_protocols()) return picked;
-    const auto broken = is_broken ? std::prev(picked.end())
-                                  : std::ranges::find_if(picked, &Sides::hunt_under_weaker_memory);
+    auto broken = is_broken ? std::prev(picked.end()) : picked.end();
+    for (const auto hunt : {&Sides::hunt_under_weaker_memory, &Sides::hunt_longer}) {
+      if (broken == picked.end()) broken = std::ranges::find_if(picked, hunt);
+    }
     if (broken != picked.end()) picked.splice(picked.begin(), picked, broken);
     picked.sort(
         [](const Sides& a, const Sides& b) { return a.have_same_steps() < b.have_same_steps(); });

@@ -35,6 +35,12 @@ RaceComparison& Sides::races_under(std::size_t model) {
 
 bool Sides::hunt() { return !same_steps_ && has_races() && races_under(0).hunt(); }
 
+bool Sides::hunt_longer() {
+  constexpr unsigned times_longer = 50;
+  if (same_steps_ || !has_races()) return false;
+  return races_under(0).hunt_among(races_under(0).differing(), times_longer);
+}
+
 bool Sides::hunt_under_weaker_memory() {
   if (same_steps_ || !has_races() || models() == 1) return false;
   RaceComparison& weakest = races_under(models() - 1);

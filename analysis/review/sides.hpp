@@ -35,6 +35,8 @@ class Sides {
   /// they have found a new violation.
   bool hunt();
   bool hunt_under_weaker_memory();
+  /// Under the strongest memory again, where even a deep bug costs less than a proof under `weak`.
+  bool hunt_longer();
   /// Leaves out the races that run no changed code on that smaller machine, unless they soon do
   /// here.
   void narrow_to(const Sides& smaller);
