@@ -90,6 +90,12 @@ static void map_read_only(void)
 	fp_assert(!__do_sys_mprotect(AREA, PAGE_SIZE, PROT_READ));
 }
 
+static void map_beside_closed_page(void)
+{
+	map_pages();
+	fp_assert(!__do_sys_mprotect(AREA + PAGE_SIZE, PAGE_SIZE, PROT_NONE));
+}
+
 static void map_shared_with_child(void)
 {
 	map_one_page();
@@ -182,6 +188,13 @@ static void protect(unsigned long rights)
 static void forbid_writes(void)
 {
 	protect(PROT_READ);
+}
+
+static void protect_and_open(void)
+{
+	fp_retire(mm->pgd, AREA);
+	fp_assert(!__do_sys_mprotect(AREA, 2 * PAGE_SIZE, PROT_READ));
+	fp_promise(mm->pgd);
 }
 
 static void allow_writes(void)

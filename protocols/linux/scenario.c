@@ -56,6 +56,8 @@ static const struct operation {
 	{"folio-protect", map_folio, protect_folio, WITH_USER},
 #endif
 	{"vunmap", map_in_kernel, unmap_in_kernel, WITH_USER | FEATURES},
+	/* One old PTE is invalid, so Linux may skip its flush. */
+	{"mprotect-open", map_beside_closed_page, protect_and_open, WITH_USER},
 	{"mprotect-clean", map_clean, forbid_writes, WITH_WRITE},
 	{"fork-clean", map_clean, fork_process, WITH_WRITE},
 };
