@@ -39,10 +39,11 @@ class Enumeration {
 
   void run(Depth depth) {
     try {
-      if (!std::exchange(outcome_->has_all_findings, false)) look_behind_reorderings();
+      outcome_->has_all_findings = false;
+      depth == Depth::runs ? cover_runs() : look_behind_reorderings();
       std::set<Symptom> symptoms;
       for (const Found& each : found_) symptoms.insert(each.run.symptom());
-      if (depth != Depth::causes && rules_out_any())
+      if (depth != Depth::runs && rules_out_any())
         take(props::tour(*system_, *budget_, options_->reduce, &symptoms));
       outcome_->has_all_findings = true;
     } catch (const props::Stopped& stopped) {
@@ -70,18 +71,34 @@ class Enumeration {
     return std::ranges::any_of(found_, [](const Found& it) { return it.pair.has_value(); });
   }
 
+  /// The machine that has none of the known reorderings, and the symptoms that need none.
+  [[nodiscard]] std::pair<props::System, std::set<Symptom>> held_back() const {
+    props::System held = *system_;
+    std::set<Symptom> in_order;
+    for (const auto& [run, pair] : found_) {
+      if (!pair) {
+        in_order.insert(run.symptom());
+        continue;
+      }
+      held.never_late.insert(pair->first);
+      held.never_early.insert(pair->second);
+    }
+    return {held, in_order};
+  }
+
+  /// Each finding that is ruled out makes the search smaller, which pays only while that is young.
+  void cover_runs() {
+    for (std::uint64_t young = 60'000;;) {
+      auto [held, in_order] = held_back();
+      const Outcome toured = props::tour(held, *budget_, options_->reduce, &in_order, young);
+      if (!take(toured)) young = 0;
+      if (!toured.is_part) return;
+    }
+  }
+
   void look_behind_reorderings() {
     for (;;) {
-      props::System held = *system_;
-      std::set<Symptom> in_order;
-      for (const auto& [run, pair] : found_) {
-        if (!pair) {
-          in_order.insert(run.symptom());
-          continue;
-        }
-        held.never_late.insert(pair->first);
-        held.never_early.insert(pair->second);
-      }
+      auto [held, in_order] = held_back();
       // If nothing is to be passed over, diagrams will do.
       const bool is_final = !in_order.empty() && !rules_out_any();
       const bool has_news =
@@ -94,8 +111,7 @@ class Enumeration {
   /// Whether it has a finding that changes what the next search is to leave out.
   bool take(const Outcome& searched) {
     bool has_news = searched.counterexample && add(*searched.counterexample);
-    if (searched.counterexample && !has_news)
-      throw props::Stopped("an access that can't be kept in order");
+    if (searched.counterexample && !has_news) throw props::Stopped("an access that can't be kept in order");
     for (const Counterexample& run : searched.further) has_news = add(run) || has_news;
     for (std::size_t i = 0; i < searched.cover_hits.size(); ++i)
       outcome_->cover_hits[i] = std::max(outcome_->cover_hits[i], searched.cover_hits[i]);

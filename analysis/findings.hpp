@@ -12,15 +12,14 @@ namespace flushproof::analysis {
 enum class Depth : std::uint8_t {
   first,
   within_reason,
-  /// Through every run but those that need the reordering of a finding.
-  causes,
+  /// Through every run but those that need the reordering of a finding. It may not have all causes.
+  runs,
   all,
 };
 
 /// Adds to a violated outcome. In the end, every violating run has the kind and the ends of some
 /// finding. And no other is left once the first reordering of each finding is ruled out, but for
 /// those of a finding that needs none. It begins with the runs that are `known`, and adds to them.
-/// An outcome that has been to Depth::causes goes on from there.
 void find_further(const props::System& system, props::Budget budget, const Options& options,
                   Depth depth, Outcome& outcome, std::vector<Counterexample>* known = nullptr);
 

@@ -75,14 +75,14 @@ Outcome Racing::go_on(props::System system, props::Budget& budget, Depth depth) 
   system.lessons = &progress.lessons;
   Outcome outcome = progress.outcome ? *progress.outcome : search_one(system, budget);
   if (!outcome.counterexample || system.has_wrong_guess()) {
-    progress = {};
+    progress = {.lessons = {.is_large = progress.lessons.is_large}};
     return outcome;
   }
   progress.outcome = outcome;
   find_further(system, budget, options_, depth, outcome, &progress.further);
   if (outcome.has_all_findings && !system.has_wrong_guess()) {
     progress.outcome = outcome;
-    if (depth != Depth::causes) progress.lessons = {};
+    if (depth != Depth::runs) progress.lessons = {};
   }
   return outcome;
 }

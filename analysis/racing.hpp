@@ -33,9 +33,9 @@ class Racing {
   /// shared proves wrong, and need not find this again.
   struct Progress {
     /// Of the first search, or with all causes once those are known.
-    std::optional<Outcome> outcome;
-    std::vector<Counterexample> further;
-    props::Lessons lessons;
+    std::optional<Outcome> outcome{};
+    std::vector<Counterexample> further{};
+    props::Lessons lessons{};
   };
 
   Outcome go_on(props::System system, props::Budget& budget, Depth depth);

@@ -37,7 +37,7 @@ struct System {
   /// can only add runs, so it is raised if a counterexample turns out to be one of those.
   unsigned repeats_kept = 0;
   /// Under `weak`, an explicit search that grows past so many states rehearses: it first learns
-  /// what it can from the runs that reorder nothing.
+  /// what it can from the runs that reorder nothing. With 0, any search is treated as a large one.
   std::uint64_t rehearses_after = 20'000;
 
   /// The lines whose accesses are never late, and those whose loads are never early. That rules out

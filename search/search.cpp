@@ -70,7 +70,7 @@ class Portfolio {
     const System& system = explorer_.system();
     if (system.sharing == nullptr) return 4'000;
     if (system.platform.memory != MemoryModel::weak) return 100'000;
-    return explicit_.has_rehearsed() ? 2'000'000 : 200'000;
+    return 2'000'000;
   }
 
   /// Diagrams are slow to find what needs reordering, and slower to trace it.
@@ -147,12 +147,16 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
   });
 }
 
-Outcome tour(const System& system, Budget& budget, bool reduce, std::set<Symptom>* known) {
+Outcome tour(const System& system, Budget& budget, bool reduce, std::set<Symptom>* known,
+             std::uint64_t hasty) {
   return run_exhaustively(system, budget, [&](const System& finer, Outcome& outcome) {
     Explorer explorer(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
     explorer.begin_run();
-    for (ExplicitSearch search(explorer, outcome.stats, known); search.advance();)
+    for (ExplicitSearch search(explorer, outcome.stats, known);
+         !outcome.is_part && search.advance();) {
       budget.note(outcome.stats.states, "states", search.effort());
+      outcome.is_part = !outcome.further.empty() && search.effort() <= hasty;
+    }
     explorer.leave_lessons();
   });
 }

@@ -16,8 +16,8 @@ Outcome search(const System& system, Budget& budget, bool reduce = true,
 
 /// The same search, in which a violation only ends its own run, which diagrams can't do. The
 /// outcome is no verdict. If `known` is given, it has a `further` finding for each other symptom,
-/// and those are added to it.
+/// and those are added to it. If one comes within `hasty` states, it ends there, and is `is_part`.
 Outcome tour(const System& system, Budget& budget, bool reduce = true,
-             std::set<Symptom>* known = nullptr);
+             std::set<Symptom>* known = nullptr, std::uint64_t hasty = 0);
 
 }  // namespace flushproof::props

@@ -111,7 +111,7 @@ void RaceComparison::search_after() {
   found_ = racing().settle(differs, is_enough, {}, Depth::all);
   if (broken_) return;
   found_ = racing().settle(is_narrow_ ? Racing::Filter(is_entering) : nullptr, is_enough, {},
-                           Depth::causes);
+                           Depth::runs);
   if (broken_) return;
   const Outcome entered = racing().settle(differs, is_enough, {}, Depth::all);
   if (broken_) found_ = entered;

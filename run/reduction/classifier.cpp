@@ -36,7 +36,7 @@ bool may_be_entry(const State& state, const Statement& statement, const Extent& 
   const std::uint64_t old = state.peek(word);
   // Where no walker comes yet, a new entry can be as early as it likes. If it is late, that only
   // leaves less to cache.
-  if (is_table && old == 0 && state.system().sharing != nullptr &&
+  if (is_table && old == 0 && state.system().sharing != nullptr && !state.context().translates &&
       !is_walked(state, page_of(at.address)))
     return false;
   return std::ranges::any_of(
@@ -48,12 +48,17 @@ bool may_be_entry(const State& state, const Statement& statement, const Extent& 
 
 }  // namespace
 
+bool is_blank(const State& state, Cpu cpu, const Extent& at) {
+  const Extent word{word_of(at.address), word_size};
+  return word.contains(at.address, at.size) && state.peek(word) == 0 &&
+         std::ranges::none_of(window_of(state, cpu),
+                              [&](const Buffered& it) { return it.at.overlaps(word); });
+}
+
 Mover Classifier::of(const State& state, Cpu cpu, const Statement& statement) {
   using moves::both, moves::neither;
   if (fusion_ == Fusion::none || statement.kind == Statement::Kind::end_of_run) return neither;
-  // Set-up and fp_final come before and after all the rest, so their accesses race with nothing.
-  const Stage stage = state.statement(0).stage;
-  const bool alone = stage == Stage::setup || stage == Stage::final;
+  const bool alone = state.is_alone();
   if (alone && cpu == 0 && !in_handler(state.hart(cpu))) return neither;
   if (statement.kind == Statement::Kind::begin && statement.stage == Stage::returned)
     return neither;
@@ -125,7 +130,8 @@ Sight Classifier::sight_in_page(const State& state, Cpu cpu, const Statement& st
   const bool is_racy = !privacy_.is_unobserved(cpu, at, access.writes, locks);
   const bool outlives = privacy_.is_unobserved(cpu, life_of(at.address), false, locks);
   // A walker that translates writes entries too.
-  if (is_racy || movers_.context().translates) return Sight::racy;
+  if (is_racy || (movers_.context().translates && !access.writes && !is_blank(state, cpu, at)))
+    return Sight::racy;
   return outlives ? Sight::unobserved : Sight::lifetime;
 }
 

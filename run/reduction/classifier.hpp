@@ -24,6 +24,9 @@ enum class Sight : std::uint8_t {
   racy,
 };
 
+/// Whether the whole word is 0, and the CPU has no access to it under way. It is then no entry.
+bool is_blank(const State& state, Cpu cpu, const Extent& at);
+
 class Classifier {
  public:
   Classifier(const System& system, Fusion fusion)
@@ -37,11 +40,8 @@ class Classifier {
   /// For an operation that writes code, frees a page or names bytes. Like of(), it records that.
   Sight sight_of(const State& state, Cpu cpu, const Statement& statement);
 
-  [[nodiscard]] bool claim_broken() const { return privacy_.claim_broken(); }
-  [[nodiscard]] bool knows_same_as(const Classifier& other) const {
-    return privacy_ == other.privacy_;
-  }
-  void withdraw_claims() { privacy_.withdraw_claims(); }
+  Privacy& privacy() { return privacy_; }
+  [[nodiscard]] const Privacy& privacy() const { return privacy_; }
 
  private:
   Mover of_access(const State& state, Cpu cpu, const Statement& statement, const Access& access);

@@ -8,24 +8,26 @@
 // off, and so it is made from a state in which their block has not begun.
 #pragma once
 
+#include "run/reduction/claims.hpp"
 #include "run/state/state.hpp"
 
 namespace flushproof::props {
 
 class Contention {
  public:
-  /// Records what `statement` writes. `state` is that of any time in its step.
-  void note(const State& state, Cpu cpu, const Statement& statement);
-  /// Records what the item writes as it drains.
-  void note(const State& state, Cpu cpu, const Buffered& item);
+  /// It stands for the valid entries, which a walker may write to.
+  static constexpr Extent entries{0, 1};
+
+  /// What `statement` writes.
+  static std::optional<Extent> written_by(const State& state, Cpu cpu, const Statement& statement);
+  /// `state` is that of any time in the step.
+  void note_write(const State& state, Cpu cpu, const Extent& at);
+  /// Of the other CPUs alone.
+  void note_write_for_others(const State& state, Cpu cpu, const Extent& at);
   /// Whether nobody writes `at` while a context stands at `position`.
   bool is_calm(Id position, const Extent& at);
 
-  /// A search has run to its end, so much is known of each place that it asked about. Before that,
-  /// a claim would only cost a restart.
-  void trust();
-  [[nodiscard]] bool is_trusted() const { return is_trusted_; }
-  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  Claims& claims() { return claims_; }
   void withdraw_claims();
 
   friend bool operator==(const Contention&, const Contention&) = default;
@@ -34,18 +36,15 @@ class Contention {
   struct Place {
     std::vector<Extent> written;
     std::vector<Extent> claimed;
-    bool is_asked = false;
-    bool is_trusted = false;
 
     friend bool operator==(const Place&, const Place&) = default;
   };
 
   Place& place(Id position);
-  void note_write(const State& state, Cpu cpu, const Extent& at);
+  void note_write(std::span<const Id> positions, const Extent& at);
 
   std::vector<Place> places_;
-  bool is_trusted_ = false;
-  bool claim_broken_ = false;
+  Claims claims_;
 };
 
 }  // namespace flushproof::props

@@ -53,10 +53,11 @@ bool Demand::Passers::add(const Passers& more) {
 }
 
 template <class Bits>
-bool Demand::learn(Claimed<Bits>& claimed, Bits bits) {
-  if ((bits & ~claimed.known) == 0) return false;
+bool Demand::learn(Id position, Claimed<Bits>& claimed, Bits bits) {
+  const Bits news = bits & ~claimed.known;
+  if (news == 0) return false;
   claimed.known |= bits;
-  claim_broken_ = claim_broken_ || (bits & claimed.denied) != 0;
+  if ((news & claimed.denied) != 0) claims_.refute(position);
   return true;
 }
 
@@ -73,10 +74,10 @@ void Demand::note_read(Cpu cpu, Id position, Address word, Needs needs) {
     const auto [id, more] = pending.back();
     pending.pop_back();
     Node& at = node(id);
-    if (more == 0 || !learn(at.needs[word], more)) continue;
+    if (more == 0 || !learn(id, at.needs[word], more)) continue;
     if ((more & loading) != 0 && (at.any_needs.known & loading) == 0)
       placed.insert(placed.end(), at.predecessors.begin(), at.predecessors.end());
-    learn(at.any_needs, more);
+    learn(id, at.any_needs, more);
     if ((more & (at.has_past ? ~floors : fresh)) != 0) note_keeper(cpu, word);
     for (const Edge& edge : at.predecessors)
       pending.emplace_back(edge.from, needs_before(edge, word, more));
@@ -100,7 +101,7 @@ void Demand::note_beyond(Id position, Passed passed, const Passers& passers) {
   for (std::size_t i = 0; i < before.cells.size(); ++i) {
     if (before.cells.at(i) != at.beyond.at(passed).cells.at(i)) grown |= kinds_with_cells.at(i);
   }
-  claim_broken_ = claim_broken_ || (grown & at.denied.at(passed)) != 0;
+  if ((grown & at.denied.at(passed)) != 0) claims_.refute(position);
 }
 
 void Demand::note_passers(Id position, Passed passed, const Passers& passers, bool is_own) {
@@ -142,7 +143,11 @@ void Demand::note_past(Cpu cpu, Id position) {
   }
 }
 
-void Demand::note_keeper(Cpu cpu, Address word) { learn(keepers_[word], cpu_or_every(cpu)); }
+void Demand::note_keeper(Cpu cpu, Address word) {
+  Claimed<CpuSet>& keepers = keepers_[word];
+  keepers.known |= cpu_or_every(cpu);
+  if ((keepers.known & keepers.denied) != 0) claims_.refute_all();
+}
 
 bool Demand::needs(Id position, Address word, Needs any_of) {
   if (only_listens_) return false;
@@ -183,7 +188,7 @@ void Demand::withdraw_claims() {
   }
   for (auto& row : keepers_) row.second.denied = 0;
   ++version_;
-  claim_broken_ = false;
+  claims_.withdraw();
 }
 
 }  // namespace flushproof::props

@@ -2,15 +2,16 @@
 // steps seen so far. An access is worth delaying only if something could pass it, and an old value
 // is worth keeping only if a load could find it.
 //
-// Each answer of "no" is a claim about all runs, as in Privacy. A search that ends with no claim
-// broken has lost nothing: up to the first step that shows a reordering, a run has the steps of one
-// without it, which were all seen.
+// Each answer of "no" is a claim about all runs, as in Privacy, and its topic is the place. A
+// search that ends with no claim broken has lost nothing: up to the first step that shows a
+// reordering, a run has the steps of one without it, which were all seen.
 #pragma once
 
 #include <array>
 #include <flushproof/memory/cells.hpp>
 #include <vector>
 
+#include "run/reduction/claims.hpp"
 #include "run/state/word_map.hpp"
 
 namespace flushproof::props {
@@ -95,7 +96,7 @@ class Demand {
     ++version_;
   }
 
-  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  Claims& claims() { return claims_; }
   void withdraw_claims();
   /// It changes whenever needs() might give something else, or has to be asked again.
   [[nodiscard]] Id version() const { return version_; }
@@ -129,7 +130,7 @@ class Demand {
   };
 
   template <class Bits>
-  bool learn(Claimed<Bits>& claimed, Bits bits);
+  bool learn(Id position, Claimed<Bits>& claimed, Bits bits);
   Node& node(Id position);
   void note_placing(Cpu cpu, const Edge& edge);
   void note_beyond(Id position, Passed passed, const Passers& passers);
@@ -138,7 +139,7 @@ class Demand {
   WordMap<Claimed<CpuSet>> keepers_;
   Id version_ = 1;
   bool only_listens_ = false;
-  bool claim_broken_ = false;
+  Claims claims_;
 };
 
 }  // namespace flushproof::props

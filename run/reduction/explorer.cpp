@@ -8,6 +8,22 @@
 #include "run/vacuity.hpp"
 
 namespace flushproof::props {
+namespace {
+
+/// The bytes of a page that the step stores 0 to, there and then, if they are 0 already. Real code
+/// clears whole tables.
+std::optional<Extent> cleared_again(const State& state, const Action& action) {
+  const auto* store = state.statement(action.cpu).as<op::Store<>>();
+  if (store == nullptr || store->value != 0 || store->order != Order::relaxed ||
+      !in_pool(store->at.address))
+    return std::nullopt;
+  const bool is_prompt =
+      action.move == Move::ahead || (action.move == Move::run && !state.is_held(action.cpu));
+  if (!is_prompt || !is_blank(state, action.cpu, store->at)) return std::nullopt;
+  return Extent{word_of(store->at.address), word_size};
+}
+
+}  // namespace
 
 Explorer::Explorer(const System& system, Budget& budget, Fusion fusion, Outcome& outcome)
     : system_(&system),
@@ -39,7 +55,7 @@ Explorer::Explorer(const Explorer& leader, const System& system, Budget& budget,
 }
 
 bool Explorer::knows_same_as(const Explorer& other) const {
-  return classifier_.knows_same_as(other.classifier_) &&
+  return classifier_.privacy() == other.classifier_.privacy() &&
          reordering_.knows_same_as(other.reordering_) && contention_ == other.contention_ &&
          outcome_->limit == other.outcome_->limit && hit_in_run_ == other.hit_in_run_ &&
          outcome_->bounds == other.outcome_->bounds;
@@ -66,13 +82,15 @@ void Explorer::take_lessons() {
   classifier_ = *lessons->classifier;
   reordering_.learn(lessons->reordering);
   contention_ = lessons->contention;
+  has_rehearsed_ = lessons->has_rehearsed;
 }
 
 void Explorer::leave_lessons() const {
   if (system_->lessons == nullptr || memory() != MemoryModel::weak || !reduces()) return;
   require_right_sharing();
-  *system_->lessons = {classifier_, reordering_.knowledge(), contention_, space_.positions(),
-                       sharing_version()};
+  *system_->lessons = {
+      classifier_,       reordering_.knowledge(), contention_, space_.positions(), has_rehearsed_,
+      sharing_version(), contention_.has_value()};
 }
 
 /// A long set-up is much quicker on the plain model, where nothing is kept of its states.
@@ -113,21 +131,47 @@ void Explorer::count(const std::vector<std::uint32_t>& covers) {
 
 void Explorer::note_bound(const std::string& bound) { outcome_->add_bound(bound); }
 
-bool Explorer::claim_broken() const {
+bool Explorer::claim_broken() {
   require_right_sharing();
-  return classifier_.claim_broken() || reordering_.claim_broken() ||
-         (contention_ && contention_->claim_broken());
+  bool is_broken = false;
+  for_each_claims([&](const Claims& claims) { is_broken = is_broken || claims.is_broken(); });
+  return is_broken;
+}
+
+bool Explorer::claims_are_void() {
+  require_right_sharing();
+  bool is_void = false;
+  for_each_claims([&](const Claims& claims) { is_void = is_void || claims.is_void(); });
+  return is_void;
+}
+
+std::vector<Topic> Explorer::take_refuted() {
+  std::vector<Topic> all;
+  for_each_claims(
+      [&](Claims& claims) { std::ranges::copy(claims.take_refuted(), std::back_inserter(all)); });
+  return all;
 }
 
 void Explorer::withdraw_claims() {
-  classifier_.withdraw_claims();
+  classifier_.privacy().withdraw_claims();
   reordering_.withdraw_claims();
   if (contention_) contention_->withdraw_claims();
 }
 
 void Explorer::study_whole_states(bool studies) {
+  if (studies && system_->lessons != nullptr) system_->lessons->is_large = true;
   contention_ = studies ? std::optional(Contention{}) : std::nullopt;
   reordering_.exposure() = studies ? std::optional(Exposure{}) : std::nullopt;
+}
+
+void Explorer::note_write(const State& state, Cpu cpu, const Extent& at) {
+  contention_.value().note_write(state, cpu, at);
+  reordering_.contacts().add({at, true});
+}
+
+void Explorer::note_contact(const State& state, Cpu cpu, const Contact& contact) {
+  contact.is_write ? contention_.value().note_write_for_others(state, cpu, contact.at)
+                   : reordering_.exposure().value().note_for_others(state, cpu, contact.at);
 }
 
 void Explorer::note_wait(const State& state, Cpu cpu) {
@@ -147,8 +191,10 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
 StepResult Explorer::step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                           Mover& moves, bool spares_first, Reordering::Notes* notes) {
   const Cpu cpu = action.cpu;
-  if (contention_ && action.move == Move::drain)
-    contention_->note(state, cpu, window_of(state, cpu)[drained_by(state, action).index]);
+  if (contention_ && action.move == Move::drain) {
+    const Buffered& item = window_of(state, cpu)[drained_by(state, action).index];
+    if (item.is_write()) note_write(state, cpu, item.at);
+  }
   bool is_first = true;
   StepResult result =
       take_step(state, action, [&](const Statement& statement, std::uint64_t value) {
@@ -157,7 +203,9 @@ StepResult Explorer::step(State& state, const Action& action, std::vector<std::u
           note_bound("--unwind " + std::to_string(system_->unwind.value_or(0)));
         if (!std::exchange(is_first, false) || !spares_first)
           moves = moves & classifier_.of(state, cpu, statement);
-        if (contention_) contention_->note(state, cpu, statement);
+        if (const auto at =
+                contention_ ? Contention::written_by(state, cpu, statement) : std::nullopt)
+          note_write(state, cpu, *at);
         if (notes != nullptr) reordering_.note(*notes, state, statement, value);
       });
   if (result.status == Status::overflow) outcome_->limit = overflow_bound();
@@ -215,7 +263,7 @@ bool Explorer::must_end_at(const State& state, Cpu cpu, bool paused, bool locked
 StepResult Explorer::step_in_block(State& state, const Action& action, bool is_first,
                                    std::optional<Id> opened_at, std::vector<std::uint32_t>& covers,
                                    Mover& moves, Schedule& receipts) {
-  if (opened_at && is_calm_load(state, action, *opened_at)) {
+  if (opened_at && is_calm(state, action, *opened_at)) {
     moves = moves::right;
     return step(state, action, covers, moves, true);
   }
@@ -230,14 +278,19 @@ StepResult Explorer::step_in_block(State& state, const Action& action, bool is_f
   return step(state, action, covers, moves, is_hidden);
 }
 
-/// One of an old value does not move, as a handler or a grace period may take that away.
-bool Explorer::is_calm_load(const State& state, const Action& action, Id opened_at) {
+/// Whether it only looks at bytes that nobody writes meanwhile. A load of an old value does not
+/// move, as a handler or a grace period may take that away.
+bool Explorer::is_calm(const State& state, const Action& action, Id opened_at) {
   const Statement& statement = state.statement(action.cpu);
   const auto* load = statement.as<op::Load>();
-  const Stage stage = state.statement(0).stage;
-  return load != nullptr && action.move == Move::run && stage != Stage::setup &&
-         stage != Stage::final && !classifier_.of(state, action.cpu, statement).right &&
-         contention_ && contention_->is_calm(opened_at, load->at);
+  const auto at =
+      load != nullptr && action.move == Move::run ? load->at : cleared_again(state, action);
+  if (!at || !contention_ || state.is_alone() || classifier_.of(state, action.cpu, statement).right)
+    return false;
+  const bool may_be_entry =
+      state.context().translates && in_pool(at->address) && !is_blank(state, action.cpu, *at);
+  return contention_->is_calm(opened_at, *at) &&
+         (!may_be_entry || contention_->is_calm(opened_at, Contention::entries));
 }
 
 /// One that goes into the same block as `action`, which has led from `before` to `state`.
@@ -267,6 +320,8 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::optional<Id> opened_at) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
+  constexpr unsigned most_flushes = 4096;
+  unsigned flushes = 0;
   const Cpu cpu = action.cpu;
   Block block;
   bool paused = false;
@@ -276,6 +331,7 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
     if (const Statement& own = state.statement(cpu); runs(action.move)) {
       paused |= own.kind == Statement::Kind::pause;
       locked |= own.as<op::Lock>() != nullptr;
+      if (flushes < most_flushes && may_be_idle(own)) ++flushes;
     }
     Mover all = moves::both;
     Schedule receipts;
@@ -293,7 +349,8 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
     if (result.status != Status::done) return {result};
 
     block.add(all);
-    if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused) return {};
+    if (fusion_ == Fusion::none || action.move == Move::receive || fused == most_fused + flushes)
+      return {};
     const auto due = drain_after(before, action, state);
     if (!due && (action.move == Move::drain || must_end_at(state, cpu, paused, locked))) return {};
     const Offers next = due ? Offers{*due, 1} : offers(state, cpu, Move::run);

@@ -29,6 +29,12 @@ struct Opening {
   unsigned accesses = 0;
 };
 
+/// A transition of that thread has rested on a claim.
+struct Relied {
+  Id thread = 0;
+  Topic topic = 0;
+};
+
 /// Thrown when a counterexample needs System::repeats_kept to be higher, or is none.
 struct TooCoarse {};
 
@@ -56,7 +62,11 @@ class Explorer {
 
   /// Whether transitions so far were made on a guess that has proved wrong. A wrong Sharing
   /// changes the steps themselves, so that throws.
-  [[nodiscard]] bool claim_broken() const;
+  [[nodiscard]] bool claim_broken();
+  /// Whether no state that it has come to can be kept.
+  [[nodiscard]] bool claims_are_void();
+  /// Of the other broken claims, which no longer count as that.
+  std::vector<Topic> take_refuted();
   void withdraw_claims();
   /// Of accesses, claims, covers and bounds. Two that know the same make the same transitions.
   [[nodiscard]] bool knows_same_as(const Explorer& other) const;
@@ -71,8 +81,8 @@ class Explorer {
   /// Whether it learns Contention and Exposure, which need whole states. Diagrams have none.
   void study_whole_states(bool studies);
   [[nodiscard]] bool studies_whole_states() const { return contention_.has_value(); }
-  [[nodiscard]] bool trusts_contention() const { return contention_ && contention_->is_trusted(); }
-  void trust_contention() { contention_.value().trust(); }
+  [[nodiscard]] bool has_rehearsed() const { return has_rehearsed_; }
+  void note_rehearsal() { has_rehearsed_ = true; }
 
   /// `move` is one of `all_moves`.
   Offers offers(const State& state, Cpu cpu, Move move) {
@@ -120,22 +130,36 @@ class Explorer {
     return false;
   }
 
-  /// The same for every CPU and move.
+  /// The same for every move of `cpu`. It adds what they rest on to `relied`.
   template <class Visit>
-  bool for_each_successor(const State& state, Schedule& path, const Visit& visit) {
+  bool for_each_successor(const State& state, Cpu cpu, Schedule& path, std::vector<Relied>& relied,
+                          const Visit& visit) {
     path.clear();
     const auto unless_blocked = [&](const State& next, const StepResult& result) {
       return result.status != Status::blocked && visit(next, result);
     };
-    for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
-      for (const Move move : all_moves) {
-        Opening opening;
-        if (contention_ && move == Move::run) opening.position = state.position(cpu);
-        if (branch(state, offers(state, cpu, move), path, unless_blocked, {}, opening)) return true;
-      }
+    for_each_claims([](Claims& claims) { claims.begin_list(); });
+    for (const Move move : all_moves) {
+      if (move == Move::arrive && !moves_tasks_) continue;
+      Opening opening;
+      if (contention_ && move == Move::run) opening.position = state.position(cpu);
+      if (branch(state, offers(state, cpu, move), path, unless_blocked, {}, opening)) return true;
     }
+    for_each_claims([&](Claims& claims) {
+      for (const Topic topic : claims.end_list()) relied.push_back({state.thread(cpu), topic});
+    });
     return false;
   }
+
+  /// From now on it notes which pieces the transitions look at, and their contacts.
+  void begin_turn() {
+    space_.seen() = 0;
+    reordering_.contacts().begin_list();
+  }
+  PieceSet pieces_seen() { return space_.seen(); }
+  const std::vector<Contact>& contacts() { return reordering_.contacts().end_list(); }
+  /// Learns from a transition that is not made again, as it has seen no piece that differs here.
+  void note_contact(const State& state, Cpu cpu, const Contact& contact);
 
   /// Each cover counts once per run.
   void begin_run();
@@ -153,14 +177,21 @@ class Explorer {
   void judge_vacuity();
 
  private:
+  template <class Visit>
+  void for_each_claims(const Visit& visit) {
+    visit(classifier_.privacy().claims());
+    reordering_.for_each_claims(visit);
+    if (contention_) visit(contention_->claims());
+  }
   [[nodiscard]] unsigned sharing_version() const;
   void take_lessons();
   State boot();
   Counterexample counterexample_for(const Schedule& path, Violation kind, bool keeps_ends);
   void require_right_sharing() const;
+  void note_write(const State& state, Cpu cpu, const Extent& at);
   void note_bound(const std::string& bound);
   [[nodiscard]] MemoryModel memory() const { return system_->platform.memory; }
-  bool is_calm_load(const State& state, const Action& action, Id opened_at);
+  bool is_calm(const State& state, const Action& action, Id opened_at);
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
                   Mover& moves, bool spares_first);
   StepResult step(State& state, const Action& action, std::vector<std::uint32_t>& covers,
@@ -189,6 +220,7 @@ class Explorer {
   Classifier classifier_;
   Reordering reordering_;
   std::optional<Contention> contention_;
+  bool has_rehearsed_ = false;
   std::vector<bool> hit_in_run_;
   std::vector<bool> hit_at_boot_;
   std::vector<std::uint32_t> covers_;

@@ -17,20 +17,28 @@ bool may_come_before_write(const std::vector<Past>& past, const Extent& at, cons
 
 }  // namespace
 
-void Exposure::note(const State& state, Cpu cpu, const Statement& statement) {
+std::optional<Extent> Exposure::note(const State& state, Cpu cpu, const Statement& statement) {
   const auto access =
       statement.kind == Statement::Kind::operation ? state.access(cpu, statement) : std::nullopt;
-  if (!access) return;
-  const Extent& at = access->at;
-  bool meets = statement.as<op::Store<>>() == nullptr &&
-               may_come_before_write(state.backlog(cpu).past, at, statement.issue);
-  for (Cpu other = 0; other < state.cpus(); ++other) {
-    for (const Buffered& item : window_of(state, other))
-      meets = meets || (other != cpu && item.at.overlaps(at));
+  if (!access) return std::nullopt;
+  if (statement.as<op::Store<>>() == nullptr &&
+      may_come_before_write(state.backlog(cpu).past, access->at, statement.issue)) {
+    expose(access->at);
   }
-  for (Address word = word_of(at.address); meets && word < at.address + at.size;
-       word += word_size) {
-    claim_broken_ = std::exchange(words_[word], Known::exposed) == Known::hidden || claim_broken_;
+  note_for_others(state, cpu, access->at);
+  return access->at;
+}
+
+void Exposure::note_for_others(const State& state, Cpu cpu, const Extent& at) {
+  const auto meets = [&](const Buffered& item) { return item.at.overlaps(at); };
+  for (Cpu other = 0; other < state.cpus(); ++other) {
+    if (other != cpu && std::ranges::any_of(state.glance_at_window(other), meets)) expose(at);
+  }
+}
+
+void Exposure::expose(const Extent& at) {
+  for (Address word = word_of(at.address); word < at.address + at.size; word += word_size) {
+    if (std::exchange(words_[word], Known::exposed) == Known::hidden) claims_.refute(word);
   }
 }
 
@@ -43,6 +51,7 @@ bool Exposure::is_hidden(const Buffered& item) {
     return false;
   Known& known = words_[word];
   if (known == Known::nothing) known = Known::hidden;
+  if (known == Known::hidden) claims_.make(word);
   return known == Known::hidden;
 }
 
@@ -50,7 +59,7 @@ void Exposure::withdraw_claims() {
   for (auto& [word, known] : words_) {
     if (known == Known::hidden) known = Known::nothing;
   }
-  claim_broken_ = false;
+  claims_.withdraw();
 }
 
 }  // namespace flushproof::props

@@ -7,6 +7,7 @@
 // late as they can be, so one that ends with no claim broken has lost nothing.
 #pragma once
 
+#include "run/reduction/claims.hpp"
 #include "run/state/state.hpp"
 #include "run/state/word_map.hpp"
 
@@ -15,10 +16,13 @@ namespace flushproof::props {
 class Exposure {
  public:
   /// `cpu` is about to carry out `statement`, or waits to.
-  void note(const State& state, Cpu cpu, const Statement& statement);
+  /// Gives the bytes that it names.
+  std::optional<Extent> note(const State& state, Cpu cpu, const Statement& statement);
+  /// The part of that which depends on the other CPUs.
+  void note_for_others(const State& state, Cpu cpu, const Extent& at);
   bool is_hidden(const Buffered& item);
 
-  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  Claims& claims() { return claims_; }
   void withdraw_claims();
 
   friend bool operator==(const Exposure&, const Exposure&) = default;
@@ -26,8 +30,10 @@ class Exposure {
  private:
   enum class Known : std::uint8_t { nothing, hidden, exposed };
 
+  void expose(const Extent& at);
+
   WordMap<Known> words_;
-  bool claim_broken_ = false;
+  Claims claims_;
 };
 
 }  // namespace flushproof::props

@@ -6,6 +6,7 @@ namespace flushproof::props {
 
 const std::set<std::uint64_t>& Guesses::for_read(const Read& read, std::uint64_t latest) {
   Known& known = reads_[read];
+  claims_.make(read.address);
   if (std::exchange(known.is_claimed, true)) return known.values;
   if (read.from || known.values.empty()) known.values.insert(latest);
   for (bool has_grown = overtaken_.contains({read.cpu, read.address});
@@ -21,7 +22,8 @@ const std::set<std::uint64_t>& Guesses::for_read(const Read& read, std::uint64_t
 void Guesses::note_found(const Read& read, std::uint64_t value) {
   overtaken_.emplace(read.cpu, read.address);
   Known& known = reads_[read];
-  claim_broken_ = (known.values.insert(value).second && known.is_claimed) || claim_broken_;
+  if (known.values.insert(value).second && std::exchange(known.is_claimed, false))
+    claims_.refute(read.address);
 }
 
 void Guesses::note_write(Cpu cpu, Address address, std::uint64_t old, std::uint64_t value) {
@@ -30,7 +32,7 @@ void Guesses::note_write(Cpu cpu, Address address, std::uint64_t old, std::uint6
 
 void Guesses::withdraw_claims() {
   for (auto& row : reads_) row.second.is_claimed = false;
-  claim_broken_ = false;
+  claims_.withdraw();
 }
 
 }  // namespace flushproof::props

@@ -11,6 +11,8 @@
 #include <set>
 #include <tuple>
 
+#include "run/reduction/claims.hpp"
+
 namespace flushproof::props {
 
 class Guesses {
@@ -31,7 +33,7 @@ class Guesses {
   /// A read that finds one of the others' writes is likely to find all, so this spares restarts.
   void note_write(Cpu cpu, Address address, std::uint64_t old, std::uint64_t value);
 
-  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  Claims& claims() { return claims_; }
   void withdraw_claims();
 
   friend bool operator==(const Guesses&, const Guesses&) = default;
@@ -49,7 +51,7 @@ class Guesses {
   std::set<std::pair<Cpu, Address>> overtaken_;
   /// By address: the old value, the new one, and who wrote it.
   std::map<Address, std::set<std::tuple<std::uint64_t, std::uint64_t, Cpu>>> writes_;
-  bool claim_broken_ = false;
+  Claims claims_;
 };
 
 }  // namespace flushproof::props

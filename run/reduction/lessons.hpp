@@ -13,11 +13,13 @@ struct Lessons {
   /// Unset until a search has ended.
   std::optional<Classifier> classifier{};
   Reordering::Knowledge reordering{};
-  /// It is set after a rehearsal.
   std::optional<Contention> contention{};
   std::vector<std::uint64_t> positions{};
+  bool has_rehearsed = false;
   /// Sharing::version().
   unsigned sharing = 0;
+  /// A search has grown enough to rehearse. That alone holds for any Sharing.
+  bool is_large = false;
 };
 
 }  // namespace flushproof::props

@@ -103,8 +103,12 @@ void Reordering::offer_write(const State& state, Cpu cpu, const Asked& asked, Si
     sight = Sight::unobserved;
   }
   // Behind a read it may be a link in a chain of barriers, each of which orders only some kinds.
+  // There too one of a row will do.
+  const bool is_link = std::ranges::any_of(window, &Buffered::is_read) &&
+                       (window.back().kind != Buffered::Kind::store || window.back().is_ghost);
   if (sight == Sight::unobserved && system_->repeats_kept == 0 && asked.shape == Shape::store &&
-      asked.order == Order::relaxed && std::ranges::none_of(window, &Buffered::is_read)) {
+      asked.order == Order::relaxed && !is_link) {
+    if (!window.empty()) classifier_->privacy().note_short_cut();
     return offers.add({cpu, Move::ahead, 0});
   }
   if (state.is_held(cpu)) {

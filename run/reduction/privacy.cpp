@@ -10,11 +10,11 @@ template <class Visit>
 bool Privacy::all_cells(const Extent& at, const Visit& visit) {
   if (in_pool(at.address)) return false;  // walkers read pages, and frees change them
   // A local begins and ends as a whole, which counts as writing it.
-  if (in_stack(at.address)) return visit(cells_[StackSlot::of(at.address).address()]);
+  if (in_stack(at.address)) return visit(StackSlot::of(at.address).address());
   const Address first = word_of(at.address);
   const Address last = word_of(at.address + at.size - 1);
-  const bool rest = first == last || visit(cells_[last]);
-  return visit(cells_[first]) && rest;
+  const bool rest = first == last || visit(last);
+  return visit(first) && rest;
 }
 
 bool Privacy::is_private(Cpu cpu, const Hart<Concrete>& hart, const Access& access,
@@ -22,20 +22,22 @@ bool Privacy::is_private(Cpu cpu, const Hart<Concrete>& hart, const Access& acce
   const Context context = context_of(hart);
   Locks held = 0;
   for (const Address lock : locks) held |= bit_of(lock);
-  return all_cells(access.at, [&](Cell& cell) {
-    record(cell, cpu, context, access.writes, held, 0);
+  return all_cells(access.at, [&](Address word) {
+    Cell& cell = record(word, cpu, context, access.writes, held, 0);
     // Of the two claims, a lock's is the less likely to break.
-    if (claim_guard(cell, held, access.writes)) return true;
-    if (has_rival(cell, 1UL << cpu, context, access.writes)) return false;
-    cell.claims.alone[access.writes ? 1 : 0][context] |= 1UL << cpu;
+    if (!claim_guard(cell, held, access.writes)) {
+      if (has_rival(cell, 1UL << cpu, context, access.writes)) return false;
+      cell.claims.alone[access.writes ? 1 : 0][context] |= 1UL << cpu;
+    }
+    claims_.make(word);
     return true;
   });
 }
 
 bool Privacy::is_proper_lock(Cpu cpu, const Hart<Concrete>& hart, const Extent& lock) {
   const Locks bit = bit_of(lock.address);
-  return all_cells(lock, [&](Cell& cell) {
-    record(cell, cpu, context_of(hart), true, 0, bit);
+  return all_cells(lock, [&](Address word) {
+    record(word, cpu, context_of(hart), true, 0, bit);
     return rely_on(bit);
   });
 }
@@ -44,9 +46,9 @@ bool Privacy::is_unobserved(Cpu cpu, const Extent& at, bool writes,
                             std::span<const Address> locks) {
   bool unobserved = true;
   for (Address word = word_of(at.address); word < at.address + at.size; word += word_size) {
-    std::vector<Use>& all = uses_[word];
-    Use& use = use_of(cpu, at, all, writes, locks);
-    const bool alone = is_alone(use, all);
+    Use& use = use_of(cpu, at, word, writes, locks);
+    const bool alone = is_alone(use, uses_[word]);
+    if (alone) claims_.make(word);
     use.is_claimed = use.is_claimed || alone;
     unobserved = unobserved && alone;
   }
@@ -55,11 +57,12 @@ bool Privacy::is_unobserved(Cpu cpu, const Extent& at, bool writes,
 
 void Privacy::note_use(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks) {
   for (Address word = word_of(at.address); word < at.address + at.size; word += word_size)
-    use_of(cpu, at, uses_[word], writes, locks);
+    use_of(cpu, at, word, writes, locks);
 }
 
-Privacy::Use& Privacy::use_of(Cpu cpu, const Extent& at, std::vector<Use>& all, bool writes,
+Privacy::Use& Privacy::use_of(Cpu cpu, const Extent& at, Address word, bool writes,
                               std::span<const Address> locks) {
+  std::vector<Use>& all = uses_[word];
   Locks held = 0;
   for (const Address lock : locks) held |= bit_of(lock);
   const auto known = std::ranges::find_if(all, [&](const Use& other) {
@@ -67,8 +70,11 @@ Privacy::Use& Privacy::use_of(Cpu cpu, const Extent& at, std::vector<Use>& all, 
   });
   if (known != all.end()) return *known;
   all.push_back({cpu, at, writes, held});
-  for (const Use& other : all)
-    claim_broken_ = claim_broken_ || (other.is_claimed && !is_alone(other, all));
+  for (Use& other : all) {
+    if (!other.is_claimed || is_alone(other, all)) continue;
+    other.is_claimed = false;
+    has_short_cut_ ? claims_.refute_all() : claims_.refute(word);
+  }
   return all.back();
 }
 
@@ -99,7 +105,9 @@ Privacy::Locks Privacy::bit_of(Address lock) {
   return 1UL << index;
 }
 
-void Privacy::record(Cell& cell, Cpu cpu, Context context, bool writes, Locks held, Locks is_lock) {
+Privacy::Cell& Privacy::record(Address word, Cpu cpu, Context context, bool writes, Locks held,
+                               Locks is_lock) {
+  Cell& cell = cells_[word];
   std::uint64_t& seen = cell.seen[writes ? 1 : 0][context];
   const auto known = [&] { return std::tuple{seen, cell.guards, cell.locks, cell.is_data}; };
   const auto before = known();
@@ -108,9 +116,14 @@ void Privacy::record(Cell& cell, Cpu cpu, Context context, bool writes, Locks he
   cell.guards[1] &= held;
   cell.locks |= is_lock;
   cell.is_data = cell.is_data || is_lock == 0;
-  if (known() == before) return;
+  if (known() == before) return cell;
   if (cell.is_data) improper_ |= cell.locks;
-  claim_broken_ = claim_broken_ || (relied_on_ & improper_) != 0 || is_refuted(cell);
+  if ((relied_on_ & improper_) != 0) claims_.refute_all();
+  if (is_refuted(cell)) {
+    cell.claims = {};
+    claims_.refute(word);
+  }
+  return cell;
 }
 
 bool Privacy::rely_on(Locks locks) {
@@ -153,7 +166,8 @@ void Privacy::withdraw_claims() {
     for (Use& use : row.second) use.is_claimed = false;
   }
   relied_on_ = 0;
-  claim_broken_ = false;
+  has_short_cut_ = false;
+  claims_.withdraw();
 }
 
 }  // namespace flushproof::props

@@ -7,13 +7,14 @@
 #include <span>
 #include <vector>
 
+#include "run/reduction/claims.hpp"
 #include "run/state/word_map.hpp"
 
 namespace flushproof::props {
 
-/// Each answer of "yes" is a claim about all runs. If a later access proves one wrong, the search
-/// must start again. One that ends with no claim broken has seen every access, because the first
-/// unseen access of any run comes after steps that were rightly fused.
+/// Each answer of "yes" is a claim about all runs. A later access may prove it wrong. A search
+/// that ends with none of its transitions resting on such a claim has seen every access, because
+/// the first unseen access of any run comes after steps that were rightly fused.
 class Privacy {
  public:
   /// Whether every conflicting access comes from the same context, or holds one of `locks` too.
@@ -27,8 +28,11 @@ class Privacy {
   bool is_unobserved(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks);
   /// Only records it.
   void note_use(Cpu cpu, const Extent& at, bool writes, std::span<const Address> locks);
+  /// A store has passed a barrier, as it was said to be unobserved. If that is wrong, there is no
+  /// such run.
+  void note_short_cut() { has_short_cut_ = true; }
 
-  [[nodiscard]] bool claim_broken() const { return claim_broken_; }
+  Claims& claims() { return claims_; }
   /// Keeps the accesses seen.
   void withdraw_claims();
 
@@ -40,11 +44,11 @@ class Privacy {
   using Users = std::array<std::array<std::uint64_t, contexts>, 2>;
   /// A bit for each of the first 64 locks.
   using Locks = std::uint64_t;
-  struct Claims {
+  struct Claimed {
     Users alone{};
     std::array<Locks, 2> guards{};
 
-    friend bool operator==(const Claims&, const Claims&) = default;
+    friend bool operator==(const Claimed&, const Claimed&) = default;
   };
   struct Cell {
     Users seen{};
@@ -53,7 +57,7 @@ class Privacy {
     /// The locks that lie in it, and whether anything else is done to it.
     Locks locks = 0;
     bool is_data = false;
-    Claims claims{};
+    Claimed claims{};
 
     friend bool operator==(const Cell&, const Cell&) = default;
   };
@@ -70,13 +74,12 @@ class Privacy {
   };
 
   static Context context_of(const Hart<Concrete>& hart);
-  Use& use_of(Cpu cpu, const Extent& at, std::vector<Use>& all, bool writes,
-              std::span<const Address> locks);
+  Use& use_of(Cpu cpu, const Extent& at, Address word, bool writes, std::span<const Address> locks);
   bool is_alone(const Use& use, const std::vector<Use>& all);
   static bool has_rival(const Cell& cell, std::uint64_t cpu_bit, std::size_t context, bool writes);
   static bool is_refuted(const Cell& cell);
   Locks bit_of(Address lock);
-  void record(Cell& cell, Cpu cpu, Context context, bool writes, Locks held, Locks is_lock);
+  Cell& record(Address word, Cpu cpu, Context context, bool writes, Locks held, Locks is_lock);
   bool rely_on(Locks locks);
   bool claim_guard(Cell& cell, Locks held, bool writes);
   template <class Visit>
@@ -88,7 +91,8 @@ class Privacy {
   std::vector<Address> locks_;
   Locks improper_ = 0;
   Locks relied_on_ = 0;
-  bool claim_broken_ = false;
+  bool has_short_cut_ = false;
+  Claims claims_;
 };
 
 }  // namespace flushproof::props

@@ -29,32 +29,42 @@ void merge_repeats(std::vector<Past>& past, unsigned kept) {
   }
 }
 
+/// Whether the latest overwrite has left an entry 0, as it was. No translation comes from that
+/// before a later one.
+bool ends_in_blank(const State& state, Cpu cpu) {
+  const Past& last = state.backlog(cpu).past.back();
+  return state.context().translates && !last.is_mark() && in_pool(last.at.address) &&
+         last.value == 0 && state.peek({word_of(last.at.address), word_size}) == 0;
+}
+
 }  // namespace
 
 void Reordering::prune(State& state, const State& before) {
   if (system_->platform.memory != MemoryModel::weak || fusion_ == Fusion::certain) return;
-  const PieceIds& now = state.pieces();
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
-    const bool has_moved = state.thread(cpu) != before.thread(cpu);
-    if ((!has_moved && now.of(Piece::backlog, cpu) == before.pieces().of(Piece::backlog, cpu)) ||
-        state.backlog(cpu).past.empty()) {
+    const bool has_moved = !state.has_same(Piece::thread, cpu, before);
+    if ((!has_moved && state.has_same(Piece::backlog, cpu, before)) ||
+        state.backlog(cpu).past.empty())
       continue;
-    }
-    const bool is_fresh = !has_moved && before.backlog(cpu).past.empty();
-    state.edit_backlog(
-        cpu, {is_fresh ? pruning_fresh : pruning, join(known_.demand.version(), state.thread(cpu))},
-        [&](Backlog<Concrete>& backlog) { prune(backlog, state, cpu, is_fresh); });
+    const Pruning how{!has_moved && before.backlog(cpu).past.empty(), ends_in_blank(state, cpu)};
+    state.edit_backlog(cpu,
+                       {join((how.is_fresh ? 1U : 0U) + (how.ends_in_blank ? 2U : 0U), pruning),
+                        join(known_.demand.version(), state.thread(cpu))},
+                       [&](Backlog<Concrete>& backlog) { prune(backlog, state, cpu, how); });
   }
 }
 
-void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, bool is_fresh) {
+void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, Pruning how) {
   std::vector<Past>& past = backlog.past;
   const Id position = state.position(cpu);
+  const Extent blank = how.ends_in_blank ? past.back().at : Extent{};
   const auto is_needed = [&](const Past& point, Demand::Needs needs) {
     if (point.kind == Past::Kind::read)
       return std::ranges::binary_search(state.live_names(cpu), point.value);
     // A translated load follows the write of its entry.
-    if (!reduces() || (state.context().translates && in_pool(point.at.address))) return true;
+    const bool is_blank = point.at == blank && point.value == 0;
+    if (!reduces() || (state.context().translates && in_pool(point.at.address) && !is_blank))
+      return true;
     if (point.kind > Past::Kind::read)
       return known_.demand.needs(position, word_for(point.kind), Demand::placing);
     return std::ranges::any_of(
@@ -66,7 +76,7 @@ void Reordering::prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, 
   // What comes before the first value that can be loaded places nothing.
   past.erase(past.begin(), std::ranges::find_if(past, [&](const Past& point) {
                return !point.is_mark() &&
-                      is_needed(point, is_fresh ? Demand::fresh : Demand::loading);
+                      is_needed(point, how.is_fresh ? Demand::fresh : Demand::loading);
              }));
   std::erase_if(past, [&](const Past& point) {
     return !is_needed(point, point.is_mark() ? Demand::floors : Demand::placing | Demand::loading);

@@ -24,8 +24,7 @@ Reordering::Notes Reordering::begin(const State& state, const Action& action) {
 void Reordering::note(Notes& notes, const State& state, const Statement& statement,
                       std::uint64_t value) {
   if (system_->platform.memory == MemoryModel::weak) refuse_if_torn(notes, state, statement);
-  if (known_.exposure)
-    known_.exposure->note(notes.is_first ? notes.before : state, notes.action.cpu, statement);
+  note_exposure(notes.is_first ? notes.before : state, notes.action.cpu, statement);
   const bool could_overtake = std::exchange(notes.may_overtake, false);
   if (reduces() && statement.kind == Statement::Kind::operation && !statement.issue.at_once &&
       statement.as<op::Drain>() == nullptr) {
@@ -43,6 +42,11 @@ void Reordering::note(Notes& notes, const State& state, const Statement& stateme
   notes.is_first = false;
 }
 
+void Reordering::note_exposure(const State& state, Cpu cpu, const Statement& statement) {
+  if (!known_.exposure) return;
+  if (const auto at = known_.exposure->note(state, cpu, statement)) contacts_.add({*at, false});
+}
+
 /// Hardware may split a misaligned access into bytes, and the model does not.
 void Reordering::refuse_if_torn(const Notes& notes, const State& state,
                                 const Statement& statement) {
@@ -51,7 +55,7 @@ void Reordering::refuse_if_torn(const Notes& notes, const State& state,
   const bool is_misaligned = asked->at.address % asked->at.size != 0;
   // Without the reduction, nothing has recorded the earlier accesses.
   if (is_misaligned && !reduces() && !std::exchange(known_.records_accesses, true))
-    known_.claim_broken = true;
+    known_.claims.refute_all();
   if (!is_misaligned && !known_.records_accesses) return;
   const Sight sight =
       classifier_->sight_of(notes.is_first ? notes.before : state, notes.action.cpu, statement);
@@ -206,7 +210,7 @@ void Reordering::note_other(Notes& notes, const State& state, const Statement& s
 /// While a statement waits, later loads may take place.
 void Reordering::note_wait(const State& state, Cpu cpu) {
   const Statement& statement = state.statement(cpu);
-  if (known_.exposure) known_.exposure->note(state, cpu, statement);
+  note_exposure(state, cpu, statement);
   const auto window = window_of(state, cpu);
   const auto holds_loads = [](const Buffered& item) {
     return (item.sets.after_either() & counts::read) != 0;
@@ -236,6 +240,11 @@ Mover Reordering::finish(Notes& notes, State& state, StepResult& result) {
   }
   if (runs(notes.action.move) || state.position(cpu) != notes.edge.from)
     known_.demand.note_step(cpu, notes.edge, state.position(cpu));
+  // Demand is asked about no other places, but for those where the transition has begun.
+  for (Cpu each = 0; each < state.cpus(); ++each) {
+    if (!state.has_same(Piece::thread, each, notes.before))
+      known_.claims.make(state.position(each));
+  }
   mark_window(notes, state);
   tag_guess(notes, state);
   prune(state, notes.before);
@@ -253,8 +262,9 @@ void Reordering::mark_window(const Notes& notes, State& state) {
   const bool has_grown = static_cast<std::uint64_t>(std::ranges::count_if(window, is_access)) > old;
   if (in_handler(notes.before.hart(cpu)) && (has_grown || notes.may_overtake)) {
     known_.reordering_handlers |= cpu_or_every(cpu);
-    known_.claim_broken =
-        known_.claim_broken || (known_.reordering_handlers & known_.denied_handlers) != 0;
+    if ((known_.reordering_handlers & known_.denied_handlers) != 0)
+      known_.claims.refute(of_handlers);
+    known_.denied_handlers &= ~known_.reordering_handlers;
   }
   if (window.empty()) return;
   for (const Buffered& item : window) {
@@ -290,6 +300,7 @@ void Reordering::mark_window(const Notes& notes, State& state) {
 }
 
 bool Reordering::handlers_reorder(Cpu cpu) {
+  known_.claims.make(of_handlers);
   known_.denied_handlers |= cpu_or_every(cpu) & ~known_.reordering_handlers;
   return (known_.reordering_handlers & cpu_or_every(cpu)) != 0;
 }
@@ -357,7 +368,7 @@ void Reordering::withdraw_claims() {
   if (known_.exposure) known_.exposure->withdraw_claims();
   known_.guesses.withdraw_claims();
   known_.denied_handlers = 0;
-  known_.claim_broken = false;
+  known_.claims.withdraw();
 }
 
 bool Reordering::knows_same_as(const Reordering& other) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "run/reduction/classifier.hpp"
+#include "run/reduction/contacts.hpp"
 #include "run/reduction/demand.hpp"
 #include "run/reduction/exposure.hpp"
 #include "run/reduction/guesses.hpp"
@@ -73,7 +74,7 @@ class Reordering {
     /// that were said not to.
     CpuSet reordering_handlers = 0;
     CpuSet denied_handlers = 0;
-    bool claim_broken = false;
+    Claims claims;
   };
 
   Reordering(const System& system, Fusion fusion, Classifier& classifier)
@@ -86,6 +87,7 @@ class Reordering {
   void keep_in_order(bool keeps) { known_.demand.only_listen(keeps); }
   /// It is learned only if it is set.
   std::optional<Exposure>& exposure() { return known_.exposure; }
+  Contacts& contacts() { return contacts_; }
   /// Random runs seldom get far with a guess, so only some of them make any.
   void allow_guesses(bool allow) { may_guess_ = allow; }
 
@@ -108,9 +110,12 @@ class Reordering {
   void prune(State& state, const State& before);
   CpuSet keepers(Address word) { return reduces() ? known_.demand.keepers(word) : every; }
 
-  [[nodiscard]] bool claim_broken() const {
-    return known_.claim_broken || known_.demand.claim_broken() || known_.guesses.claim_broken() ||
-           (known_.exposure && known_.exposure->claim_broken());
+  template <class Visit>
+  void for_each_claims(const Visit& visit) {
+    visit(known_.claims);
+    visit(known_.demand.claims());
+    visit(known_.guesses.claims());
+    if (known_.exposure) visit(known_.exposure->claims());
   }
   void withdraw_claims();
   [[nodiscard]] bool knows_same_as(const Reordering& other) const;
@@ -125,8 +130,14 @@ class Reordering {
     other_guess = 4,      ///< it has a probe, and so teaches nothing
   };
   /// The first half of a key for State::edit_backlog().
-  enum Edit : std::uint8_t { tagging = 1, overtaking, pruning, pruning_fresh, guessing };
+  enum Edit : std::uint8_t { tagging = 1, overtaking, pruning, guessing };
+  struct Pruning {
+    /// The CPU has stood still, and had no past before.
+    bool is_fresh = false;
+    bool ends_in_blank = false;
+  };
 
+  static constexpr Topic of_handlers = every;
   /// The words that stand for the marks in a past, to Demand.
   static constexpr Address word_for(Past::Kind mark) { return static_cast<Address>(mark); }
   [[nodiscard]] bool reduces() const { return fusion_ == Fusion::optimistic; }
@@ -151,6 +162,7 @@ class Reordering {
   bool is_awaited_alone(const State& state, Cpu cpu, std::size_t index);
   bool are_stores_awaited(const State& state, Cpu cpu);
 
+  void note_exposure(const State& state, Cpu cpu, const Statement& statement);
   void refuse_if_torn(const Notes& notes, const State& state, const Statement& statement);
   void note_needs(const Notes& notes, const Statement& statement, const Extent& at,
                   const Annotation& how, Sight sight);
@@ -165,12 +177,13 @@ class Reordering {
   bool may_be_passed_by_handler(const State& state, Cpu cpu);
   Mover mover_of(const Notes& notes, const State& state);
 
-  void prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, bool is_fresh);
+  void prune(Backlog<Concrete>& backlog, const State& state, Cpu cpu, Pruning how);
 
   const System* system_;
   Fusion fusion_;
   Classifier* classifier_;
   Knowledge known_;
+  Contacts contacts_;
   bool may_guess_ = true;
 };
 

@@ -49,7 +49,9 @@ StateSpace::Dependence StateSpace::dependence_on(const Footprint& parts, const P
                                                  Cpu cpu) {
   Dependence dependence{++functions_, {}};
   const auto add_if = [&](bool touched, auto... piece) {
-    if (touched) dependence.places.push_back(static_cast<std::uint16_t>(ids.index(piece...)));
+    if (!touched) return;
+    dependence.places.push_back(static_cast<std::uint16_t>(ids.index(piece...)));
+    dependence.pieces |= bit_for(ids.index(piece...));
   };
   add_if(parts.memory, SharedPiece::memory);
   add_if(parts.tables, SharedPiece::tables);
@@ -114,6 +116,7 @@ Effect<> State::perform(Cpu cpu, const Statement& statement) {
                                          : footprint(statement.op, platform().memory, context()),
                                      ids_, cpu);
   }
+  space.seen_ |= dependence.pieces;
   const Id* result = space.performed_.get(
       dependence.function, dependence.places, ids_.all(),
       [&](Id* into) { space.work_out(*this, cpu, statement, dependence, into); });
@@ -147,12 +150,14 @@ Violation State::hazard(Cpu cpu) const {
       dependence = space.dependence_on(
           {.tables = true, .harts = own_cpu, .mmus = on_all_mmus ? all_cpus : own_cpu}, ids_, cpu);
     }
+    space.seen_ |= dependence.pieces;
     return *space.hazards_.get(dependence.function, dependence.places, ids_.all(), [&](Id* result) {
+      const Machine<>& machine = space.assembler_.assemble(ids_);
       bool can_use_global = false;
-      for_each_usable(machine(), cpu, &Mmu<Concrete>::tlb,
+      for_each_usable(machine, cpu, &Mmu<Concrete>::tlb,
                       [&](const Entry& entry, bool) { can_use_global |= entry.global(); });
       Effect<> effect{};
-      if (on_all_mmus || !can_use_global) report_hazards(machine(), cpu, effect);
+      if (on_all_mmus || !can_use_global) report_hazards(machine, cpu, effect);
       *result = on_all_mmus || !can_use_global ? static_cast<Id>(effect.violation) : ask_all_mmus;
     });
   };

@@ -182,7 +182,7 @@ const Statement& State::draining(Cpu cpu, const Drainable& drained) const {
 
 const std::vector<Drainable>& State::drainables(Cpu cpu) const {
   auto& all = space_->drainables_;
-  const Id id = ids_.of(Piece::backlog, cpu);
+  const Id id = see(Piece::backlog, cpu);
   if (id >= all.size()) all.resize(id + 1);
   auto& known = all[id];
   return known ? *known : known.emplace(drainables_in(backlog(cpu).buffer, platform()));
@@ -198,10 +198,10 @@ bool State::is_held(Cpu cpu) const {
 
 std::uint64_t State::peek(const Extent& at) const {
   const PieceStore& store = space_->store_->pieces;
-  if (in_pool(at.address))
-    return read_cells(store.tables[ids_.of(SharedPiece::tables)].pool.cells, at);
-  std::uint64_t value = store.memories.peek(ids_.of(SharedPiece::memory), at);
-  for (const Id owned : ids_.of(Piece::owned)) value |= store.memories.peek(owned, at);
+  if (in_pool(at.address)) return read_cells(store.tables[see(SharedPiece::tables)].pool.cells, at);
+  std::uint64_t value = store.memories.peek(see(SharedPiece::memory), at);
+  for (Cpu cpu = 0; ids_.has(Piece::owned) && cpu < cpus(); ++cpu)
+    value |= store.memories.peek(see(Piece::owned, cpu), at);
   return value ^ blank(at);
 }
 
@@ -222,15 +222,23 @@ Packed State::imagine(Cpu cpu, std::uint64_t value) const {
   return copy.identity();
 }
 
-const Machine<>& State::machine() const { return space_->assembler_.assemble(ids_); }
+void State::see_all() const {
+  for (std::size_t index = 0; index < ids_.all().size(); ++index) space_->seen_ |= bit_for(index);
+}
+
+const Machine<>& State::machine() const {
+  see_all();
+  return space_->assembler_.assemble(ids_);
+}
 
 void State::edit_machine(const std::function<void(Machine<>&)>& edit) {
+  see_all();
   space_->assembler_.edit(ids_, edit);
 }
 
 void State::resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
-  Id& id = ids_.of(Piece::thread, cpu);
-  id = space_->resumed_.get({join(is_unsettled ? 1 : 0, id), value}, [&] {
+  const Id id = thread(cpu);
+  ids_.of(Piece::thread, cpu) = space_->resumed_.get({join(is_unsettled ? 1 : 0, id), value}, [&] {
     return space_->edited(
         id, link_past(statement(cpu), value),
         [&](Thread& thread) { thread.resume(value, is_unsettled); }, true);
@@ -238,8 +246,8 @@ void State::resume(Cpu cpu, std::uint64_t value, bool is_unsettled) {
 }
 
 void State::settle(Cpu cpu, Address name) {
-  Id& id = ids_.of(Piece::thread, cpu);
-  id = space_->resumed_.get({join(2, id), name}, [&] {
+  const Id id = thread(cpu);
+  ids_.of(Piece::thread, cpu) = space_->resumed_.get({join(2, id), name}, [&] {
     return space_->edited(id, Link::quiet, [&](Thread& thread) { thread.settle(name); });
   });
 }
@@ -252,8 +260,8 @@ void State::forget_pasts() {
 }
 
 void State::interrupt(const Call& call) {
-  Id& id = ids_.of(Piece::thread, call.target);
-  id = space_->interrupted_.get(
+  const Id id = thread(call.target);
+  ids_.of(Piece::thread, call.target) = space_->interrupted_.get(
       {join(id, static_cast<Id>(call.level)), call.function, call.argument}, [&] {
         return space_->edited(id, Link::detour, [&](Thread& thread) { thread.interrupt(call); });
       });
@@ -262,8 +270,8 @@ void State::interrupt(const Call& call) {
 void State::edit_threads(Cpu a, Cpu b, const std::function<void(Thread&, Thread&)>& edit) {
   StateSpace& space = *space_;
   if (a == b) {
-    Id& id = ids_.of(Piece::thread, a);
-    id = space.edited(id, Link::detour, [&](Thread& only) { edit(only, only); });
+    ids_.of(Piece::thread, a) =
+        space.edited(thread(a), Link::detour, [&](Thread& only) { edit(only, only); });
     return;
   }
   Thread first = space.thread(thread(a));

@@ -19,6 +19,13 @@ namespace flushproof::props {
 
 class StateSpace;
 
+/// A bit for each of the first pieces, by PieceIds::index().
+using PieceSet = std::uint32_t;
+
+constexpr PieceSet bit_for(std::size_t index) {
+  return 1U << index % std::numeric_limits<PieceSet>::digits;
+}
+
 class State {
  public:
   // What step.hpp needs of a world. World says what each means.
@@ -51,7 +58,7 @@ class State {
   /// The model's access_of(). Searches ask at every step, so it is kept for the CPU's own
   /// statement.
   [[nodiscard]] std::optional<Access> access(Cpu cpu, const Statement& statement) const;
-  [[nodiscard]] Id thread(Cpu cpu) const { return ids_.of(Piece::thread, cpu); }
+  [[nodiscard]] Id thread(Cpu cpu) const { return see(Piece::thread, cpu); }
   /// Thread::locks(), Thread::live_names(), and numbers for Thread::positions().
   [[nodiscard]] const Sources& live_names(Cpu cpu) const;
   [[nodiscard]] const std::vector<Address>& locks(Cpu cpu) const;
@@ -64,6 +71,15 @@ class State {
   /// Whether something in its window is in the way of its statement.
   [[nodiscard]] bool is_held(Cpu cpu) const;
 
+  // These are not among StateSpace::seen(), so a transition must not depend on them unless a Turn
+  // allows for that.
+  /// Whether it is in fp_setup or fp_final, which come before and after all the rest.
+  [[nodiscard]] bool is_alone() const;
+  [[nodiscard]] const std::vector<Id>& glance_at_positions(Cpu cpu) const;
+  [[nodiscard]] std::span<const Buffered> glance_at_window(Cpu cpu) const;
+  [[nodiscard]] bool has_same(Piece piece, Cpu cpu, const State& other) const {
+    return ids_.of(piece, cpu) == other.ids_.of(piece, cpu);
+  }
   /// Pieces of different states of one space can be mixed freely.
   [[nodiscard]] const PieceIds& pieces() const { return ids_; }
   PieceIds& pieces() { return ids_; }
@@ -84,6 +100,11 @@ class State {
   friend class StateSpace;
 
   State(StateSpace& space, PieceIds ids) : space_(&space), ids_(std::move(ids)) {}
+
+  /// The id of a piece that is to be read or changed.
+  template <class... Which>
+  Id see(Which... which) const;
+  void see_all() const;
 
   StateSpace* space_;
   PieceIds ids_;
@@ -106,6 +127,9 @@ class StateSpace {
   /// Is shown each state that an operation leaves with more changed than memory and harts.
   using Watcher = std::function<void(const State&)>;
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
+  /// The pieces that its states have been asked about, since that was last set to none.
+  PieceSet& seen() { return seen_; }
 
   /// Both are of all spaces with these ids, none of which may be in use meanwhile.
   [[nodiscard]] ThreadGraph graph() const;
@@ -167,6 +191,7 @@ class StateSpace {
   struct Dependence {
     Id function = 0;
     std::vector<std::uint16_t> places;
+    PieceSet pieces = 0;
   };
 
   StateSpace(std::shared_ptr<Store> store, const System& system, Budget& budget);
@@ -196,6 +221,7 @@ class StateSpace {
   Assembler assembler_;
   Watcher watcher_;
 
+  PieceSet seen_ = 0;
   Id functions_ = 0;
   /// By performance.
   std::vector<Dependence> performed_on_;
@@ -213,28 +239,44 @@ class StateSpace {
   std::deque<std::optional<std::vector<Drainable>>> drainables_;
 };
 
+template <class... Which>
+Id State::see(Which... which) const {
+  const std::size_t index = ids_.index(which...);
+  space_->seen_ |= bit_for(index);
+  return ids_.all()[index];
+}
+inline bool State::is_alone() const {
+  const Stage stage = space_->store_->thread_info[ids_.of(Piece::thread, 0)].statement.stage;
+  return stage == Stage::setup || stage == Stage::final;
+}
+inline const std::vector<Id>& State::glance_at_positions(Cpu cpu) const {
+  return space_->store_->thread_info[ids_.of(Piece::thread, cpu)].positions;
+}
+inline std::span<const Buffered> State::glance_at_window(Cpu cpu) const {
+  return space_->store_->pieces.backlogs[ids_.of(Piece::backlog, cpu)].buffer;
+}
 inline const Statement& State::statement(Cpu cpu) const {
   return space_->info(*this, cpu).statement;
 }
 inline const Hart<Concrete>& State::hart(Cpu cpu) const {
-  return space_->store_->pieces.harts[ids_.of(Piece::hart, cpu)];
+  return space_->store_->pieces.harts[see(Piece::hart, cpu)];
 }
 inline const Requests<Concrete>& State::requests(Cpu cpu) const {
-  return space_->store_->pieces.inboxes[ids_.of(Piece::inbox, cpu)].requests;
+  return space_->store_->pieces.inboxes[see(Piece::inbox, cpu)].requests;
 }
 inline const Set<Concrete, Broadcast>& State::broadcasts(Cpu cpu) const {
-  return space_->store_->pieces.inboxes[ids_.of(Piece::inbox, cpu)].broadcasts;
+  return space_->store_->pieces.inboxes[see(Piece::inbox, cpu)].broadcasts;
 }
 inline const Backlog<Concrete>& State::backlog(Cpu cpu) const {
-  return space_->store_->pieces.backlogs[ids_.of(Piece::backlog, cpu)];
+  return space_->store_->pieces.backlogs[see(Piece::backlog, cpu)];
 }
 inline Memory<Concrete> State::shared_memory() const {
   Memory<Concrete> memory{};
-  space_->store_->pieces.memories.read(ids_.of(SharedPiece::memory), memory);
+  space_->store_->pieces.memories.read(see(SharedPiece::memory), memory);
   return memory;
 }
 inline const Pool<Concrete>& State::pool() const {
-  return space_->store_->pieces.tables[ids_.of(SharedPiece::tables)].pool;
+  return space_->store_->pieces.tables[see(SharedPiece::tables)].pool;
 }
 inline const Sources& State::live_names(Cpu cpu) const {
   return space_->info(*this, cpu).live_names;
@@ -248,12 +290,12 @@ inline Id State::performance(Cpu cpu, const Statement& statement) const {
 }
 template <class Edit>
 void State::edit_backlog(Cpu cpu, std::array<std::uint64_t, 2> key, const Edit& edit) {
-  Id& id = ids_.of(Piece::backlog, cpu);
-  id = space_->edited_.get({id, key[0], key[1]}, [&] {
-    Backlog<Concrete> edited = backlog(cpu);
-    edit(edited);
-    return space_->store_->pieces.backlogs.intern(edited);
-  });
+  ids_.of(Piece::backlog, cpu) =
+      space_->edited_.get({see(Piece::backlog, cpu), key[0], key[1]}, [&] {
+        Backlog<Concrete> edited = backlog(cpu);
+        edit(edited);
+        return space_->store_->pieces.backlogs.intern(edited);
+      });
 }
 inline const Platform<>& State::platform() const { return space_->system_->platform; }
 inline const Tasks& State::tasks(Cpu cpu) const { return space_->info(*this, cpu).tasks; }

@@ -41,6 +41,16 @@ class IdTable {
     }
   }
 
+  template <class Equal>
+  [[nodiscard]] std::optional<Id> find(std::uint64_t hash, const Equal& is_equal) const {
+    const auto tag = static_cast<std::uint32_t>(hash);
+    for (std::size_t i = tag;; ++i) {
+      const Slot& slot = slots_[i & (slots_.size() - 1)];
+      if (slot.id == empty) return std::nullopt;
+      if (slot.tag == tag && is_equal(slot.id)) return slot.id;
+    }
+  }
+
   void prefetch(std::uint64_t hash) const {
     __builtin_prefetch(&slots_[static_cast<std::uint32_t>(hash) & (slots_.size() - 1)]);
   }

@@ -2,10 +2,11 @@
 
 namespace flushproof::props::diagram {
 
-Layout::Layout(const State& start, OwnershipGuess& ownership, MmuValues& mmu_values)
+Layout::Layout(const State& start, OwnershipGuess& ownership, MmuValues& mmu_values, bool pools)
     : ownership_(&ownership),
       mmu_values_(&mmu_values),
       blank_(start),
+      pooled_(start.budget()),
       frames_(start.budget()),
       shareds_(start.budget()) {
   const Platform<>& platform = start.platform();
@@ -24,6 +25,9 @@ Layout::Layout(const State& start, OwnershipGuess& ownership, MmuValues& mmu_val
     // A search prefers low values, so nothing cached comes first.
     value_of(blank_, levels_.size() - 1);
   }
+  pools_ = pools && platform.cores.size() < platform.cpus() &&
+           platform.assumes(Assumption::smt_shared_hits) &&
+           platform.assumes(Assumption::smt_shared_tlb);
 }
 
 Point Layout::point_of(const State& state) {
@@ -54,10 +58,31 @@ Id Layout::value_of(const State& state, std::size_t level) {
                            ids.of(Piece::inbox, cpu), ids.of(Piece::backlog, cpu),
                            ids.of(Piece::owned, cpu)});
   }
-  const auto mmus = ids.of(Piece::mmu).subspan(cpu, end - cpu);
+  const Id own = own_value_of(state, levels_[level]);
+  return pools_ && end > cpu + 1 ? pooled_.get({own}, [&] { return pooled(own, level); }) : own;
+}
+
+Id Layout::own_value_of(const State& state, const Submodel& core) {
+  const auto mmus = state.pieces().of(Piece::mmu).subspan(core.first, core.end - core.first);
   std::vector<Id> value(mmus.begin(), mmus.end());
-  value.push_back(cpu);
+  value.push_back(core.first);
   return mmu_values_->intern(value);
+}
+
+/// Which sibling has filled an entry then makes no difference. Where it would, this allows more.
+Id Layout::pooled(Id value, std::size_t level) {
+  const Submodel& core = levels_[level];
+  State state = blank_;
+  add(state, level, value);
+  state.edit_machine([&](Machine<>& machine) {
+    const auto siblings = std::span(machine.paging.mmus).first(core.end).subspan(core.first);
+    for (const auto cache : {&Mmu<Concrete>::tlb, &Mmu<Concrete>::walk_cache}) {
+      Set<Concrete, Entry> all;
+      for (const auto& mmu : siblings) all.combine(mmu.*cache, std::logical_or{});
+      for (auto& mmu : siblings) mmu.*cache = all;
+    }
+  });
+  return own_value_of(state, core);
 }
 
 State Layout::with_shared(Id shared) const {

@@ -47,8 +47,9 @@ struct Point {
 
 class Layout {
  public:
-  /// `start` has its memory divided as `ownership` now says.
-  Layout(const State& start, OwnershipGuess& ownership, MmuValues& mmu_values);
+  /// `start` has its memory divided as `ownership` now says. With `pools`, siblings that have one
+  /// TLB for hits and flushes alike are each given all that any of them holds.
+  Layout(const State& start, OwnershipGuess& ownership, MmuValues& mmu_values, bool pools = false);
 
   [[nodiscard]] const std::vector<Submodel>& levels() const { return levels_; }
   [[nodiscard]] std::size_t frame_level(Cpu cpu) const { return frame_levels_[cpu]; }
@@ -67,9 +68,14 @@ class Layout {
   void add(State& state, std::size_t level, Id value) const;
 
  private:
+  Id own_value_of(const State& state, const Submodel& core);
+  Id pooled(Id value, std::size_t level);
+
   OwnershipGuess* ownership_;
   MmuValues* mmu_values_;
   State blank_;
+  bool pools_ = false;
+  Cache<1, Id> pooled_;
   std::vector<Submodel> levels_;
   std::vector<std::size_t> frame_levels_;
   std::vector<std::size_t> mmu_levels_;

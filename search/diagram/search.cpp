@@ -27,7 +27,7 @@ class Attempt {
         earlier_effort_(report.stats.effort()),
         setup_(explorer, {.is_edge = is_past_setup}),
         final_(explorer, {}),
-        layout_(explorer.start(), ownership, mmu_values),
+        layout_(explorer.start(), ownership, mmu_values, explorer.reduces()),
         relations_(explorer, layout_),
         forest_(explorer.start().budget()),
         saturation_(layout_, relations_, forest_, [this] { poll(); }),

@@ -1,7 +1,5 @@
 #include "search/explicit/breadth_first.hpp"
 
-#include <flushproof/core/refusal.hpp>
-
 #include "run/livelock.hpp"
 #include "run/workers.hpp"
 
@@ -23,32 +21,28 @@ unsigned team_size(const Explorer& explorer) {
 
 }  // namespace
 
-void BreadthFirst::Harvest::add(const State& next, const Schedule& path) {
-  ids.insert(ids.end(), next.pieces().all().begin(), next.pieces().all().end());
-  const auto is_detour = [](const Action& each) {
-    return each.move == Move::migrate || each.move == Move::guess || each.move == Move::early;
-  };
-  successors.push_back({next.fingerprint(), std::ranges::any_of(path, is_detour)});
-}
-
-void BreadthFirst::Harvest::clear() {
-  ids.clear();
-  successors.clear();
-  sources.clear();
-}
-
 BreadthFirst::BreadthFirst(Explorer& explorer, Rules rules)
     : explorer_(&explorer),
       rules_(std::move(rules)),
-      visited_(explorer.start().pieces().all().size(), explorer.start().budget()) {
+      visited_(explorer.start().pieces().all().size(), explorer.start().budget()),
+      paths_(explorer.start().budget()) {
   if (explorer.reduces() && explorer.system().platform.memory == MemoryModel::weak)
     widest_.emplace(explorer.start());
+  forget_turns();
+}
+
+/// A remembered turn may rest on a claim that is broken, and the members of a team would each have
+/// their own.
+void BreadthFirst::forget_turns() {
+  if (explorer_->system().sharing != nullptr && Turns::can_serve(explorer_->start()))
+    turns_.emplace(*explorer_, paths_);
 }
 
 /// A root is its own parent.
 void BreadthFirst::add_root(const State& state) {
   if (widest_ && widest_->find_or_add(state, visited_.size())) return;
   visited_.add(state.pieces().all(), state.fingerprint(), visited_.size());
+  path_to_.resize(visited_.size(), paths_.intern({}));
   stats_.states = visited_.size();
 }
 
@@ -60,67 +54,108 @@ State BreadthFirst::state_for(const Explorer& explorer, Id id) const {
 
 bool BreadthFirst::advance() {
   const Id end = next_ + states_per_batch;
-  const auto goes_on = [&] { return violation() == Violation::none && next_ < visited_.size(); };
-  if (goes_on() && !advance_with_team(end)) {
-    while (goes_on() && next_ < end) expand_next();
+  const auto goes_on = [&] {
+    return violation() == Violation::none && (next_ < visited_.size() || !again_.empty());
+  };
+  if (!again_.empty()) {
+    for (Id count = 0; goes_on() && !again_.empty() && count < states_per_batch; ++count) {
+      expand(again_.back());
+      again_.pop_back();
+      ++repeats_;
+    }
+  } else if (goes_on() && !advance_with_team(end)) {
+    while (goes_on() && next_ < end) expand(next_++);
   }
   return goes_on();
 }
 
-/// Gives the id of a successor of the next state, or of a state that stands for it.
-Id BreadthFirst::add(std::span<const Id> ids, std::uint64_t hash) {
+void BreadthFirst::note_refuted() {
+  for (const Topic topic : explorer_->take_refuted()) reliance_.refute(topic);
+}
+
+void BreadthFirst::mend() {
+  forget_turns();
+  std::ranges::copy(reliance_.take_affected(next_, [&](Id id) { return state(id); }),
+                    std::back_inserter(again_));
+  std::erase_if(again_, [&](Id id) { return is_outdone(id); });
+  std::ranges::sort(again_, std::greater{});
+  again_.erase(std::ranges::unique(again_).begin(), again_.end());
+}
+
+/// Gives the id of that successor, or of a state that stands for it.
+Id BreadthFirst::add(Id from, const Harvest& harvest, std::size_t index) {
+  const auto ids = harvest.ids_of(index);
   if (widest_) {
     State state = explorer_->start();
     std::ranges::copy(ids, state.pieces().all().begin());
     if (const auto wider = widest_->find_or_add(state, visited_.size())) return *wider;
   }
-  return visited_.add(ids, hash, next_);
+  const Id id = visited_.add(ids, harvest[index].hash, from);
+  if (id == path_to_.size()) path_to_.push_back(harvest.path_of(index, paths_));
+  return id;
 }
 
-/// Stores successors of the next state. True if one is still to be expanded, and so a way out of a
-/// deadlock, which a task's move, a guess or an old value is not.
-bool BreadthFirst::store(const Harvest& harvest, std::size_t first, std::size_t end) {
+/// Stores successors of a state. True if one comes after it, and so is a way out of a deadlock.
+bool BreadthFirst::store(Id from, const Harvest& harvest, std::size_t first, std::size_t end) {
   constexpr std::size_t lookahead = 8;
-  const std::size_t width = explorer_->start().pieces().all().size();
   bool leads_on = false;
   for (std::size_t i = first; i < end; ++i) {
-    if (i + lookahead < harvest.successors.size())
-      visited_.expect(harvest.successors[i + lookahead].hash);
-    const auto& [hash, is_detour] = harvest.successors[i];
-    if (add(std::span(harvest.ids).subspan(i * width, width), hash) > next_)
-      leads_on = leads_on || !is_detour;
+    if (i + lookahead < harvest.size()) visited_.expect(harvest[i + lookahead].hash);
+    if (add(from, harvest, i) > from) leads_on = leads_on || !harvest[i].is_detour;
   }
   stats_.states = visited_.size();
   return leads_on;
 }
 
-void BreadthFirst::expand_next() {
-  if (is_outdone(next_)) return void(++next_);
-  const State from = state(next_);
-  if (rules_.is_edge && rules_.is_edge(from)) return edge_.push_back(next_++);
+void BreadthFirst::note_relied(Harvest& harvest) {
+  for (const Relied& each : harvest.relied()) reliance_.note(each);
+  harvest.relied().clear();
+}
+
+void BreadthFirst::expand(Id id) {
+  if (is_outdone(id)) return;
+  const State from = state(id);
+  if (rules_.is_edge && rules_.is_edge(from)) return edge_.push_back(id);
   Harvest& harvest = harvests_.front();
   harvest.clear();
   bool leads_on = false;
+  bool is_plain = true;
   const auto store_all = [&] {
-    leads_on = store(harvest, 0, harvest.successors.size()) || leads_on;
+    leads_on = store(id, harvest, 0, harvest.size()) || leads_on;
     harvest.clear();
+    is_plain = false;
   };
-  explorer_->for_each_successor(from, path_, [&](const State& next, const StepResult& result) {
+  const auto visit = [&](const State& next, const StepResult& result) {
     ++stats_.transitions;
     if (result.status == Status::done) {
       harvest.add(next, path_);
-      visited_.expect(harvest.successors.back().hash);
-      if (harvest.successors.size() == most_in_harvest) store_all();
+      visited_.expect(harvest[harvest.size() - 1].hash);
+      if (harvest.size() == most_in_harvest) store_all();
     }
-    if (result.violation != Violation::none) hits_.push_back({next_, result.violation, path_});
-    return violation() != Violation::none;
-  });
+    if (result.violation == Violation::none) return false;
+    hits_.push_back({id, result.violation, path_});
+    is_plain = false;
+    return !rules_.goes_on;
+  };
+  for (Cpu cpu = 0; cpu < from.cpus() && violation() == Violation::none; ++cpu) {
+    if (const auto transitions = turns_ ? turns_->recall(from, cpu, harvest) : std::nullopt) {
+      stats_.transitions += *transitions;
+      explorer_->start().budget().poll();
+      continue;
+    }
+    const auto [first, before] = std::pair{harvest.size(), stats_.transitions};
+    is_plain = true;
+    if (turns_) explorer_->begin_turn();
+    explorer_->for_each_successor(from, cpu, path_, harvest.relied(), visit);
+    if (turns_ && is_plain)
+      turns_->keep(from, cpu, harvest, first, static_cast<Id>(stats_.transitions - before));
+  }
   store_all();
-  // A deadlock is a set of states that only lead to each other, so the last of them to be expanded
-  // leads to no later one.
+  note_relied(harvest);
+  // A deadlock is a set of states that only lead to each other, so the last of them leads to no
+  // later one.
   if (!leads_on && violation() == Violation::none && is_deadlocked(from))
-    hits_.push_back({next_, Violation::deadlock});
-  ++next_;
+    hits_.push_back({id, Violation::deadlock});
 }
 
 /// False if it has done nothing.
@@ -142,15 +177,19 @@ bool BreadthFirst::advance_with_team(Id end) {
     return gather(explorer, first, first + states_per_share, harvests_[share]);
   });
   rest_ = last_rest_ = counts ? 0 : std::min(longest_rest, last_rest_ + 1);
-  if (!counts) return false;
+  if (!counts) {
+    harvests_.front().relied().clear();
+    return false;
+  }
 
   std::vector<DeadEnd> dead_ends;
-  for (const Harvest& harvest : harvests_) {
+  for (Harvest& harvest : harvests_) {
+    note_relied(harvest);
     std::size_t first = 0;
-    for (const auto& [last, transitions] : harvest.sources) {
+    for (const auto& [last, transitions] : harvest.sources()) {
       if (!is_outdone(next_)) {
         stats_.transitions += transitions;
-        if (!store(harvest, first, last)) dead_ends.push_back({next_, stats_});
+        if (!store(next_, harvest, first, last)) dead_ends.push_back({next_, stats_});
       }
       first = last;
       ++next_;
@@ -161,20 +200,23 @@ bool BreadthFirst::advance_with_team(Id end) {
   return true;
 }
 
-/// False if it meets what only expand_next() deals with.
+/// False if it meets what only expand() deals with.
 bool BreadthFirst::gather(Explorer& explorer, Id first, Id end, Harvest& harvest) const {
   harvest.clear();
+  harvest.relied().clear();
   Schedule path;
   for (Id id = first; id < end; ++id) {
     std::uint64_t transitions = 0;
     const auto visit = [&](const State& next, const StepResult& result) {
       ++transitions;
       if (result.status == Status::done) harvest.add(next, path);
-      return result.violation != Violation::none || harvest.successors.size() == most_in_harvest;
+      return result.violation != Violation::none || harvest.size() == most_in_harvest;
     };
-    if (!is_outdone(id) && explorer.for_each_successor(state_for(explorer, id), path, visit))
-      return false;
-    harvest.sources.push_back({harvest.successors.size(), transitions});
+    const State from = state_for(explorer, id);
+    for (Cpu cpu = 0; !is_outdone(id) && cpu < from.cpus(); ++cpu) {
+      if (explorer.for_each_successor(from, cpu, path, harvest.relied(), visit)) return false;
+    }
+    harvest.end_source(transitions);
   }
   return true;
 }
@@ -196,32 +238,6 @@ void BreadthFirst::look_for_deadlock(const std::vector<DeadEnd>& dead_ends) {
   }
 }
 
-std::uint64_t BreadthFirst::scout(std::uint64_t most_states) {
-  constexpr unsigned longest_run = 200;
-  std::uint64_t draws = 0;
-  const auto draw = [&](std::uint64_t bound) {
-    return hash_mix(hash_mix(1, ++draws), next_) % bound;
-  };
-  std::uint64_t states = 0;
-  while (states < most_states && next_ < visited_.size()) {
-    std::optional<State> at = state(static_cast<Id>(next_ + draw(visited_.size() - next_)));
-    for (unsigned length = 0; at && length < longest_run; ++length, ++states) {
-      const State from = *std::exchange(at, std::nullopt);
-      std::uint64_t seen = 0;
-      const auto pick = [&](const State& next, const StepResult& result) {
-        if (result.status == Status::done && next != from && draw(++seen) == 0) at = next;
-        return false;
-      };
-      try {
-        explorer_->for_each_successor(from, path_, pick);
-      } catch (const Refusal&) {
-        return states;  // a violation may lie before it, and else the search will come here too
-      }
-    }
-  }
-  return states;
-}
-
 void BreadthFirst::look_for_livelock() {
   const Cycles cycles(explorer_->graph());
   const Id end = cycles.has_busy() ? visited_.size() : 0;
@@ -230,18 +246,7 @@ void BreadthFirst::look_for_livelock() {
   }
 }
 
-/// Finding each transition again is cheaper than storing them all.
-const Schedule& BreadthFirst::steps_to(Id state) {
-  const State wanted = this->state(state);
-  const auto is_wanted = [&](const State& next, const StepResult& result) {
-    return result.status == Status::done && next == wanted;
-  };
-  if (!explorer_->for_each_successor(this->state(parent(state)), path_, is_wanted))
-    throw std::logic_error("a transition is lost");
-  return path_;
-}
-
-BreadthFirst::Route BreadthFirst::route_to(Id state) {
+BreadthFirst::Route BreadthFirst::route_to(Id state) const {
   std::vector<Id> chain;
   for (; parent(state) != state; state = parent(state)) chain.push_back(state);
   Route route{this->state(state), {}};
@@ -250,7 +255,7 @@ BreadthFirst::Route BreadthFirst::route_to(Id state) {
   return route;
 }
 
-BreadthFirst::Route BreadthFirst::route_to(const Hit& hit) {
+BreadthFirst::Route BreadthFirst::route_to(const Hit& hit) const {
   Route route = route_to(hit.from);
   route.steps.insert(route.steps.end(), hit.steps.begin(), hit.steps.end());
   return route;

@@ -2,7 +2,9 @@
 // number of threads.
 #pragma once
 
+#include "search/explicit/reliance.hpp"
 #include "search/explicit/team.hpp"
+#include "search/explicit/turns.hpp"
 #include "search/explicit/visited.hpp"
 #include "search/explicit/widest.hpp"
 
@@ -38,9 +40,12 @@ class BreadthFirst {
   /// Goes on from some thousand states. False once none is left, or there is a violation.
   bool advance();
 
-  /// Goes on at random from states that are still to be expanded, as far as that many. It keeps
-  /// none, but the explorer learns from runs far deeper than the search has come.
-  std::uint64_t scout(std::uint64_t most_states);
+  /// Takes over the explorer's broken claims, which must not be void.
+  void note_refuted();
+  /// Whether some transitions rest on one of those, and mend() has not been called since.
+  [[nodiscard]] bool needs_mending() const { return reliance_.is_broken(); }
+  /// It will go on once more from their states, before any new one.
+  void mend();
 
   /// Once none is left.
   void look_for_livelock();
@@ -49,38 +54,22 @@ class BreadthFirst {
     return rules_.goes_on || hits_.empty() ? Violation::none : hits_.front().kind;
   }
   std::vector<Hit> take_hits() { return std::exchange(hits_, {}); }
-  /// These find each transition again, so no claim of the explorer may have been broken.
-  Route route_to(Id state);
-  Route route_to(const Hit& hit);
-  Route route_to_violation() { return route_to(hits_.front()); }
+  [[nodiscard]] Route route_to(Id state) const;
+  [[nodiscard]] Route route_to(const Hit& hit) const;
+  [[nodiscard]] Route route_to_violation() const { return route_to(hits_.front()); }
   /// From parent().
-  const Schedule& steps_to(Id state);
+  [[nodiscard]] const Schedule& steps_to(Id state) const { return paths_[path_to_[state]]; }
   /// A root is its own.
   [[nodiscard]] Id parent(Id state) const { return visited_.parent(state); }
 
   [[nodiscard]] State state(Id id) const { return state_for(*explorer_, id); }
   [[nodiscard]] const std::vector<Id>& edge() const { return edge_; }
   [[nodiscard]] Id expanded() const { return next_; }
+  /// How often it has gone on from a state.
+  [[nodiscard]] std::uint64_t effort() const { return next_ + repeats_; }
   [[nodiscard]] const Stats& stats() const { return stats_; }
 
  private:
-  /// The successors of some states in a row, not yet looked up.
-  struct Harvest {
-    struct Successor {
-      std::uint64_t hash = 0;
-      bool is_detour = false;
-    };
-    struct Source {
-      std::size_t end = 0;
-      std::uint64_t transitions = 0;
-    };
-    std::vector<Id> ids;
-    std::vector<Successor> successors;
-    std::vector<Source> sources;
-
-    void add(const State& next, const Schedule& path);
-    void clear();
-  };
   /// A state that led to nothing new, and the figures up to there.
   struct DeadEnd {
     Id state = 0;
@@ -88,10 +77,12 @@ class BreadthFirst {
   };
 
   [[nodiscard]] State state_for(const Explorer& explorer, Id id) const;
-  Id add(std::span<const Id> ids, std::uint64_t hash);
+  Id add(Id from, const Harvest& harvest, std::size_t index);
   [[nodiscard]] bool is_outdone(Id id) const { return widest_ && widest_->is_outdone(id); }
-  bool store(const Harvest& harvest, std::size_t first, std::size_t end);
-  void expand_next();
+  bool store(Id from, const Harvest& harvest, std::size_t first, std::size_t end);
+  void expand(Id id);
+  void note_relied(Harvest& harvest);
+  void forget_turns();
   bool advance_with_team(Id end);
   bool gather(Explorer& explorer, Id first, Id end, Harvest& harvest) const;
   void look_for_deadlock(const std::vector<DeadEnd>& dead_ends);
@@ -100,7 +91,15 @@ class BreadthFirst {
   Rules rules_;
   Visited visited_;
   std::optional<Widest> widest_;
+  /// The steps from each state's parent.
+  Paths paths_;
+  std::vector<Id> path_to_;
   Id next_ = 0;
+  Reliance reliance_;
+  std::optional<Turns> turns_;
+  /// To be gone on from once more, the last one first.
+  std::vector<Id> again_;
+  std::uint64_t repeats_ = 0;
   Stats stats_;
   std::vector<Id> edge_;
 

@@ -1,5 +1,7 @@
 #include "search/explicit/search.hpp"
 
+#include "run/reduction/lessons.hpp"
+
 namespace flushproof::props {
 
 ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, Schedule lead_in)
@@ -14,7 +16,7 @@ ExplicitSearch::ExplicitSearch(Explorer& explorer, Stats& stats, std::set<Sympto
 
 /// An earlier search may have rehearsed, or begun to.
 ExplicitSearch::Phase ExplicitSearch::first_phase() const {
-  if (explorer_->trusts_contention()) return Phase::rehearsed;
+  if (explorer_->has_rehearsed()) return Phase::rehearsed;
   return explorer_->studies_whole_states() ? Phase::rehearsing : Phase::unrehearsed;
 }
 
@@ -23,31 +25,35 @@ bool ExplicitSearch::advance() {
     explorer_->study_whole_states(true);
     begin(Phase::rehearsing);
   }
-  const Id before = search_->expanded();
+  const std::uint64_t before = search_->effort();
   const bool goes_on = search_->advance();
-  const Id expanded = search_->expanded();
-  effort_ += expanded - before;
+  effort_ += search_->effort() - before;
   *stats_ = search_->stats();
-  if (!goes_on && search_->violation() == Violation::none && !explorer_->claim_broken())
-    search_->look_for_livelock();
+  // A small search may as well begin again, and then its runs are the shortest.
+  const bool is_small = before == 0 && !goes_on && explorer_->system().rehearses_after > 0;
+  if (explorer_->claims_are_void() || (is_small && explorer_->claim_broken())) {
+    begin(phase_);
+    return true;
+  }
+  search_->note_refuted();
+  const bool is_over = !goes_on && !search_->needs_mending();
+  if (is_over && search_->violation() == Violation::none) search_->look_for_livelock();
   if (goes_on_) note_findings();
-
-  // The runs in order may be endless, where a reordering soon goes wrong.
-  constexpr Id longest_rehearsal = 1'000'000;
-  if (explorer_->claim_broken()) {
-    // Going on for a while finds further shared cells, and so saves further restarts.
-    restart_at_ = std::min(restart_at_, 2 * std::uint64_t{before});
-    // A large search would learn each deeper thing only by another restart.
-    constexpr Id large = 8'000;
-    if (goes_on && before >= large) effort_ += search_->scout(before / 2);
-    if (!goes_on || before >= large || expanded >= restart_at_) begin(phase_);
-  } else if (search_->violation() != Violation::none) {
+  if (search_->violation() != Violation::none) {
     conclude();
     return false;
-  } else if (phase_ != Phase::rehearsing) {
-    return goes_on;
-  } else if (!goes_on || expanded >= longest_rehearsal) {
-    if (!goes_on) explorer_->trust_contention();
+  }
+  // Going on for a while refutes more, so that one mending does for all.
+  if (search_->needs_mending() && (!goes_on || search_->expanded() >= mend_at_)) {
+    search_->mend();
+    mend_at_ = std::uint64_t{search_->expanded()} * 3 / 2;
+  }
+
+  // By then little is left to learn, and the runs in order may be endless.
+  constexpr Id longest_rehearsal = 100'000;
+  if (phase_ != Phase::rehearsing) return !is_over;
+  if (is_over || search_->expanded() >= longest_rehearsal) {
+    explorer_->note_rehearsal();
     begin(Phase::rehearsed);
   }
   return true;
@@ -67,7 +73,9 @@ void ExplicitSearch::learn_from(const Explorer& other) {
 
 bool ExplicitSearch::is_due_to_rehearse() const {
   const System& system = explorer_->system();
-  return may_rehearse_ && phase_ == Phase::unrehearsed && effort_ >= system.rehearses_after &&
+  const bool is_large =
+      effort_ >= system.rehearses_after || (system.lessons != nullptr && system.lessons->is_large);
+  return may_rehearse_ && phase_ == Phase::unrehearsed && is_large &&
          system.platform.memory == MemoryModel::weak && explorer_->reduces();
 }
 
@@ -80,7 +88,7 @@ void ExplicitSearch::begin(Phase phase) {
   search_ = std::make_unique<BreadthFirst>(*explorer_, BreadthFirst::Rules{goes_on_});
   witnesses_.clear();
   search_->add_root(root);
-  restart_at_ = UINT64_MAX;
+  mend_at_ = 0;
 }
 
 void ExplicitSearch::conclude() {
@@ -106,7 +114,7 @@ Witness ExplicitSearch::witness_of(Id state) {
 
 void ExplicitSearch::note_findings() {
   for (const BreadthFirst::Hit& hit : search_->take_hits()) {
-    if (known_ == nullptr || explorer_->claim_broken()) return;
+    if (known_ == nullptr) return;
     Witness witness = witness_of(hit.from);
     State world = search_->state(hit.from);
     for (const Action& action : hit.steps) witness.take(world, action);

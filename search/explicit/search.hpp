@@ -1,4 +1,4 @@
-// The explicit search, begun again whenever one of its guesses proves wrong.
+// The explicit search, mended or begun again whenever one of its claims proves wrong.
 #pragma once
 
 #include "run/witness.hpp"
@@ -22,7 +22,6 @@ class ExplicitSearch {
 
   /// A rehearsal pays only for a search that is to run to its end.
   void allow_rehearsal(bool allows) { may_rehearse_ = allows; }
-  [[nodiscard]] bool has_rehearsed() const { return phase_ == Phase::rehearsed; }
   /// Begins again, with all that `other` has learned.
   void learn_from(const Explorer& other);
 
@@ -48,7 +47,8 @@ class ExplicitSearch {
   Phase phase_ = Phase::unrehearsed;
   std::unique_ptr<BreadthFirst> search_;
   std::uint64_t effort_ = 0;
-  std::uint64_t restart_at_ = 0;
+  /// In states gone on from.
+  std::uint64_t mend_at_ = 0;
 };
 
 /// Gives a few of the ways through set-up a short search each. If there are many, that gets deeper

@@ -79,8 +79,8 @@ void compare_models(props::System system, Tally& tally, std::map<std::string, un
     system.platform.memory = memory;
     const Outcome reduced = searched(system, true);
     if (stronger && allows_more(reduced, *stronger)) ++gains[std::string(name(memory))];
-    if (Tally unused; memory == MemoryModel::weak)
-      compare_with_plain(rehearsed(system), reduced, unused);
+    Tally unused;
+    compare_with_plain(rehearsed(system), reduced, unused);
     const auto plain = reduced.stats.states <= most_reduced
                            ? std::optional(searched(system, false, most_plain))
                            : std::nullopt;
@@ -175,6 +175,12 @@ void compare_as_race(props::System system, Tally& tally) {
           return searched(race, true);
         });
     compare_with_plain(raced, plain, tally);
+    Tally unused;
+    compare_with_plain(
+        props::Races(system, budget)
+            .run({}, budget,
+                 [](const props::System& race, props::Budget&) { return rehearsed(race); }),
+        plain, unused);
   }
 }
 

@@ -19,12 +19,13 @@ std::unordered_set<props::State, props::Fingerprint> reachable_from_start(
   for (std::vector<props::State> pending{explorer.start()}; !pending.empty();) {
     const props::State from = pending.back();
     pending.pop_back();
-    explorer.for_each_successor(
-        from, path, [&](const props::State& next, const props::StepResult& step) {
-          if (step.status == props::Status::done && seen.insert(next).second)
-            pending.push_back(next);
-          return false;
-        });
+    const auto add = [&](const props::State& next, const props::StepResult& step) {
+      if (step.status == props::Status::done && seen.insert(next).second) pending.push_back(next);
+      return false;
+    };
+    std::vector<props::Relied> relied;
+    for (Cpu cpu = 0; cpu < from.cpus(); ++cpu)
+      explorer.for_each_successor(from, cpu, path, relied, add);
   }
   return seen;
 }

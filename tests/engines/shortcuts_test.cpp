@@ -121,6 +121,39 @@ TEST(Reduction, AnotherCpuMayWriteWhileAHandlerStandsBetweenTwoLoads) {
       "fp_send_ipi(0, wait, NULL); while (!go) {} *x = 1; smp_mb(); done = 1;");
 }
 
+TEST(Reduction, AWordThatIsClearedMayHaveBeenWrittenJustBefore) {
+  expect_both_searches_find("assertion", R"(
+    long *x, first = 1;
+    int p, q, over, done;
+    void fp_setup(void) { x = fp_alloc_page("page"); *x = 0; }
+    void fp_main(unsigned int cpu) {
+      if (!cpu) { p = 1; q = 1; xchg(&over, 0); first = *x; *x = 0; }
+      else if (q && !p) { *x = 1; done = 1; }
+    }
+    void fp_final(void) { fp_assert(!done || first || *x); })",
+                            MemoryModel::weak);
+}
+
+TEST(Reduction, ClearingATableIsFewStatesWhateverIsInTheWindow) {
+  const auto states_for = [](const std::string& words) {
+    const analysis::Job job = compile(R"(
+      long *table, a, b, seen;
+      void fp_setup(void) { table = fp_alloc_page("table"); }
+      void fp_main(unsigned int cpu) {
+        if (cpu) { b = 1; smp_mb(); a = 2; return; }
+        long early = a;
+        for (int i = 0; i < )" + words + R"(; i++) table[i] = 0;
+        b = 2;
+        seen = early;
+      })",
+                                      {.memory = MemoryModel::weak});
+    const Outcome outcome = rehearsed(job.system());
+    EXPECT_EQ(outcome.verdict(), Verdict::holds);
+    return outcome.stats.states;
+  };
+  EXPECT_LE(states_for("100"), 2 * states_for("2"));
+}
+
 // In these, z passes the stores before it, which would otherwise not be late at all.
 
 TEST(Reduction, TheOrderOfTwoStoresShowsToEarlyLoads) {
