@@ -63,6 +63,8 @@ class BreadthFirst {
   [[nodiscard]] Id parent(Id state) const { return visited_.parent(state); }
 
   [[nodiscard]] State state(Id id) const { return state_for(*explorer_, id); }
+  /// Another state stands for it.
+  [[nodiscard]] bool is_outdone(Id id) const { return widest_ && widest_->is_outdone(id); }
   [[nodiscard]] const std::vector<Id>& edge() const { return edge_; }
   [[nodiscard]] Id expanded() const { return next_; }
   /// How often it has gone on from a state.
@@ -78,7 +80,6 @@ class BreadthFirst {
 
   [[nodiscard]] State state_for(const Explorer& explorer, Id id) const;
   Id add(Id from, const Harvest& harvest, std::size_t index);
-  [[nodiscard]] bool is_outdone(Id id) const { return widest_ && widest_->is_outdone(id); }
   bool store(Id from, const Harvest& harvest, std::size_t first, std::size_t end);
   void expand(Id id);
   void note_relied(Harvest& harvest);

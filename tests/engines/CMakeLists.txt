@@ -10,5 +10,6 @@ flushproof_unit(engine_test
   analysis_test.cpp properties_test.cpp reduction_test.cpp shortcuts_test.cpp
   strategies_test.cpp workers_test.cpp)
 flushproof_unit(engine_test
-  forest_test.cpp provenance_test.cpp saturation_test.cpp state_test.cpp visited_test.cpp)
+  forest_test.cpp mending_test.cpp provenance_test.cpp saturation_test.cpp state_test.cpp
+  visited_test.cpp)
 target_link_libraries(engine_test PRIVATE test_programs flushproof::report flushproof::support)
