@@ -111,7 +111,8 @@ class Enumeration {
   /// Whether it has a finding that changes what the next search is to leave out.
   bool take(const Outcome& searched) {
     bool has_news = searched.counterexample && add(*searched.counterexample);
-    if (searched.counterexample && !has_news) throw props::Stopped("an access that can't be kept in order");
+    if (searched.counterexample && !has_news)
+      throw props::Stopped("an access that can't be kept in order");
     for (const Counterexample& run : searched.further) has_news = add(run) || has_news;
     for (std::size_t i = 0; i < searched.cover_hits.size(); ++i)
       outcome_->cover_hits[i] = std::max(outcome_->cover_hits[i], searched.cover_hits[i]);

@@ -12,7 +12,7 @@ namespace flushproof::analysis {
 enum class Depth : std::uint8_t {
   first,
   within_reason,
-  /// Through every run but those that need the reordering of a finding. It may not have all causes.
+  /// Through every run but those that need the reordering of a finding. Causes may be missing.
   runs,
   all,
 };

@@ -32,7 +32,7 @@ class Racing {
   /// What is known of one way through set-up. A search begins again whenever its guess at what is
   /// shared proves wrong, and need not find this again.
   struct Progress {
-    /// Of the first search, or with all causes once those are known.
+    /// Of the first search, or of the last that went on to its end.
     std::optional<Outcome> outcome{};
     std::vector<Counterexample> further{};
     props::Lessons lessons{};

@@ -30,7 +30,7 @@ class Guesses {
   /// If the read is new, `latest` becomes its probe.
   const std::set<std::uint64_t>& for_read(const Read& read, std::uint64_t latest);
   void note_found(const Read& read, std::uint64_t value);
-  /// A read that finds one of the others' writes is likely to find all, so this spares restarts.
+  /// A read that finds one of the others' writes is likely to find all, so this spares mending.
   void note_write(Cpu cpu, Address address, std::uint64_t old, std::uint64_t value);
 
   Claims& claims() { return claims_; }

@@ -1,7 +1,7 @@
 // What one search hands on to the next of the same program and Sharing, which keeps more in order.
 //
 // It is all about what runs can do, and none of it is a claim. So knowing it from the start only
-// spares the restarts and the rehearsal.
+// spares mending and the rehearsal.
 #pragma once
 
 #include "run/reduction/contention.hpp"

@@ -71,8 +71,7 @@ class State {
   /// Whether something in its window is in the way of its statement.
   [[nodiscard]] bool is_held(Cpu cpu) const;
 
-  // These are not among StateSpace::seen(), so a transition must not depend on them unless a Turn
-  // allows for that.
+  // These add nothing to StateSpace::seen(). search/explicit/turns.cpp allows for each use of them.
   /// Whether it is in fp_setup or fp_final, which come before and after all the rest.
   [[nodiscard]] bool is_alone() const;
   [[nodiscard]] const std::vector<Id>& glance_at_positions(Cpu cpu) const;
