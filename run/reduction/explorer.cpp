@@ -320,6 +320,7 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
                              std::optional<Id> opened_at) {
   // Stopping early is always safe, and ends a loop of movers.
   constexpr unsigned most_fused = 128;
+  // A range of idle flushes is better not cut, or each piece would meet every step of the others.
   constexpr unsigned most_flushes = 4096;
   unsigned flushes = 0;
   const Cpu cpu = action.cpu;
@@ -331,7 +332,7 @@ Transition Explorer::advance(State& state, Action action, Schedule& path,
     if (const Statement& own = state.statement(cpu); runs(action.move)) {
       paused |= own.kind == Statement::Kind::pause;
       locked |= own.as<op::Lock>() != nullptr;
-      if (flushes < most_flushes && may_be_idle(own)) ++flushes;
+      flushes = std::min(most_flushes, flushes + static_cast<unsigned>(may_be_idle(own)));
     }
     Mover all = moves::both;
     Schedule receipts;

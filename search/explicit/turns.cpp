@@ -10,7 +10,7 @@ void for_each_index(PieceSet pieces, const Visit& visit) {
 }
 
 std::uint64_t hash_of(const State& state, Cpu cpu, PieceSet seen) {
-  std::uint64_t code = hash_mix(cpu, seen);
+  std::uint64_t code = hash_mix(1, join(cpu, seen));
   for_each_index(seen,
                  [&](std::size_t index) { code = hash_mix(code, state.pieces().all()[index]); });
   return code;
