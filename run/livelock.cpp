@@ -79,15 +79,19 @@ Cycles::Cycles(const ThreadGraph& graph) : busy_(graph.size()) {
     busy_[id] = changing.contains(cycles_[id]) || graph[id].tasks.loop == InLoop::endless;
 }
 
+bool Cycles::may_be_trapped(const State& state, Cpu cpu) const {
+  return !state.tasks(cpu).rests() &&
+         (cycle_of(state.thread(cpu)) != no_index || can_block<Concrete>(state.statement(cpu).op));
+}
+
 bool Cycles::is_livelock(const State& state) const {
   bool has_busy = false;
   bool has_waiter = false;
   for (Cpu cpu = 0; cpu < state.cpus(); ++cpu) {
-    const Statement& statement = state.statement(cpu);
     has_busy = has_busy || is_busy(state.thread(cpu));
     if (state.tasks(cpu).rests() || !can_run(state, cpu)) continue;
     has_waiter = true;
-    if (cycle_of(state.thread(cpu)) == no_index && !can_block<Concrete>(statement.op)) return false;
+    if (!may_be_trapped(state, cpu)) return false;
   }
   for (Cpu cpu = 0; has_busy && has_waiter && cpu < state.cpus(); ++cpu) {
     if (can_be_reached(state, cpu)) return false;

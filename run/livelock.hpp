@@ -67,6 +67,8 @@ class Cycles {
   /// It is in an endless loop, or in a cycle that changes something and that no choice can leave.
   [[nodiscard]] bool is_busy(Id thread) const { return thread < busy_.size() && busy_[thread]; }
   [[nodiscard]] bool has_busy() const { return std::ranges::count(busy_, true) > 0; }
+  /// It has something to finish, and is in a cycle or may be blocked.
+  [[nodiscard]] bool may_be_trapped(const State& state, Cpu cpu) const;
   /// Of each trap, this is true of some state. It is quick where it is false.
   [[nodiscard]] bool is_livelock(const State& state) const;
 

@@ -59,18 +59,19 @@ std::optional<Id> Inspector::traits_if_stuck(Id shared, Id frame) {
     // It would be stuck just as well with its window drained.
     if (!window_of(state, cpu).empty()) return std::nullopt;
     const Id awaited = state.requests(cpu) != Requests<Concrete>{} ? is_awaited : 0;
+    const Id trapped = cycles_->may_be_trapped(state, cpu) ? may_be_trapped : 0;
     if (!may_be_stuck(shared, frame)) {
       if (!cycles_->is_busy(state.thread(cpu)) || can_be_reached(state, cpu)) return std::nullopt;
       if (!in_handler(state.hart(cpu)) && leaves_loop_alone(shared, frame)) return std::nullopt;
-      if (!state.tasks(cpu).rests()) return unfinished | awaited;
-      return in_handler(state.hart(cpu)) ? std::nullopt : std::optional(awaited);
+      if (!state.tasks(cpu).rests()) return goes_round | trapped | unfinished | awaited;
+      return in_handler(state.hart(cpu)) ? std::nullopt : std::optional(goes_round | awaited);
     }
     const Statement& statement = state.statement(cpu);
     const bool is_wait = trait_of<&Traits::waits, Concrete>(statement.op) == Waits::for_requests;
     // It is stuck only while what it waits for is outstanding.
     const bool waits = is_wait && !relations_->events_of(frame).empty() && !may_spin(shared, frame);
     return (statement.kind != Statement::Kind::idle ? unfinished : 0) | (waits ? awaits : 0) |
-           awaited;
+           trapped | awaited;
   });
 }
 
@@ -155,7 +156,9 @@ bool Inspector::is_quiet(const State& before, Cpu cpu, const State& after) const
 
 bool Inspector::has_standstill(Id shared, Node node, std::size_t level, Id traits) {
   if (node == leaf) {
-    return (traits & unfinished) != 0 && ((traits & awaits) == 0 || (traits & is_awaited) != 0);
+    const auto has = [&](Trait trait) { return (traits & trait) != 0; };
+    return has(unfinished) && (!has(awaits) || has(is_awaited)) &&
+           (!has(goes_round) || has(may_be_trapped));
   }
   return standstills_[shared].get({node, traits}, [&] {
     return std::ranges::any_of(forest_->edges(node), [&](const Edge& edge) {

@@ -23,7 +23,13 @@ class Inspector {
 
  private:
   /// What the frames of a vector have among them.
-  enum Trait : std::uint8_t { unfinished = 1, awaits = 2, is_awaited = 4 };
+  enum Trait : std::uint8_t {
+    unfinished = 1,
+    awaits = 2,
+    is_awaited = 4,
+    goes_round = 8,  ///< it is not stuck, so this is at worst a livelock
+    may_be_trapped = 16,
+  };
 
   bool has_hazard(Id tables, Node node, std::size_t level, Cpu cpu, Id hart);
   std::optional<Id> traits_if_stuck(Id shared, Id frame);

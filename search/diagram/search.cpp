@@ -42,6 +42,7 @@ class Attempt {
     std::optional<Point> culprit;
     try {
       saturate();
+      is_saturated_ = true;
       culprit = bad_standstill();
       if (!culprit) return report();
     } catch (const Violated&) {  // NOLINT(bugprone-empty-catch): the tracer will find where
@@ -53,6 +54,9 @@ class Attempt {
     report();
     conclude(Tracer(layout_, forest_, saturation_, inspector_).trace(starts_, culprit));
   }
+
+  /// Whether it has come to all the states that its claims allow.
+  [[nodiscard]] bool is_saturated() const { return is_saturated_; }
 
  private:
   bool goes_wrong(BreadthFirst& search) {
@@ -140,12 +144,10 @@ class Attempt {
         .diagram_effort = earlier_effort_ + one_by_one + standstills_ + (relations_.learned() / 2) +
                           ((forest_.work() + polls_) / edges_per_state)};
     if (explorer_->claim_broken()) {
-      // What can pass what is learned place by place, so going on for a while saves many restarts.
+      // Claims break one place after another, so going on for a while saves many restarts.
       const std::uint64_t effort = report_->stats.effort() - earlier_effort_;
       constexpr std::uint64_t longest_delay = 600'000;
-      const bool reorders = explorer_->system().platform.memory != MemoryModel::sc;
-      restart_at_ =
-          std::min(restart_at_, reorders ? effort + std::min(4 * effort, longest_delay) : 0);
+      restart_at_ = std::min(restart_at_, effort + std::min(4 * effort, longest_delay));
       if (!may_go_on || effort >= restart_at_) throw ClaimBroken{};
     }
     explorer_->start().budget().check();
@@ -168,6 +170,7 @@ class Attempt {
   std::uint64_t standstills_ = 0;
   std::uint64_t polls_ = 0;
   std::uint64_t restart_at_ = UINT64_MAX;
+  bool is_saturated_ = false;
 };
 
 }  // namespace
@@ -186,11 +189,14 @@ void search(Explorer& explorer, const std::function<void(const Report&)>& on_rep
   for (Report report;; explorer.withdraw_claims()) {
     explorer.reordering().keep_in_order(is_in_order);
     explorer.redivide(ownership.current());
+    std::optional<Attempt> attempt;
     try {
-      Attempt(explorer, ownership, mmu_values, report, on_report).run();
+      attempt.emplace(explorer, ownership, mmu_values, report, on_report).run();
       if (explorer.has_concluded() || !std::exchange(is_in_order, false)) return;
     } catch (const OwnershipChanged&) {  // NOLINT(bugprone-empty-catch): the next try knows more
-    } catch (const ClaimBroken&) {       // NOLINT(bugprone-empty-catch)
+    } catch (const ClaimBroken&) {
+      // A try in order is only there to teach, and this one has little left.
+      is_in_order = is_in_order && !attempt.value().is_saturated();
     }
   }
 }
