@@ -8,6 +8,7 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include <flushproof/core/refusal.hpp>
+#include <future>
 
 #include "front/clang/clang.hpp"
 #include "front/clang/compile_commands.hpp"
@@ -23,11 +24,10 @@ void keep_diagnostic(const llvm::DiagnosticInfo* info, void* text) {
   info->print(printer);
 }
 
-std::unique_ptr<llvm::Module> compile_plainly(Workspace& workspace, Arch arch,
-                                              std::vector<std::string> flags, const fs::path& unit,
-                                              llvm::LLVMContext& context,
-                                              std::set<fs::path>& read) {
-  const fs::path bitcode = workspace.scratch("unit.bc");
+/// Gives the file of its bitcode.
+fs::path compile_plainly(Workspace& workspace, Arch arch, std::vector<std::string> flags,
+                         const fs::path& unit, std::set<fs::path>& read) {
+  fs::path bitcode = workspace.scratch("unit.bc");
   // A project's own dialect comes later, and so wins.
   for (const auto& more : {bitcode_flags(), plain_flags(arch)})
     flags.insert(flags.begin(), more.begin(), more.end());
@@ -39,10 +39,36 @@ std::unique_ptr<llvm::Module> compile_plainly(Workspace& workspace, Arch arch,
     throw Refusal(refusal.what() +
                   std::string("\nhelp: a kernel's files and headers need --tree DIR"));
   }
+  return bitcode;
+}
+
+fs::path runtime_bitcode(Workspace& workspace, Arch arch) {
+  std::set<fs::path> read;
+  return compile_plainly(workspace, arch, scenario_flags(1, {}),
+                         runtime_folder() / "flushproof/runtime.c", read);
+}
+
+std::unique_ptr<llvm::Module> module_in(const fs::path& bitcode, llvm::LLVMContext& context) {
   llvm::SMDiagnostic problem;
   auto module = llvm::parseIRFile(bitcode.string(), problem, context);
   if (!module) throw std::logic_error("unreadable bitcode: " + problem.getMessage().str());
   return module;
+}
+
+std::vector<std::vector<std::string>> flags_by_unit(Workspace& workspace, const Input& input) {
+  std::optional<CompileCommands> commands;
+  if (input.flags.compile_commands) commands.emplace(*input.flags.compile_commands);
+  std::vector<std::vector<std::string>> all;
+  for (const Unit& unit : input.units) {
+    std::vector<std::string>& flags = all.emplace_back(flags_for(workspace, unit, input));
+    if (!commands) continue;
+    const fs::path text =
+        unit.file.filename() == ".unit.c" ? unit.home / input.scenario : unit.file;
+    const auto own = commands->flags_for(unit.file, workspace.read(text),
+                                         {input.flags.sources.begin(), input.flags.sources.end()});
+    flags.insert(flags.begin(), own.begin(), own.end());
+  }
+  return all;
 }
 
 }  // namespace
@@ -56,9 +82,7 @@ std::vector<std::string> flags_for(Workspace& workspace, const Unit& unit, const
 
 std::unique_ptr<llvm::Module> compile_runtime(Workspace& workspace, Arch arch,
                                               llvm::LLVMContext& context) {
-  std::set<fs::path> read;
-  return compile_plainly(workspace, arch, scenario_flags(1, {}),
-                         runtime_folder() / "flushproof/runtime.c", context, read);
+  return module_in(runtime_bitcode(workspace, arch), context);
 }
 
 unsigned levels_in(const Symbols& symbols) {
@@ -76,20 +100,14 @@ Linked compile_and_link(Workspace& workspace, const Input& input) {
   context.setDiagnosticHandlerCallBack(keep_diagnostic, &link_error);
   Linked linked;
   std::unique_ptr<llvm::Module> all;
-  std::optional<CompileCommands> commands;
-  if (input.flags.compile_commands) commands.emplace(*input.flags.compile_commands);
-  for (const Unit& unit : input.units) {
-    std::vector<std::string> flags = flags_for(workspace, unit, input);
-    if (commands) {
-      const fs::path text =
-          unit.file.filename() == ".unit.c" ? unit.home / input.scenario : unit.file;
-      const auto own =
-          commands->flags_for(unit.file, workspace.read(text),
-                              {input.flags.sources.begin(), input.flags.sources.end()});
-      flags.insert(flags.begin(), own.begin(), own.end());
-    }
-    auto module =
-        compile_plainly(workspace, input.arch, flags, unit.file, context, linked.files_read);
+  const auto flags = flags_by_unit(workspace, input);
+  // From here on the workspace is only read, so two compilers may run.
+  auto runtime = std::async(input.flags.jobs > 1 ? std::launch::async : std::launch::deferred,
+                            [&] { return runtime_bitcode(workspace, input.arch); });
+  for (std::size_t i = 0; i < input.units.size(); ++i) {
+    const Unit& unit = input.units[i];
+    auto module = module_in(
+        compile_plainly(workspace, input.arch, flags[i], unit.file, linked.files_read), context);
     if (!all) {
       all = std::move(module);
     } else if (llvm::Linker::linkModules(*all, std::move(module))) {
@@ -98,7 +116,7 @@ Linked compile_and_link(Workspace& workspace, const Input& input) {
   }
   Symbols symbols;
   symbols.add(std::move(all), false);
-  symbols.add(compile_runtime(workspace, input.arch, context), false);
+  symbols.add(module_in(runtime.get(), context), false);
   linked.levels = levels_in(symbols);
   ModuleLowering lowering(symbols, input.arch, input.cpus, input.name_file);
   linked.program = lowering.run(input.scenario);
