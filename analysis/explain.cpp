@@ -3,6 +3,7 @@
 
 #include "analysis/job.hpp"
 #include "analysis/repair.hpp"
+#include "run/workers.hpp"
 
 namespace flushproof::analysis {
 namespace {
@@ -18,12 +19,16 @@ class Explainer {
   }
 
   void try_stronger_memory() {
+    // What holds under tso holds under sc. If the run is out of order, that is likely.
+    std::optional<Outcome> under_tso;
+    if (system_.platform.memory == MemoryModel::weak && !reorderings_in(shown()).empty())
+      under_tso = search_under(MemoryModel::tso);
     for (const MemoryModel memory : {MemoryModel::sc, MemoryModel::tso}) {
       if (memory >= system_.platform.memory) return;
-      props::System changed = system_;
-      changed.platform.memory = memory;
+      const bool is_known =
+          under_tso && (memory == MemoryModel::tso || under_tso->verdict() == Verdict::holds);
       const Verdict verdict = note(memory, [&] {
-        Outcome outcome = search_on(changed);
+        Outcome outcome = is_known ? *under_tso : search_under(memory);
         if (outcome.counterexample && !shown().start) prefer(*outcome.counterexample);
         return outcome;
       });
@@ -32,9 +37,6 @@ class Explainer {
   }
 
   void try_barriers() {
-    // With a violation under sc too, no barrier will do.
-    const auto& tried = result_->alternatives;
-    if (tried.empty() || tried.front().verdict == Verdict::violated) return;
     result_->repair =
         find_repair(*system_.program, system_.platform, shown(), [&](const Program& program) {
           props::System changed = system_;
@@ -71,6 +73,12 @@ class Explainer {
     };
     if (!shown().start) return search_it(changed, budget_);
     return props::search_race(changed, shown().start->answers, budget_, search_it);
+  }
+
+  Outcome search_under(MemoryModel memory) {
+    props::System changed = system_;
+    changed.platform.memory = memory;
+    return settled([&] { return search_on(changed); });
   }
 
   bool recurs_on(props::System changed) {
@@ -117,15 +125,61 @@ class Explainer {
   const Options* options_;
 };
 
+bool show_same_run(const Outcome& a, const Outcome& b) {
+  return schedule_of(a.counterexample.value().steps) == schedule_of(b.counterexample.value().steps);
+}
+
+/// Given what stronger memory does. With a violation under sc too, no barrier will do.
+bool may_be_repaired(const Result& result) {
+  const auto& tried = result.alternatives;
+  return !tried.empty() && tried.front().verdict != Verdict::violated;
+}
+
 }  // namespace
+
+/// The first violation mostly stays the one that is shown. Explaining it takes long only if it is
+/// out of order, as only then are there proofs to try.
+void Job::explain_beside(const std::function<void()>& find_more, const Outcome& outcome) {
+  if (!outcome.counterexample || reorderings_in(*outcome.counterexample).empty() ||
+      budget_.jobs() == 1) {
+    return find_more();
+  }
+  const Outcome first = outcome;
+  Result memory = result_of(first);
+  Result assumptions = memory;
+  Result barriers = memory;
+  const auto explainer = [&](Result& part) { return Explainer(part, system_, budget_, options_); };
+  const std::array<std::function<void()>, 4> pieces{
+      find_more, [&] { explainer(memory).try_stronger_memory(); },
+      [&] { explainer(assumptions).try_assumptions(); },
+      [&] { explainer(barriers).try_barriers(); }};
+  const auto is_still_shown = [&] {
+    return show_same_run(first, outcome) && show_same_run(first, memory.outcome);
+  };
+  props::spread(
+      pieces.size(), budget_.jobs(), [&](std::size_t piece) { pieces.at(piece)(); },
+      [&](std::size_t piece) {
+        if (piece == 0) return show_same_run(first, outcome);
+        return piece == 1 ? is_still_shown() : may_be_repaired(memory);
+      });
+  if (!is_still_shown()) return;
+  if (may_be_repaired(memory)) memory.repair = barriers.repair;
+  std::ranges::copy(assumptions.alternatives, std::back_inserter(memory.alternatives));
+  explained_ = std::move(memory);
+}
 
 void Job::explain(Result& result) const {
   if (!result.outcome.counterexample) return;
+  if (explained_ && show_same_run(explained_->outcome, result.outcome)) {
+    result.alternatives = explained_->alternatives;
+    result.repair = explained_->repair;
+    return;
+  }
   Explainer explainer(result, system_, budget_, options_);
   explainer.try_stronger_memory();
   if (result.findings.size() == 1)
     result.findings = findings_in({.counterexample = result.outcome.counterexample});
-  explainer.try_barriers();
+  if (may_be_repaired(result)) explainer.try_barriers();
   explainer.try_assumptions();
 }
 

@@ -238,7 +238,10 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   if (scope_.cap) budget_.cap(*scope_.cap);
   trial.outcome =
       props::with_room([&] { return run_chosen_engine(system, budget_, options_, prover); });
-  find_further(system, budget_, options_, scope_.depth, trial.outcome);
+  const auto find_more = [&] {
+    find_further(system, budget_, options_, scope_.depth, trial.outcome);
+  };
+  scope_.is_to_be_explained ? explain_beside(find_more, trial.outcome) : find_more();
   trial.consulted = consulted_;
 }
 
@@ -289,6 +292,7 @@ Job Job::afresh() const {
   Job job = *this;
   job.known_.clear();
   job.racing_.reset();
+  job.explained_.reset();
   return job;
 }
 

@@ -64,6 +64,8 @@ struct Scope {
   Racing::Enough is_enough{};
   /// In states, for each search.
   std::optional<std::uint64_t> cap{};
+  /// Job::explain() will follow, so a spare thread may begin on that.
+  bool is_to_be_explained = false;
 };
 
 /// The first race that goes wrong ends it.
@@ -128,6 +130,8 @@ class Job {
   void note_functions(const props::Profile& profile);
   [[nodiscard]] std::optional<Counterexample> replay_race(const StoredTrace& stored);
   [[nodiscard]] Outcome search_again(const StoredTrace& stored);
+  /// `find_more` adds findings to `outcome`.
+  void explain_beside(const std::function<void()>& find_more, const Outcome& outcome);
   void run_races(Trial& trial, const props::System& system);
   void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
@@ -143,6 +147,7 @@ class Job {
   std::vector<Trial> known_;
   std::shared_ptr<Racing> racing_;
   Scope scope_;
+  std::optional<Result> explained_;
   std::vector<std::string> unused_defines_;
   bool is_patch_unread_ = false;
 };

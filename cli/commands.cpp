@@ -155,6 +155,8 @@ Exit check(const Invocation& invocation) {
     if (expected && !wants_all)
       scope =
           expected->verdict == Verdict::violated ? analysis::any_violation() : analysis::Scope{};
+    scope.is_to_be_explained =
+        scope.depth == analysis::Depth::within_reason && !baseline && !request.options.finding;
     Result found = job.check(scope);
     found.baseline = baseline;
     choose_finding(found, request.options.finding);

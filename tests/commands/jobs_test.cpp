@@ -46,6 +46,13 @@ TEST(Jobs, AssumptionsMutantsAndReviewsAreTheSame) {
   }
 }
 
+TEST(Jobs, AViolationIsExplainedAlikeBesideTheSearchForOthers) {
+  const auto result =
+      nlohmann::json::parse(whatever_the_jobs(words_of("check riscv-icache --json")));
+  EXPECT_EQ(result.at("verdict"), "violated");
+  EXPECT_TRUE(result.at("violation").contains("repair"));
+}
+
 TEST(Jobs, ManyFitInFourGibibytesOfAddressSpace) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer reserves terabytes";
