@@ -41,6 +41,8 @@ static FP_GHOST const struct caller *next_caller, *last_caller;
 static FP_GHOST enum races races;
 static FP_GHOST unsigned int switching, flushing, brief_processes;
 static FP_GHOST bool flushed;
+/* If set-up chooses who is first to change the tables, what only that hart touches is private. */
+static FP_GHOST unsigned int first_flusher = FP_CPUS;
 
 /* R24: the barrier is the scheduler's, and none is sure to follow. */
 static void context_switch(struct mm_struct *next)
@@ -168,6 +170,8 @@ void fp_setup(void)
 	map_pages(next_caller);
 	if (ROLLOVER && rollovers_wanted() && fp_choose(2))
 		plan_rollovers();
+	if (frees_as_tree_does)
+		first_flusher = fp_choose(FP_CPUS);
 }
 
 static void return_to_user(struct mm_struct *running)
@@ -210,6 +214,12 @@ static struct mm_struct *run_next(struct mm_struct *next, unsigned int brief_fir
 	return next;
 }
 
+static bool may_change_tables(unsigned int cpu)
+{
+	return next_caller && (!switching || races != RACE_NONE) &&
+	       (!FP_TREE || first_flusher == FP_CPUS || first_flusher == cpu || flushed);
+}
+
 static bool may_switch(void)
 {
 	return (!flushing || races != RACE_NONE) && (!switching || races == RACE_ALL);
@@ -224,7 +234,7 @@ void fp_main(unsigned int cpu)
 		unsigned int action = fp_choose(ROLLOVER ? 4 : 3);
 
 		if (action == CHANGE_TABLES) {
-			if (next_caller && (!switching || races != RACE_NONE))
+			if (may_change_tables(cpu))
 				change_tables(running);
 		} else if (ROLLOVER && action == ROLL_OVER) {
 			if (brief_processes && !flushed && may_switch()) {
