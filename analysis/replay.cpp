@@ -38,13 +38,12 @@ Result Job::replay(const StoredTrace& stored) {
     } else {
       found = props::replay(
           system_,
-          stored.is_old ? props::migrate(system_, stored.schedule, budget_) : stored.schedule,
+          stored.format == 1 ? props::migrate(system_, stored.schedule, budget_) : stored.schedule,
           budget_);
     }
     // A tree's steps are those of its compiler, and of our models of its functions, which change
-    // from release to release. Those of the memory models and of the vocabulary have changed with
-    // the trace format.
-    const bool may_differ = !result.kernel_version.empty() || stored.is_old;
+    // from release to release. Other steps change only with the trace format.
+    const bool may_differ = !result.kernel_version.empty() || stored.format < trace_format;
     if (!may_differ || (found && found->kind == stored.kind)) return result;
 
     const Outcome searched = search_again(stored);

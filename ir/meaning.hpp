@@ -118,6 +118,7 @@ inline Meaning meaning_of(const Program& program, const Platform<>& platform, Cp
     case refuse: throw Refusal(program.string_at(arg[0]).value_or("fp_refuse() is called"));
     case relax: return statement({.kind = Statement::Kind::pause});
     case assume:
+    case wlog:
       return arg[0] != 0 ? give(0)
                          : statement({.kind = Statement::Kind::end_of_run, .attached = attached});
     case check:

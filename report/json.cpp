@@ -25,9 +25,6 @@ Json event_json(const Moment& moment, const Program& program) {
   return event;
 }
 
-/// Format 1 had no moves for accesses that are late, early or guessed.
-constexpr int trace_format = 2;
-
 Json repair_json(const Result& result, const Repair& found) {
   Json json{
       {"text", repair(result)}, {"verdict", name(found.verdict)}, {"barriers", Json::array()}};
@@ -294,10 +291,9 @@ StoredTrace parse_trace(const std::string& text) {
                                  named<Move>(move_names, step.at("move")),
                                  whole_number(step, "choice", every)});
     }
-    const int format = json.value("trace_format", 1);
-    if (format > trace_format)
+    stored.format = json.value("trace_format", 1);
+    if (stored.format > trace_format)
       throw Refusal("its trace is of a later format than this version reads");
-    stored.is_old = format < trace_format;
     stored.race = json.at("violation").value("race", "");
     if (json.contains("start")) read_start(stored, json.at("start"));
     return stored;

@@ -33,6 +33,8 @@ struct System {
   /// If set, an explicit search under `weak` begins with these, and leaves its own there.
   Lessons* lessons = nullptr;
 
+  /// Whether a false fp_wlog() ends a run. Such a run is real, so only a full search leaves it out.
+  bool breaks_symmetry = false;
   /// How many times over a search keeps one old value in a CPU's past, before it merges them. That
   /// can only add runs, so it is raised if a counterexample turns out to be one of those.
   unsigned repeats_kept = 0;

@@ -110,8 +110,9 @@ class Portfolio {
 };
 
 /// Gives `body` the system, and again with finer pasts for as long as it throws TooCoarse.
-Outcome run_exhaustively(const System& system, Budget& budget,
+Outcome run_exhaustively(System system, Budget& budget, bool reduce,
                          const std::function<void(const System&, Outcome&)>& body) {
+  system.breaks_symmetry = reduce;
   Outcome result = run_engine(system, budget, Engine::exhaustive, [&](Outcome& outcome) {
     for (System finer = system; finer.repeats_kept <= most_repeats_kept;) {
       try {
@@ -136,7 +137,7 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
   const auto obstacle = diagram::obstacle(system);
   if (obstacle && strategy == Strategy::diagram)
     throw Refusal("--strategy diagram can't be used, as " + *obstacle);
-  return run_exhaustively(system, budget, [&](const System& finer, Outcome& outcome) {
+  return run_exhaustively(system, budget, reduce, [&](const System& finer, Outcome& outcome) {
     Portfolio portfolio(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
     if (obstacle || strategy == Strategy::explicit_states) {
       portfolio.run_explicit();
@@ -149,7 +150,7 @@ Outcome search(const System& system, Budget& budget, bool reduce, Strategy strat
 
 Outcome tour(const System& system, Budget& budget, bool reduce, std::set<Symptom>* known,
              std::uint64_t hasty) {
-  return run_exhaustively(system, budget, [&](const System& finer, Outcome& outcome) {
+  return run_exhaustively(system, budget, reduce, [&](const System& finer, Outcome& outcome) {
     Explorer explorer(finer, budget, reduce ? Fusion::optimistic : Fusion::none, outcome);
     explorer.begin_run();
     for (ExplicitSearch search(explorer, outcome.stats, known);

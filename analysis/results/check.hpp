@@ -92,13 +92,16 @@ struct Result {
   std::string weak_memory_note{};
 };
 
+/// Format 1 had no moves for accesses that are late, early or guessed. Up to format 2, a choice in
+/// arm64-asid could stand for another mm than it does now.
+inline constexpr int trace_format = 3;
+
 /// What a replay needs of a stored result.
 struct StoredTrace {
   std::vector<std::string> arguments;
   Violation kind = Violation::none;
   Schedule schedule;
-  /// It is of trace format 1.
-  bool is_old = false;
+  int format = trace_format;
   /// For a race: what Start, Counterexample and Result say under the same names.
   std::string race{};
   std::optional<std::vector<std::uint64_t>> answers{};

@@ -365,7 +365,7 @@ std::vector<std::string> dropped_checks(const Sides& sides) {
   std::vector<std::string> dropped;
   using enum Primitive;
   for (const Primitive primitive :
-       {retire, promise, free_page, write_code, enter_user, cover, check, assume}) {
+       {retire, promise, free_page, write_code, enter_user, cover, check, assume, wlog}) {
     // On arm64 the entry to user mode is a call.
     const auto is_it = [&](const Instruction& it) {
       return it.is(primitive) ||
@@ -380,10 +380,11 @@ std::vector<std::string> dropped_checks(const Sides& sides) {
     });
     const std::string_view function =
         primitive_table.at(static_cast<std::size_t>(primitive)).function;
-    if (primitive == assume ? now.size() > old.size() : now.size() < old.size()) {
+    const bool ends_runs = primitive == assume || primitive == wlog;
+    if (ends_runs ? now.size() > old.size() : now.size() < old.size()) {
       dropped.push_back(
           fmt::format("the patch {} {}, so less is checked than before",
-                      primitive == assume ? "adds an" : "takes away an",
+                      ends_runs ? "adds an" : "takes away an",
                       primitive == check ? "assertion" : std::string(function) + "()"));
     }
   }

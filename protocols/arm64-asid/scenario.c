@@ -23,7 +23,7 @@
 /* The fewest that leave one free after a rollover. */
 #define USABLE_ASIDS (FP_CPUS + 1)
 
-static FP_GHOST unsigned int rollovers, mms_used;
+static FP_GHOST unsigned int rollovers, mms_with_id;
 
 static void begin_rollover(void)
 {
@@ -32,11 +32,14 @@ static void begin_rollover(void)
 	fp_cover("a rollover");
 }
 
+static atomic64_t *setting(atomic64_t *counter);
+
 /* A rollover begins with the allocator's only atomic addition, which is to the generation. */
 #if !FP_TREE
 #define atomic64_add_return(...) (begin_rollover(), atomic64_add_return(__VA_ARGS__))
 #define atomic64_add_return_relaxed(...) \
 	(begin_rollover(), atomic64_add_return_relaxed(__VA_ARGS__))
+#define atomic64_set(v, i) atomic64_set(setting(v), i)
 #endif
 
 #include "kernel.c"
@@ -65,14 +68,22 @@ void fp_setup(void)
 #endif
 }
 
-/* Any mm but prev. Those not yet used are all alike, so the first of them stands for the rest. */
+/* The mms are all alike, so they may as well be numbered in the order of their first ids. */
+static atomic64_t *setting(atomic64_t *counter)
+{
+	unsigned long index = (unsigned long)((char *)counter - (char *)mm) / sizeof(mm[0]);
+
+	if (index < MMS && counter == &mm[index].context.id && index >= mms_with_id)
+		fp_wlog(index == mms_with_id++);
+	return counter;
+}
+
+/* Any mm but prev. */
 static struct mm_struct *pick_next(struct mm_struct *prev)
 {
 	struct mm_struct *next = &mm[fp_choose(prev ? MMS - 1 : MMS)];
 
-	if (prev && next >= prev)
-		next++;
-	return next < &mm[mms_used] ? next : &mm[mms_used++];
+	return prev && next >= prev ? next + 1 : next;
 }
 
 /* R24: the barriers are the scheduler's. */

@@ -30,7 +30,7 @@ static atomic64_t *changing(atomic64_t *counter)
 {
 	if (counter == &asid_generation && limits_rollovers)
 		begin_rollover();
-	return counter;
+	return limits_rollovers ? setting(counter) : counter;
 }
 
 #define atomic64_add(i, v) atomic64_add(i, changing(v))

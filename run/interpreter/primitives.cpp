@@ -65,6 +65,7 @@ std::vector<Address> Thread::locks() const {
 std::optional<Statement> Thread::primitive(const Instruction& instruction) {
   if (is_access(instruction.primitive)) return access(instruction);
   if (system_->sharing != nullptr) system_->sharing->note(instruction.primitive);
+  if (instruction.is(Primitive::wlog) && !system_->breaks_symmetry) return give(0);
   if (instruction.is(Primitive::check) && !unsettled_among(instruction.operands).empty())
     return check_guess(instruction);
   if (instruction.is(Primitive::choose_source) && !sources_of(instruction.operands).empty())

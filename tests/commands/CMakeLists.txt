@@ -45,6 +45,7 @@ flushproof_unit(command_test
   scenarios/promises_test.cpp
   scenarios/rcu_test.cpp
   scenarios/steps_test.cpp
+  scenarios/symmetry_test.cpp
   scenarios/vocabulary_test.cpp)
 target_link_libraries(command_test PRIVATE test_command)
 target_compile_definitions(command_test PRIVATE

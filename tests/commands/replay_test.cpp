@@ -91,8 +91,28 @@ TEST_F(Replay, MigratesATraceOfTheFirstFormat) {
   EXPECT_TRUE(moves_after({reader}).starts_with("searched"));
 }
 
+TEST_F(Replay, FindsTheViolationOfASecondFormatTraceWhoseChoicesNameOtherMms) {
+  auto old = nlohmann::json::parse(check_target({"arm64-asid", "--variant", "no-reserved"}).out);
+  // In format 2 a high choice stood for the first mm that was not yet used.
+  const auto pick = std::ranges::find_if(
+      old["trace"], [](const auto& step) { return step.value("function", "") == "pick_next"; });
+  ASSERT_NE(pick, old["trace"].end());
+  (*pick)["choice"] = 3;
+  old["trace_format"] = 2;
+  EXPECT_EQ(verdict_of(replay(old.dump())), "violated:foreign-tlb");
+}
+
+TEST_F(Replay, SearchesOnlyForATraceOfAnEarlierFormat) {
+  auto old = nlohmann::json::parse(stored);
+  old["trace"].erase(old["trace"].size() - 1);
+  old["trace_format"] = 2;
+  const Finished again = replay(old.dump());
+  ASSERT_EQ(verdict_of(again), "violated:assertion");
+  EXPECT_NE(again.out.find("no longer line up"), std::string::npos);
+}
+
 TEST_F(Replay, RefusesWhatIsMalformed) {
-  EXPECT_TRUE(is_refused(replay_with("/trace_format", 3), {"later format"}));
+  EXPECT_TRUE(is_refused(replay_with("/trace_format", 4), {"later format"}));
   for (const std::string& text : Words{"", "[]", "{}", "holds", stored.substr(0, stored.size() / 2),
                                        std::string(100'000, '[')})
     EXPECT_TRUE(is_refused(replay(text), {"result.json"})) << text.substr(0, 20);

@@ -85,6 +85,14 @@ TEST_F(Verdicts, APatchThatMakesItVacuousOrTooLongIsUndecided) {
   EXPECT_EQ(review_edit(source, "smp_wmb", "smp_mb", "--timeout 0.001").exit, 3);
 }
 
+TEST_F(Verdicts, APatchThatLeavesRunsOutIsUndecided) {
+  for (const std::string call : {"fp_assume", "fp_wlog"}) {
+    const Reviewed run = review_edit(source, "smp_wmb();", "smp_wmb(); " + call + "(!flag);", "");
+    EXPECT_EQ(run.exit, 3) << call;
+    EXPECT_NE(run.out.find("adds an " + call + "()"), std::string::npos) << run.out;
+  }
+}
+
 TEST_F(Verdicts, ACommentThatChangesTheDefaultsIsSearchedAgain) {
   const std::string racy =
       "// flushproof: --cpus 1\n#include <flushproof.h>\nint n;\n"
