@@ -85,7 +85,7 @@ def bugs(flushproof: Flushproof, wanted: re.Pattern[str]) -> None:
         sampled = flushproof.check([*shlex.split(command), "--engine", "random"])
         cells = [cell for run in (searched, sampled)
                  for cell in (*run.cells()[:2], len(run.result["trace"]) or "not found")]
-        row(f"`{command}`", each["verdict"].partition(":")[2], *cells,
+        row(f"`{command}`", searched.verdict.partition(":")[2], *cells,
             sampled.stat("runs") if sampled.result["trace"] else "")
     print("\nEach time covers compiling, finding, minimising, and finding what the bug depends on.")
 
