@@ -31,24 +31,16 @@ class IdTable {
   std::pair<Id, bool> find_or_add(std::uint64_t hash, const Equal& is_equal) {
     if (size_ >= slots_.size() / 4 * 3) grow();
     const auto tag = static_cast<std::uint32_t>(hash);
-    for (std::size_t i = tag;; ++i) {
-      Slot& slot = slots_[i & (slots_.size() - 1)];
-      if (slot.id == empty) {
-        slot = {tag, size_};
-        return {size_++, true};
-      }
-      if (slot.tag == tag && is_equal(slot.id)) return {slot.id, false};
-    }
+    Slot& slot = slots_[probe(tag, is_equal)];
+    if (slot.id != empty) return {slot.id, false};
+    slot = {tag, size_};
+    return {size_++, true};
   }
 
   template <class Equal>
   [[nodiscard]] std::optional<Id> find(std::uint64_t hash, const Equal& is_equal) const {
-    const auto tag = static_cast<std::uint32_t>(hash);
-    for (std::size_t i = tag;; ++i) {
-      const Slot& slot = slots_[i & (slots_.size() - 1)];
-      if (slot.id == empty) return std::nullopt;
-      if (slot.tag == tag && is_equal(slot.id)) return slot.id;
-    }
+    const Id id = slots_[probe(static_cast<std::uint32_t>(hash), is_equal)].id;
+    return id == empty ? std::nullopt : std::optional(id);
   }
 
   void prefetch(std::uint64_t hash) const {
@@ -62,15 +54,22 @@ class IdTable {
     Id id = empty;
   };
 
+  /// Where it is, or else where it would go.
+  template <class Equal>
+  [[nodiscard]] std::size_t probe(std::uint32_t tag, const Equal& is_equal) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t i = tag & mask;; i = (i + 1) & mask) {
+      const Slot& slot = slots_[i];
+      if (slot.id == empty || (slot.tag == tag && is_equal(slot.id))) return i;
+    }
+  }
+
   void grow() {
     const std::size_t size = slots_.size() * 2;
     if (size > 1UL << 32) throw Stopped("the limit of 3 * 2^30 states");
     budget_->require(size * sizeof(Slot));
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(size))) {
-      if (slot.id == empty) continue;
-      std::size_t i = slot.tag;
-      while (slots_[i & (size - 1)].id != empty) ++i;
-      slots_[i & (size - 1)] = slot;
+      if (slot.id != empty) slots_[probe(slot.tag, [](Id) { return false; })] = slot;
     }
   }
 
