@@ -50,15 +50,15 @@ void compare_strategies(const props::System& system, std::uint64_t most_states, 
   ++counts[std::string(name(plain.counterexample ? plain.counterexample->kind : Violation::none))];
 }
 
-/// With `siblings`, the first two CPUs are one core under that assumption.
+/// With `siblings`, the first two CPUs are one core under those assumptions.
 void compare_on(const std::string& source, const std::string& arch, const std::string& cpus,
-                Counts& counts, std::optional<Assumption> siblings = {}) {
+                Counts& counts, const std::vector<Assumption>& siblings = {}) {
   for_each_program(source, arch, cpus, [&](props::System system) {
-    if (siblings) {
+    if (!siblings.empty()) {
       system.platform.cores.pop_back();
       system.platform.cores.front() = 2;
-      system.platform.assumed[*siblings] = true;
     }
+    for (const Assumption assumption : siblings) system.platform.assumed[assumption] = true;
     compare_strategies(system, GTEST_FLAG_GET(shuffle) ? 100'000 : 10'000, counts);
   });
 }
@@ -125,11 +125,20 @@ TEST(GeneratedDiagrams, UnderTsoAndWeak) {
 TEST(GeneratedDiagrams, OnSiblings) {
   const std::uint64_t seed = campaign_seed();
   Counts counts;
-  compare_on(generate_split_programs(seed + 3, 40), "x86", "2", counts, Assumption::smt_shared_tlb);
-  compare_on(generate_split_programs(seed + 4, 30), "arm64", "2", counts,
-             Assumption::smt_shared_hits);
-  compare_on(generate_split_programs(seed + 5, 15), "x86", "3", counts, Assumption::smt_shared_tlb);
+  using enum Assumption;
+  compare_on(generate_split_programs(seed + 3, 40), "x86", "2", counts, {smt_shared_tlb});
+  compare_on(generate_split_programs(seed + 4, 30), "arm64", "2", counts, {smt_shared_hits});
+  compare_on(generate_split_programs(seed + 5, 15), "x86", "3", counts, {smt_shared_tlb});
   expect_variety(counts, 25, {"foreign-tlb"});
+}
+
+TEST(GeneratedDiagrams, OnSiblingsWithOneTlb) {
+  const std::uint64_t seed = campaign_seed();
+  const std::vector both{Assumption::smt_shared_tlb, Assumption::smt_shared_hits};
+  Counts counts;
+  compare_on(generate_split_programs(seed + 6, 40), "arm64", "2", counts, both);
+  compare_on(generate_split_programs(seed + 7, 10), "arm64", "3", counts, both);
+  expect_variety(counts, 10, {"foreign-tlb"});
 }
 
 Request request_for(const std::string& protocol, const std::string& options) {
