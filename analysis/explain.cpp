@@ -139,10 +139,10 @@ bool may_be_repaired(const Result& result) {
 
 /// The first violation mostly stays the one that is shown. Explaining it takes long only if it is
 /// out of order, as only then are there proofs to try.
-void Job::explain_beside(const std::function<void()>& find_more, const Outcome& outcome) {
+void Job::explain_beside(const std::function<void(Outcome&)>& find_more, Outcome& outcome) {
   if (!outcome.counterexample || reorderings_in(*outcome.counterexample).empty() ||
       budget_.jobs() == 1) {
-    return find_more();
+    return find_more(outcome);
   }
   const Outcome first = outcome;
   Result memory = result_of(first);
@@ -150,7 +150,7 @@ void Job::explain_beside(const std::function<void()>& find_more, const Outcome& 
   Result barriers = memory;
   const auto explainer = [&](Result& part) { return Explainer(part, system_, budget_, options_); };
   const std::array<std::function<void()>, 4> pieces{
-      find_more, [&] { explainer(memory).try_stronger_memory(); },
+      [&] { find_more(outcome); }, [&] { explainer(memory).try_stronger_memory(); },
       [&] { explainer(assumptions).try_assumptions(); },
       [&] { explainer(barriers).try_barriers(); }};
   const auto is_still_shown = [&] {

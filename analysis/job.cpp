@@ -238,10 +238,10 @@ void Job::run(Trial& trial, std::unique_ptr<solver::Prover>& prover) {
   if (scope_.cap) budget_.cap(*scope_.cap);
   trial.outcome =
       props::with_room([&] { return run_chosen_engine(system, budget_, options_, prover); });
-  const auto find_more = [&] {
-    find_further(system, budget_, options_, scope_.depth, trial.outcome);
+  const auto find_more = [&](Outcome& outcome) {
+    find_further(system, budget_, options_, scope_.depth, outcome);
   };
-  scope_.is_to_be_explained ? explain_beside(find_more, trial.outcome) : find_more();
+  scope_.is_to_be_explained ? explain_beside(find_more, trial.outcome) : find_more(trial.outcome);
   trial.consulted = consulted_;
 }
 

@@ -130,8 +130,7 @@ class Job {
   void note_functions(const props::Profile& profile);
   [[nodiscard]] std::optional<Counterexample> replay_race(const StoredTrace& stored);
   [[nodiscard]] Outcome search_again(const StoredTrace& stored);
-  /// `find_more` adds findings to `outcome`.
-  void explain_beside(const std::function<void()>& find_more, const Outcome& outcome);
+  void explain_beside(const std::function<void(Outcome&)>& find_more, Outcome& outcome);
   void run_races(Trial& trial, const props::System& system);
   void recall_or_run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
   void run(Trial& trial, std::unique_ptr<solver::Prover>& prover);
