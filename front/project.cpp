@@ -12,6 +12,7 @@
 #include "front/patch/outline.hpp"
 #include "front/protocols.hpp"
 #include "support/base64.hpp"
+#include "support/inputs.hpp"
 
 namespace flushproof::front {
 namespace {
@@ -284,6 +285,18 @@ void Project::account_for_inputs(const std::set<fs::path>& read, const Flags& fl
   }
 }
 
+/// But for a tree's, which are thousands, and all in one folder.
+std::set<fs::path> Project::own_inputs(std::set<fs::path> read, const Flags& flags) const {
+  const std::optional<Tree> kernel = tree();
+  std::erase_if(read, [&](const fs::path& file) {
+    return (kernel && kernel->holds(file)) || !fs::exists(file);
+  });
+  for (const auto& file : {flags.compile_commands, target_.config}) {
+    if (file) read.insert(*file);
+  }
+  return read;
+}
+
 Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
   if (tree_ && is_folder_ && fs::exists(folder_ / "kernel.c") &&
       !workspace_.exists(folder_ / "tree.c"))
@@ -325,6 +338,7 @@ Compiled Project::compile(Arch arch, Cpu cpus, const Flags& flags) {
     if (!replacement.real.empty()) compiled.erased[name] = replacement.real;
   }
   account_for_inputs(linked.files_read, flags, compiled);
+  list_inputs(own_inputs(linked.files_read, flags));
   find_escaping_locals(compiled.program);
   find_live_registers(compiled.program);
   find_loops(compiled.program);

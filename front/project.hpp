@@ -96,6 +96,7 @@ class Project {
   [[nodiscard]] std::string display_name(const fs::path& file) const;
   void account_for_inputs(const std::set<fs::path>& read, const Flags& flags,
                           Compiled& compiled) const;
+  [[nodiscard]] std::set<fs::path> own_inputs(std::set<fs::path> read, const Flags& flags) const;
 
   Target target_;
   Workspace workspace_;

@@ -135,15 +135,16 @@ BatchRow judge(const Listed& listed, Ending ending, int rank) {
 std::string as_line(const JournalEntry& entry) {
   const Ending& ending = entry.ending;
   const Json fields{entry.words,    entry.stamp, entry.rank, ending.exit,
-                    ending.seconds, ending.out,  ending.err};
+                    ending.seconds, ending.out,  ending.err, ending.inputs};
   return fields.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::optional<JournalEntry> parse_entry(const std::string& line) {
   try {
     const Json fields = Json::parse(line);
-    return JournalEntry{fields.at(0), fields.at(1), fields.at(2),
-                        Ending{fields.at(3), fields.at(4), fields.at(5), fields.at(6)}};
+    return JournalEntry{
+        fields.at(0), fields.at(1), fields.at(2),
+        Ending{fields.at(3), fields.at(4), fields.at(5), fields.at(6), false, fields.at(7)}};
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -27,6 +27,8 @@ struct Ending {
   std::string err{};
   /// The batch was interrupted before that.
   bool interrupted = false;
+  /// The user's files that it has read, one to a line.
+  std::string inputs{};
 };
 
 enum class Fate : std::uint8_t { passed, failed, undecided, refused, killed, crashed, skipped };
@@ -55,7 +57,7 @@ struct BatchRow {
 /// A line of the file of --resume.
 struct JournalEntry {
   std::vector<std::string> words;
-  /// Of the files that it names.
+  /// Of the files that it names, and those that it has read.
   std::uint64_t stamp = 0;
   int rank = 0;
   Ending ending{};

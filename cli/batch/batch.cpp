@@ -35,13 +35,14 @@ Message done_message(const Done& done) {
   const report::Ending& ending = done.ending;
   return {0,
           {"done", std::to_string(done.index), std::to_string(ending.exit),
-           std::to_string(ending.seconds), ending.out, ending.err, ending.interrupted ? "1" : ""}};
+           std::to_string(ending.seconds), ending.out, ending.err, ending.interrupted ? "1" : "",
+           ending.inputs}};
 }
 
 Done done_in(const std::vector<std::string>& fields) {
   return {std::stoul(fields.at(1)),
           {std::stoi(fields.at(2)), std::stod(fields.at(3)), fields.at(4), fields.at(5),
-           !fields.at(6).empty()}};
+           !fields.at(6).empty(), fields.at(7)}};
 }
 
 bool is_interrupted() { return *terminal_hooks().interrupted; }

@@ -5,18 +5,24 @@
 
 #include <csignal>
 
+#include "support/inputs.hpp"
+#include "support/text.hpp"
+
 namespace flushproof::cli {
 namespace {
 
 constexpr std::string_view batch_variable = "FLUSHPROOF_BATCH";
+constexpr std::string_view inputs_name = "inputs";
 
 /// Its temporary files go in `folder`, as one that is killed can't remove them.
 std::vector<std::string> child_environment(const std::filesystem::path& folder) {
-  std::vector<std::string> variables{"TMPDIR=" + folder.string(),
-                                     std::string(batch_variable) + "=" + std::to_string(getpid())};
+  std::vector<std::string> variables{
+      "TMPDIR=" + folder.string(), std::string(batch_variable) + "=" + std::to_string(getpid()),
+      std::string(inputs_variable) + "=" + (folder / inputs_name).string()};
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view variable = *each;
-    if (!variable.starts_with("TMPDIR=") && !variable.starts_with(batch_variable))
+    if (!variable.starts_with("TMPDIR=") && !variable.starts_with(batch_variable) &&
+        !variable.starts_with(inputs_variable))
       variables.emplace_back(variable);
   }
   return variables;
@@ -61,6 +67,8 @@ std::optional<Done> Children::reap() {
                .err = std::move(end->errors),
                .interrupted = child->interrupted.has_value()}};
     std::error_code ignored;
+    if (const fs::path list = folder_of(child->index) / inputs_name; fs::exists(list, ignored))
+      done.ending.inputs = read_bytes(list, "list of inputs");
     std::filesystem::remove_all(folder_of(child->index), ignored);
     running_.erase(child);
     return done;

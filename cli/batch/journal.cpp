@@ -24,7 +24,7 @@ bool may_be_source(const fs::path& file) {
   const std::string name = file.filename().string();
   return name.starts_with("Kconfig") || name.starts_with("Kbuild") ||
          name.starts_with("Makefile") || name.ends_with("config") ||
-         std::ranges::count(std::array{".c", ".h", ".S", ".def", ".inc", ".tsv", ".patch"},
+         std::ranges::count(std::array{".c", ".h", ".S", ".def", ".inc", ".tbl", ".tsv", ".patch"},
                             file.extension()) > 0;
 }
 
@@ -45,14 +45,23 @@ Journal::Journal(const std::string& path)
 std::optional<report::JournalEntry> Journal::take(const Words& words) {
   const std::uint64_t stamp = stamp_of(words);
   for (auto [row, end] = earlier_.equal_range(words); row != end; ++row) {
-    if (row->second.stamp == stamp) return std::move(earlier_.extract(row).mapped());
+    if (row->second.stamp == with_inputs(stamp, row->second.ending))
+      return std::move(earlier_.extract(row).mapped());
   }
   return std::nullopt;
 }
 
 void Journal::add(const Words& words, const report::BatchRow& row) {
-  if (row.has_ended_by_itself())
-    file_.append(report::as_line({words, stamp_of(words), row.rank, row.ending}));
+  // A refusal may be due to a file that is not there to be stamped.
+  if (!row.has_ended_by_itself() || row.fate == report::Fate::refused) return;
+  // Only now is it known which files count, so one may have been edited since it was read.
+  const auto is_new = [&](std::string_view input) {
+    std::error_code absent;
+    return fs::last_write_time(input, absent) >= began_ || absent;
+  };
+  if (std::ranges::any_of(split(row.ending.inputs, '\n'), is_new)) return;
+  file_.append(
+      report::as_line({words, with_inputs(stamp_of(words), row.ending), row.rank, row.ending}));
 }
 
 void Journal::remove() const { fs::remove(path_); }
@@ -69,12 +78,18 @@ std::uint64_t Journal::stamp_of(const Words& words) {
     // A branch may move while no file does.
     if (option == "--git") paths.emplace_back(std::to_string(getpid()));
   }
-  std::uint64_t stamp = 1;
+  // A stored result may name a tree.
+  std::uint64_t stamp = invocation.command == "replay" ? static_cast<std::uint64_t>(getpid()) : 1;
   for (const fs::path& path : paths) {
     stamp = hash_mix(stamp, stamp_of(fs::absolute(path)));
     if (path.extension() == ".c")
       stamp = hash_mix(stamp, stamp_of(fs::absolute(path).parent_path()));
   }
+  return stamp;
+}
+
+std::uint64_t Journal::with_inputs(std::uint64_t stamp, const report::Ending& ending) {
+  for (const fs::path input : split(ending.inputs, '\n')) stamp = hash_mix(stamp, stamp_of(input));
   return stamp;
 }
 

@@ -27,9 +27,11 @@ class Journal {
  private:
   std::uint64_t stamp_of(const Words& words);
   std::uint64_t stamp_of(const std::filesystem::path& path);
+  std::uint64_t with_inputs(std::uint64_t stamp, const report::Ending& ending);
 
   std::string path_;
   OutputFile file_;
+  std::filesystem::file_time_type began_ = std::filesystem::file_time_type::clock::now();
   std::multimap<Words, report::JournalEntry> earlier_;
   std::map<std::filesystem::path, std::uint64_t> stamps_;
 };

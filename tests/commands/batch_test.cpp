@@ -124,6 +124,30 @@ TEST_F(Batch, ResumingRunsOnlyWhatIsMissingOrHasChanged) {
   EXPECT_TRUE(is_refused(run("quick.c\n", "--resume /dev/null"), {"not a regular file"}));
 }
 
+TEST_F(Batch, ResumingNoticesEditsToFilesThatNoLineNames) {
+  const std::string start = "#include <flushproof.h>\n";
+  const std::string end = "void fp_main(unsigned cpu) { fp_assert(OK); }\n";
+  folder().write("in/includes.c", start + "#include \"../ok.h\"\n" + end);
+  folder().write("in/links.c",
+                 "// flushproof: --source ../ok.c\n" + start + "extern int OK;\n" + end);
+  folder().write("in/lacks.c", start + "#include \"../late.h\"\n" + end);
+  folder().write("in/stays.c", start + "#include \"../same.h\"\n" + end);
+  folder().write("ok.h", "#define OK 1\n");
+  folder().write("ok.c", "int OK = 1;\n");
+  folder().write("same.h", "#define OK 1\n");
+  const std::string list = "in/includes.c\nin/links.c\nin/lacks.c\nin/stays.c\n";
+  const std::string options = "--json --jobs 1 --resume journal";
+  const Finished cut = run(list + "spins.c\n", options, {}, {.interrupt_after = "[4/5]"});
+  EXPECT_EQ(column(cut, "status"), "passed passed refused passed skipped");
+
+  folder().write("ok.h", "#define OK 0\n");
+  folder().write("ok.c", "int OK = 0;\n");
+  folder().write("late.h", "#define OK 1\n");
+  const Finished resumed = run(list, options);
+  EXPECT_EQ(column(resumed, "status"), "failed failed passed passed");
+  EXPECT_EQ(column(resumed, "resumed"), "false false false true");
+}
+
 TEST_F(Batch, ReadsStandardInput) {
   const Launch launch{.folder = folder().path(), .input = folder().write("in", "quick.c")};
   EXPECT_EQ(column(flushproof({"batch", "-", "--json"}, launch), "status"), "passed");
@@ -224,6 +248,19 @@ TEST_F(Mpirun, AFreeRankTakesWhatABusyOneCannotAndSigintStopsBoth) {
   EXPECT_THAT(read_file(folder().path() / "o.xml"),
               testing::HasSubstr(R"(tests="4" failures="0" errors="0" skipped="1")"));
   EXPECT_NE(found.exit, 0);
+}
+
+TEST_F(Mpirun, ResumingNoticesAnEditToWhatAnotherRankHasRead) {
+  folder().write("in/a.c",
+                 "#include <flushproof.h>\n#include \"../ok.h\"\n"
+                 "void fp_main(unsigned cpu) { fp_assert(OK); }\n");
+  folder().write("ok.h", "#define OK 1\n");
+  const std::string options = "--json --jobs 1 --resume journal";
+  const Finished cut =
+      run("spins.c\nin/a.c\n", options, two_ranks(), {.interrupt_after = "[1/2] passed"});
+  EXPECT_THAT(cut.err, testing::ContainsRegex("list:2: [^\n]* rank 1"));
+  folder().write("ok.h", "#define OK 0\n");
+  EXPECT_EQ(column(run("in/a.c\n", options), "status"), "failed");
 }
 
 TEST_F(Mpirun, ABadListEndsAllRanks) {
